@@ -1,0 +1,48 @@
+PYTHON ?= python3
+CORES ?= all
+CONFIG ?=
+# A folder with the real data that the benchmarks read; see docs/performance.md.
+DATA ?=
+BENCH ?=
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+
+.PHONY: run test install bench lint pins
+
+run: .venv/core.installed
+	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
+
+test: install
+	$(BIN)/pytest --numprocesses auto
+
+install: .venv/dev.installed
+
+bench: install
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(BENCH)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+# Needs uv. Rewrites the pinned files from pyproject.toml.
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(PIN) pyproject.toml --output-file envs/core.txt
+	$(PIN) pyproject.toml --extra dev --constraint envs/core.txt --output-file envs/dev.txt
+
+.venv/core.installed: envs/core.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xai-audit needs Python 3.11 or newer: run make with PYTHON=python3.11")'
+	@echo "Installing into .venv; this happens once."
+	$(PYTHON) -m venv .venv
+	$(PIP) --requirement envs/core.txt
+	$(PIP) --editable .
+	@touch $@
+
+.venv/%.installed: envs/%.txt .venv/core.installed
+	$(PIP) --requirement $<
+	@touch $@

@@ -1,0 +1,1 @@
+"""Runs many explanation methods on one model and measures which to trust."""

@@ -1,0 +1,1 @@
+"""What every layer shares: types, the evaluator, scores, files, seeds and the job runner."""

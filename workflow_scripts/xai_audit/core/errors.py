@@ -1,0 +1,27 @@
+"""The error for a fault in the user's input, and help in wording it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A fault that the user can mend. It is shown as its message alone, with no traceback."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Join names for a message, cutting a long list short."""
+    words = [str(name) for name in names]
+    rest = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists them when none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if near := difflib.get_close_matches(word.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[near[0]]!r}?"
+    return f"The choices are: {listing(by_folded.values(), most=25)}." if by_folded else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

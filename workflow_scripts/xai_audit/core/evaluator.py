@@ -1,0 +1,77 @@
+"""The one way in which a method asks a model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from xai_audit.core.errors import InputError
+from xai_audit.core.types import Array, Model
+
+BATCH_BYTES = 16 * 2**20
+
+
+class Evaluator:
+    """Answers "what if these features had these other values?" in batches, and counts the cost."""
+
+    def __init__(self, model: Model, batch_bytes: int = BATCH_BYTES) -> None:
+        self.model = model
+        self.calls = 0
+        self.model_rows = 0
+        self._batch_bytes = batch_bytes
+
+    def ask(self, rows: Array, mask: Array, replacements: Array) -> Array:
+        """Outputs for `rows` with the features under `mask` taken from `replacements`.
+
+        The three broadcast against each other, with features on the last axis. The answer has
+        the same leading axes, and the model's outputs on the last.
+        """
+        rows, mask, replacements = np.broadcast_arrays(rows, mask, replacements)
+        *leading, width = rows.shape
+        answers = [
+            self._call(np.where(mask[part], replacements[part], rows[part]).reshape(-1, width))
+            for part in _batches(leading, self._batch_rows(width))
+        ]
+        return np.concatenate(answers).reshape(*leading, -1)
+
+    def predict(self, rows: Array) -> Array:
+        return self.ask(rows, np.array(False), rows)
+
+    def vary(self, rows: Array, outputs: Array, column: int, values: Array) -> Array:
+        """Outputs for `rows` with one column set to `values`, whose last axis runs over the rows.
+
+        `outputs` are those of the unchanged rows. They answer wherever the model could not tell
+        the new value from the old one, so a column that it never reads costs nothing.
+        """
+        old, new = self.model.cells(column, rows[:, column]), self.model.cells(column, values)
+        changed = (old != new) & ~(np.isnan(old) & np.isnan(new))
+        values = np.broadcast_to(values, changed.shape)
+        answers = np.broadcast_to(outputs, (*changed.shape, outputs.shape[1])).copy()
+        where, step = np.nonzero(changed), self._batch_rows(rows.shape[1])
+        for start in range(0, len(where[0]), step):
+            part = tuple(axis[start : start + step] for axis in where)
+            batch = rows[part[-1]]
+            batch[:, column] = values[part]
+            answers[part] = self._call(batch)
+        return answers
+
+    def _batch_rows(self, width: int) -> int:
+        return max(1, self._batch_bytes // (8 * width))
+
+    def _call(self, batch: Array) -> Array:
+        self.calls += 1
+        self.model_rows += len(batch)
+        outputs = self.model.predict(batch)
+        if not np.isfinite(outputs).all():
+            raise InputError("The model returned NaN or an infinite value.")
+        return outputs
+
+
+def _batches(shape: list[int], most: int) -> Iterator[tuple[int | slice, ...]]:
+    """Indices that cover an array of this shape in order, with at most `most` items each."""
+    inner = int(np.prod(shape[1:]))
+    if inner <= most:
+        step = most // inner
+        yield from ((slice(start, start + step),) for start in range(0, shape[0], step))
+    else:
+        for position in range(shape[0]):
+            yield from ((position, *rest) for rest in _batches(shape[1:], most))

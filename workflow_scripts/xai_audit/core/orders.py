@@ -1,0 +1,46 @@
+"""Orders of features, and how far apart two of them are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Array
+
+
+def tie_breaks(seed: int, dataset: str, features: Sequence[str]) -> Array:
+    """One draw per feature. It follows the name, so the order of columns decides nothing."""
+    return np.array([stream(seed, "tie", dataset, name).random() for name in features])
+
+
+def most_important_first(values: Array, draws: Array) -> Array:
+    return np.lexsort((draws, -values))
+
+
+def ranks(values: Array) -> Array:
+    """1 for the largest value. Equal values share their best rank."""
+    return 1 + np.searchsorted(np.sort(-values), -values)
+
+
+def spearman(first: Array, second: Array) -> float:
+    """Spearman's correlation; NaN when all values of either side are equal."""
+    # Counting from both ends gives twice the mean rank of tied values, already centred.
+    a, b = ((ranks(values) - ranks(-values)).astype(float) for values in (first, second))
+    spread = np.sqrt((a @ a) * (b @ b))
+    return float(a @ b / spread) if spread else np.nan
+
+
+def kendall_distances(importances: Array) -> Array:
+    """The share of discordant pairs of features between every two rows of importances.
+
+    A pair that is tied in only one of the two counts one half.
+    """
+    features = importances.shape[1]
+    disagreement = np.zeros((len(importances), len(importances)))
+    for column in range(features - 1):
+        signs = np.sign(importances[:, column + 1 :] - importances[:, [column]])
+        for side in (signs > 0, signs < 0):
+            side = side.astype(float)
+            one_only = side @ (1 - side).T
+            disagreement += one_only + one_only.T
+    return disagreement / (features * (features - 1))

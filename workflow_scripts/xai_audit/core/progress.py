@@ -1,0 +1,27 @@
+"""Progress on long work, as whole lines, because several jobs share one terminal."""
+
+import logging
+import threading
+import time
+
+log = logging.getLogger(__name__)
+
+QUIET_SECONDS = 10.0
+
+
+class Progress:
+    def __init__(self, total: int, unit: str) -> None:
+        self._total, self._unit, self._done = total, unit, 0
+        self._started = self._shown = time.monotonic()
+        self._lock = threading.Lock()
+
+    def advance(self, steps: int = 1) -> None:
+        with self._lock:
+            self._done += steps
+            now = time.monotonic()
+            if now - self._shown < QUIET_SECONDS or self._done >= self._total:
+                return
+            self._shown = now
+            left = (now - self._started) * (self._total / max(self._done, 1) - 1)
+            estimate = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
+            log.info(f"{self._done:,} of {self._total:,} {self._unit}, about {estimate} left")

@@ -1,0 +1,93 @@
+"""How good a model's raw outputs are.
+
+These equal scikit-learn's metrics. They are written here because a method computes hundreds of
+them, and scikit-learn's import and input checks would cost more than the method itself.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from xai_audit.core.types import Array, Task
+
+Direction: TypeAlias = Literal["higher", "lower"]
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    better: Direction
+    tasks: tuple[Task, ...]
+    of: Callable[[Array, Array], float]
+    """Takes the labels and the raw outputs."""
+
+    def loss(self, before: float, after: Array | float) -> float:
+        """How much worse the scores `after` are, on average, than `before`."""
+        change = float(np.mean(np.subtract(after, before)))
+        # Rounding error would break ties, and turn a loss of 0 into a tiny divisor.
+        digits = 12 - int(np.floor(np.log10(abs(before)))) if before else 12
+        return round(change if self.better == "lower" else -change, digits) + 0.0
+
+
+def class_logits(outputs: Array) -> Array:
+    """One logit per class, also for a binary model's single output."""
+    return outputs if outputs.shape[-1] > 1 else np.concatenate([0 * outputs, outputs], axis=-1)
+
+
+def predicted_class(outputs: Array) -> Array:
+    return outputs.argmax(axis=-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0).astype(int)
+
+
+def _log_loss(y: Array, outputs: Array) -> float:
+    logits = class_logits(outputs.astype(np.float64))
+    true = logits[np.arange(len(y)), y.astype(int)]
+    return float(np.mean(np.logaddexp.reduce(logits, axis=1) - true))
+
+
+def _accuracy(y: Array, outputs: Array) -> float:
+    return float(np.mean(predicted_class(outputs) == y))
+
+
+def _balanced_accuracy(y: Array, outputs: Array) -> float:
+    labels = y.astype(int)
+    right, total = np.bincount(labels, predicted_class(outputs) == y), np.bincount(labels)
+    return float(np.mean(right[total > 0] / total[total > 0]))
+
+
+def _roc_auc(y: Array, outputs: Array) -> float:
+    negative, positive = np.sort(outputs[y == 0, 0]), outputs[y == 1, 0]
+    beaten = np.searchsorted(negative, positive) + np.searchsorted(negative, positive, "right")
+    return float(beaten.mean() / (2 * len(negative)))
+
+
+def _squared_error(y: Array, outputs: Array) -> float:
+    return float(np.mean((outputs[:, 0] - y) ** 2))
+
+
+def _absolute_error(y: Array, outputs: Array) -> float:
+    return float(np.mean(np.abs(outputs[:, 0] - y)))
+
+
+def _r2(y: Array, outputs: Array) -> float:
+    return 1 - _squared_error(y, outputs) / float(np.var(y))
+
+
+_CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+SCORES = {
+    score.name: score
+    for score in (
+        Score("log_loss", "lower", _CLASSES, _log_loss),
+        Score("accuracy", "higher", _CLASSES, _accuracy),
+        Score("balanced_accuracy", "higher", _CLASSES, _balanced_accuracy),
+        Score("roc_auc", "higher", ("binary",), _roc_auc),
+        Score("squared_error", "lower", ("regression",), _squared_error),
+        Score("absolute_error", "lower", ("regression",), _absolute_error),
+        Score("r2", "higher", ("regression",), _r2),
+    )
+}
+
+
+def score_for(task: Task, name: str | None) -> Score:
+    return SCORES[name or ("squared_error" if task == "regression" else "log_loss")]

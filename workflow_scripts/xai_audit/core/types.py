@@ -1,0 +1,134 @@
+"""The data, models and results that pass between the layers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    levels: list[str] | None = None
+    """Names of an unordered feature's values, which rows hold as positions in this list."""
+    constant: bool = False
+
+    @property
+    def unordered(self) -> bool:
+        return self.levels is not None
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: list[Feature]
+    task: Task
+    classes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def varying(self) -> list[int]:
+        """The columns worth asking a model about."""
+        return [column for column, feature in enumerate(self.features) if not feature.constant]
+
+    def select(self, columns: Sequence[int]) -> Self:
+        return replace(self, features=[self.features[column] for column in columns])
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: Array
+    """One float per row and feature. NaN is a missing value."""
+    y: Array
+    """The class's position in the schema, or the regression target."""
+    ids: Array
+    """Each row's position in the user's data, counted from 0."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, index: Array) -> "Rows":
+        return Rows(self.x[index], self.y[index], self.ids[index])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """One unit of comparison: each method gives one order of the features for it."""
+
+    name: str
+    schema: Schema
+    train: Rows
+    explain: Rows
+    judge: Rows
+
+
+class Model(ABC):
+    @abstractmethod
+    def predict(self, x: Array) -> Array:
+        """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
+
+    def cells(self, column: int, values: Array) -> Array:
+        """Label a column's values so that the model cannot tell apart those labelled alike."""
+        return values
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Per-row values that, with the base, add up to the explained output."""
+
+    values: Array
+    base: Array
+
+
+class TreeModel(Model):
+    width: int
+    """The number of columns that it was trained on."""
+
+    @abstractmethod
+    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
+        """Path-dependent TreeSHAP of one raw output per row, given by its position."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What one method says of one data set."""
+
+    importance: Array
+    per_row: Array | None = None
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the report."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """Named numbers for the report, which shows their mean over data sets."""
+
+    @classmethod
+    def from_rows(cls, values: Array, **rest: Any) -> Self:
+        return cls(np.abs(values).mean(axis=0, dtype=np.float64), values, **rest)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An explanation, with where it came from and what it cost."""
+
+    dataset: str
+    method: str
+    explanation: Explanation
+    row_ids: Array | None = None
+    rows_available: int = 0
+    model_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What the summaries need to know of a study's data."""
+
+    features: list[str]
+    facts: dict[str, str]
+    notes: list[str]

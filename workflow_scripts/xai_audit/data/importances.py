@@ -1,0 +1,58 @@
+"""Reading importances that another tool computed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from xai_audit.core.errors import InputError, listing
+from xai_audit.core.files import unguard
+from xai_audit.core.types import Explanation, Finding, Overview
+from xai_audit.data.delimited import Dialect, read_delimited
+
+KEYS = ["dataset", "method", "feature"]
+
+
+def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Finding], Overview]:
+    frame = pd.concat(_read(path, dialect) for path in paths)
+    if len(repeated := frame[frame.duplicated(KEYS)]):
+        key = tuple(repeated[KEYS].iloc[0])
+        raise InputError(f"{repeated.index[0]}: a second value for {_describe(key)}.")
+    datasets, methods, features = (list(frame[key].unique()) for key in KEYS)
+    if len(features) < 2:
+        raise InputError(f"{listing(paths)} has 1 feature, but an order takes at least 2.")
+    given = dict(zip(zip(*(frame[key] for key in KEYS), strict=True), frame["value"], strict=True))
+    try:
+        findings = [
+            Finding(name, method, Explanation(np.array([given[name, method, f] for f in features])))
+            for method in methods
+            for name in datasets
+        ]
+    except KeyError as gap:
+        raise InputError(
+            f"{listing(paths)} has no value for {_describe(gap.args[0])}. Every method needs a "
+            "value for every feature in every data set; write 0 for an unused feature."
+        ) from gap
+    facts = {
+        "Source": "Importances computed by another tool",
+        "Features": f"{len(features):,}",
+        "Data sets": f"{len(datasets):,}: {listing(datasets)}",
+    }
+    return findings, Overview(features, facts, notes=[])
+
+
+def _read(path: Path, dialect: Dialect) -> pd.DataFrame:
+    frame = read_delimited(path, dialect, [*KEYS, "value"], verbatim=KEYS)[[*KEYS, "value"]]
+    frame.index = f"{path}, line " + frame.index.astype(str)
+    frame["value"] = pd.to_numeric(frame["value"], errors="coerce").replace([np.inf, -np.inf], None)
+    for name, column in frame.items():
+        if column.isna().any():
+            what = "a finite number" if name == "value" else "a name"
+            raise InputError(f"{column.isna().idxmax()}: column {name!r} needs {what}.")
+    frame[KEYS] = frame[KEYS].map(unguard)
+    return frame
+
+
+def _describe(key: tuple[str, ...]) -> str:
+    return "data set {!r}, method {!r}, feature {!r}".format(*key)

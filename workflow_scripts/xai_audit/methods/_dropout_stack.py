@@ -1,0 +1,99 @@
+"""Hybrid Feature Dropout's training rows, made a block at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from xai_audit.core.rows import equal_rows
+from xai_audit.core.types import Array, Dataset, Feature
+from xai_audit.models.learner import Block
+
+
+def rows_per_copy(dataset: Dataset, memory_mb: float) -> int:
+    """How many training rows each copy holds, so that the stack as float32 fits the budget."""
+    rows, width = dataset.train.x.shape
+    return int(np.clip(memory_mb * 1e6 / (4 * width * 2 * width), 1, rows))
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Which features get a was-zero flag, and what "zero" is: NaN for a categorical feature."""
+
+    zero: Array
+    columns: Array
+
+    @classmethod
+    def of(cls, dataset: Dataset, prune: bool) -> Self:
+        """With `prune`, leave out flags that are constant or repeat an earlier one in training."""
+        zero = np.array([np.nan if f.unordered else 0.0 for f in dataset.schema.features])
+        every = cls(zero, np.arange(len(zero)))
+        if not prune:
+            return every
+        was_zero = every.is_zero(dataset.train.x)
+        first = {
+            np.packbits(flag).tobytes(): c for c, flag in reversed(list(enumerate(was_zero.T)))
+        }
+        varies = (was_zero != was_zero[0]).sum(axis=0) > 0
+        return cls(zero, np.array(sorted(c for c in first.values() if varies[c]), dtype=int))
+
+    def is_zero(self, x: Array) -> Array:
+        return np.where(np.isnan(self.zero), np.isnan(x), x == 0)
+
+    def append_to(self, x: Array) -> Array:
+        return np.hstack([x, self.is_zero(x)[:, self.columns]], dtype=np.float32)
+
+
+class DropoutStack:
+    """One copy of the flagged training rows per feature, with that feature zeroed."""
+
+    def __init__(self, dataset: Dataset, flags: Flags, size: int, rng: np.random.Generator) -> None:
+        train, features = dataset.train, dataset.schema.features
+        flag_features = [Feature(f"{features[c].name} was zero") for c in flags.columns]
+        self.schema = replace(dataset.schema, features=[*features, *flag_features])
+        self._x, self._y, self._zero = flags.append_to(train.x), train.y, flags.zero
+        self._was_zero = flags.is_zero(train.x)
+        self._first, self._group = equal_rows(np.column_stack([train.x, train.y]))
+        everything = np.arange(len(train))
+        self._copies = [
+            everything if size == len(train) else np.sort(rng.choice(len(train), size, False))
+            for _ in features
+        ]
+
+    def blocks(self) -> Iterator[Block]:
+        for column, rows in enumerate(self._copies):
+            yield self._block(rows, column)
+
+    def merged_blocks(self) -> Iterator[Block]:
+        """Equal rows merge, and zeroing a cell that is already zero just repeats its row."""
+        untouched = np.zeros(len(self._first))
+        for column, rows in enumerate(self._copies):
+            times = np.bincount(self._group[rows], minlength=len(self._first))
+            repeats = self._was_zero[self._first, column]
+            untouched += times * repeats
+            yield from self._weighted(times * ~repeats, column)
+        yield from self._weighted(untouched, None)
+
+    def column(self, column: int) -> Array:
+        values = self._x[:, column]
+        return np.concatenate(
+            [
+                np.full(len(rows), self._zero[copy], np.float32) if copy == column else values[rows]
+                for copy, rows in enumerate(self._copies)
+            ]
+        )
+
+    def distinct(self, column: int) -> Array:
+        values = np.unique(np.append(self._x[:, column], self._zero[column : column + 1]))
+        return values[~np.isnan(values)]
+
+    def _weighted(self, times: Array, zeroed: int | None) -> Iterator[Block]:
+        if len(groups := np.flatnonzero(times)):
+            yield replace(self._block(self._first[groups], zeroed), weight=times[groups])
+
+    def _block(self, rows: Array, zeroed: int | None) -> Block:
+        x = self._x[rows]
+        if zeroed is not None:
+            x[:, zeroed] = self._zero[zeroed]
+        return Block(x, self._y[rows])

@@ -1,0 +1,119 @@
+"""How a method describes itself, and what it is given."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+import numpy as np
+
+from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.scores import Score
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Dataset, Explanation, Finding, Model, Rows, Schema
+
+MODEL_ROW_BUDGET = 2_000_000
+
+
+class Family(Enum):
+    """The branches of Huang's taxonomy."""
+
+    SPECIFIC = "Model-specific"
+    MASKING = "Model-agnostic, feature importance by masking"
+    MUTATION = "Model-agnostic, feature importance by mutation"
+    SIMPLIFICATION = "Model-agnostic, simplification"
+    CONTROL = "Control"
+
+
+class Need(Enum):
+    LABELS = "labelled rows"
+    TREES = "a model made of trees"
+    RETRAINING = "a model that can be retrained"
+
+
+@dataclass
+class Case:
+    """One model and one data set, as a method sees them."""
+
+    dataset: Dataset
+    evaluator: Evaluator
+    score: Score
+    seed: int = 0
+    label: str = ""
+    explain_rows: int | Literal["all"] | None = None
+    threads: int = 1
+    second_model: Model | None = None
+    explained: Rows | None = field(default=None, init=False)
+
+    @property
+    def schema(self) -> Schema:
+        return self.dataset.schema
+
+    def rng(self, *purpose: str) -> np.random.Generator:
+        return stream(self.seed, "method", self.label, self.dataset.name, *purpose)
+
+    def rows(self, model_rows_each: float) -> Rows:
+        """The rows to explain: as many as the user asked for, or else as the budget allows.
+
+        All methods draw from one order, so a smaller sample lies within a larger one.
+        """
+        available = self.dataset.explain
+        if self.explain_rows == "all":
+            size = len(available)
+        else:
+            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / model_rows_each))
+        order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
+        self.explained = available.take(np.sort(order[:size]))
+        return self.explained
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    family: Family
+    kinds: frozenset[str]
+    needs: frozenset[Need]
+    function: Callable[..., Explanation]
+    train_second_model: Callable[..., Model] | None = None
+    """For a method that explains a model of its own. This runs as a separate job per data set."""
+
+    @property
+    def module(self) -> str:
+        return self.function.__module__
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.function.__doc__ or "").partition("\n\n")[0].split())
+
+    @property
+    def parameters(self) -> dict[str, inspect.Parameter]:
+        """The keyword-only parameters of `function`, which the user can set."""
+        declared = inspect.signature(self.function).parameters
+        return {name: p for name, p in declared.items() if p.kind is p.KEYWORD_ONLY}
+
+    def explain(self, case: Case, **parameters: Any) -> Finding:
+        explanation = self.function(case, **parameters)
+        return Finding(
+            case.dataset.name,
+            case.label or self.name,
+            explanation,
+            row_ids=None if case.explained is None else case.explained.ids,
+            rows_available=len(case.dataset.explain),
+            model_rows=case.evaluator.model_rows,
+        )
+
+
+def method(
+    family: Family,
+    kinds: Iterable[str],
+    needs: Iterable[Need] = (),
+    train_second_model: Callable[..., Model] | None = None,
+) -> Callable[[Callable[..., Explanation]], Method]:
+    """Make a method of a function that takes a `Case`. Its docstring opens with the summary."""
+
+    def describe(function: Callable[..., Explanation]) -> Method:
+        described = (family, frozenset(kinds), frozenset(needs))
+        return Method(function.__name__, *described, function, train_second_model)
+
+    return describe

@@ -1,0 +1,22 @@
+"""Permutation importance."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from xai_audit.core.types import Array, Explanation
+from xai_audit.methods._score_loss import score_loss
+from xai_audit.methods.base import Case, Family, Need, method
+
+
+@method(Family.MUTATION, kinds=["table"], needs=[Need.LABELS])
+def permutation(case: Case, *, repeats: Annotated[int, Interval(ge=1, le=1000)] = 5) -> Explanation:
+    """Loss of score when a column is shuffled, averaged over `repeats` shuffles."""
+    rows = case.rows(repeats * len(case.schema.varying) + 1)
+    rng = case.rng()
+
+    def shuffles(column: int) -> Array:
+        return rng.permuted(np.tile(rows.x[:, column], (repeats, 1)), axis=1)
+
+    return score_loss(case, rows, shuffles)

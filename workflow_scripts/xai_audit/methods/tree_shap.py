@@ -1,0 +1,26 @@
+"""TreeSHAP, which Kim calls "Perturbation"."""
+
+import numpy as np
+
+from xai_audit.core.types import Array, Explanation, Model, Task, TreeModel
+from xai_audit.methods.base import Case, Family, Need, method
+
+# About what explaining one row costs, in predictions.
+MODEL_ROWS_EACH = 20
+
+
+@method(Family.SPECIFIC, kinds=["table"], needs=[Need.TREES])
+def tree_shap(case: Case) -> Explanation:
+    """Mean absolute TreeSHAP value of the true class's margin, or of the regression value."""
+    rows = case.rows(MODEL_ROWS_EACH)
+    values = true_class_shap(case.evaluator.model, case.schema.task, rows.x, rows.y, case.threads)
+    return Explanation.from_rows(values)
+
+
+def true_class_shap(model: Model, task: Task, x: Array, y: Array, threads: int) -> Array:
+    assert isinstance(model, TreeModel)
+    outputs = y.astype(int) if task == "multiclass" else np.zeros(len(y), dtype=int)
+    values = model.tree_shap(x, outputs, threads).values
+    if task == "binary":
+        values[y == 0] *= -1
+    return values

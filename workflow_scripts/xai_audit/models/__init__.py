@@ -1,0 +1,1 @@
+"""Adapters that make a model answer cheaply, and the training of models."""

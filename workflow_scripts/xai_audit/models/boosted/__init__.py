@@ -1,0 +1,1 @@
+"""XGBoost models, and the shortcuts that their structure allows."""

@@ -1,0 +1,49 @@
+"""Judging a model, and measuring what it loses when trained without some columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xai_audit.core.scores import Score
+from xai_audit.core.types import Array, Dataset, Model
+from xai_audit.models.learner import Learner
+
+MOST_DROPPED = 10
+
+
+def baseline_score(dataset: Dataset, score: Score) -> float:
+    """The score of always predicting the training rows' mean or class shares."""
+    y = dataset.train.y
+    if dataset.schema.task == "regression":
+        output = np.array([y.mean()])
+    else:
+        sizes = np.bincount(y.astype(int), minlength=len(dataset.schema.classes))
+        logits = np.log(np.maximum(sizes, 0.5))
+        output = np.diff(logits) if dataset.schema.task == "binary" else logits
+    return score.of(dataset.judge.y, np.tile(output, (len(dataset.judge), 1)))
+
+
+@dataclass(frozen=True)
+class Retraining:
+    dataset: Dataset
+    model: Model
+    learner: Learner
+    score: Score
+    threads: int = 1
+
+    def drop_column(self) -> Array:
+        """Each feature's loss of score when the model is trained without it."""
+        judge, varying = self.dataset.judge, self.dataset.schema.varying
+        before = self.score.of(judge.y, self.model.predict(judge.x))
+        losses = np.zeros(judge.x.shape[1])
+        losses[varying] = [self.score.loss(before, s) for s in self._scores([[c] for c in varying])]
+        return losses
+
+    def drop_curve(self, order: Array) -> Array:
+        """The score without the first feature of `order`, without the first two, and so on."""
+        steps = min(MOST_DROPPED, len(order) - 1)
+        return np.array(self._scores([order[:top].tolist() for top in range(1, steps + 1)]))
+
+    def _scores(self, drops: list[list[int]]) -> list[float]:
+        outputs = self.learner.predict_without(self.dataset, self.model, drops, self.threads)
+        return [self.score.of(self.dataset.judge.y, output) for output in outputs]
