@@ -8,7 +8,7 @@ BENCH ?=
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 
-.PHONY: run test install bench lint pins
+.PHONY: run test install bench lint docs pins
 
 run: .venv/core.installed
 	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
@@ -28,6 +28,9 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+docs: install
+	$(BIN)/python -m xai_audit.config.manual > config/README.md
 
 # Needs uv. Rewrites the pinned files from pyproject.toml.
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -15,6 +15,7 @@ from typing import Any
 
 from xai_audit.core import progress
 from xai_audit.core.errors import InputError
+from xai_audit.core.files import load
 
 STATE = Path(".snakemake/xai-audit")
 FAILURES = STATE / "failures"
@@ -36,11 +37,15 @@ class Job:
         (path,) = self.inputs[name]
         return path
 
+    def load_all(self, name: str) -> list[Any]:
+        """The items of the lists that an input's files hold."""
+        return [item for path in self.inputs.get(name, []) for item in load(path)]
+
 
 def run(work: Callable[[Job], None]) -> None:
-    """Do `work` for the job that standard input describes, as JSON."""
+    """Do `work` for the job that standard input describes, as JSON. The argument is its log."""
     described = json.load(sys.stdin)
-    title, log_file = described["title"], Path(described["log"])
+    title, log_file = described["title"], Path(sys.argv[1])
     _start_logging(title, log_file)
     inputs = {name: list(map(Path, paths)) for name, paths in described["inputs"].items()}
     outputs = {name: Path(path) for name, path in described["outputs"].items()}

@@ -120,9 +120,14 @@ class Finding:
     dataset: str
     method: str
     explanation: Explanation
-    row_ids: Array | None = None
+    rows_explained: int = 0
     rows_available: int = 0
     model_rows: int = 0
+    row_ids: Array | None = None
+
+    def in_brief(self) -> Self:
+        """Without what grows with the rows."""
+        return replace(self, explanation=replace(self.explanation, per_row=None), row_ids=None)
 
 
 @dataclass(frozen=True)
@@ -132,3 +137,22 @@ class Overview:
     features: list[str]
     facts: dict[str, str]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A model's score on one data set's judging rows, beside that of a constant prediction."""
+
+    dataset: str
+    score: str
+    value: float
+    baseline: float
+
+
+@dataclass(frozen=True)
+class Retrained:
+    """What retraining found on one data set: the reference, or one method's curve."""
+
+    dataset: str
+    values: Array
+    method: str | None = None

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.registry import summary_of
 from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Dataset, Explanation, Finding, Model, Rows, Schema
@@ -84,7 +85,7 @@ class Method:
 
     @property
     def summary(self) -> str:
-        return " ".join((self.function.__doc__ or "").partition("\n\n")[0].split())
+        return summary_of(self.function)
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -98,9 +99,10 @@ class Method:
             case.dataset.name,
             case.label or self.name,
             explanation,
-            row_ids=None if case.explained is None else case.explained.ids,
+            rows_explained=len(case.explained or []),
             rows_available=len(case.dataset.explain),
             model_rows=case.evaluator.model_rows,
+            row_ids=case.explained.ids if case.explained else None,
         )
 
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from xai_audit.core.scores import Score
-from xai_audit.core.types import Array, Dataset, Model
+from xai_audit.core.types import Array, Dataset, Model, Quality
 from xai_audit.models.learner import Learner
 
 MOST_DROPPED = 10
 
 
-def baseline_score(dataset: Dataset, score: Score) -> float:
+def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
+    value = score.of(dataset.judge.y, model.predict(dataset.judge.x))
+    return Quality(dataset.name, score.name, value, _baseline(dataset, score))
+
+
+def _baseline(dataset: Dataset, score: Score) -> float:
     """The score of always predicting the training rows' mean or class shares."""
     y = dataset.train.y
     if dataset.schema.task == "regression":

@@ -2,9 +2,12 @@
 
 import importlib
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from xai_audit.core.files import load
 from xai_audit.core.types import Array, Model
 from xai_audit.models.learner import Learner
 
@@ -26,6 +29,11 @@ class StoredModel:
         from xai_audit.models.boosted.model import BoostedModel
 
         return BoostedModel.from_bytes(self.content)
+
+
+def models_in(paths: Iterable[Path]) -> dict[str, StoredModel]:
+    """By the name of their data set."""
+    return {name: model for path in paths for name, model in load(path).items()}
 
 
 def learner_for(settings: dict[str, Any]) -> Learner:

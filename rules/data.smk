@@ -1,0 +1,86 @@
+rule download:
+    output:
+        file="results/_sources/downloads/{sha256}",
+    log:
+        "results/_sources/logs/{sha256}.log",
+    priority: 40
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(500),
+    params:
+        **job("download"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule example:
+    output:
+        file="results/_sources/examples/{name}.csv",
+    log:
+        "results/_sources/logs/{name}.log",
+    priority: 40
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(500),
+    params:
+        **job("example"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+checkpoint prepare_table:
+    """A checkpoint, so that nothing else reruns if it writes the same bytes again."""
+    input:
+        files=source_files,
+    output:
+        data=WORK + "/data.zip",
+        overview=WORK + "/overview.zip",
+    log:
+        LOGS + "/prepare.log",
+    wildcard_constraints:
+        study=plan.pattern("table"),
+    priority: 40
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(1000, per_input_mb=30),
+    params:
+        **job("prepare_table"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule read_importances:
+    input:
+        files=source_files,
+    output:
+        findings=WORK + "/given.zip",
+        overview=WORK + "/overview.zip",
+    log:
+        LOGS + "/prepare.log",
+    wildcard_constraints:
+        study=plan.pattern("importances"),
+    priority: 40
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(1000, per_input_mb=30),
+    params:
+        **job("read_importances"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"

@@ -1,0 +1,1 @@
+"""Typed settings with every default, and the checks that need no data."""

@@ -1,0 +1,88 @@
+"""What all settings share: unknown keys are refused, and errors are put in plain words."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
+
+from xai_audit.core.errors import suggestion
+
+T = TypeVar("T")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, cls):
+            return given
+        if not isinstance(given, dict):
+            raise ValueError(f"expected lines of `key: value`, but found {given!r}.")
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}. {suggestion(str(key), known)}")
+        return given
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _safe_as_file_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w.+-]{0,99}", name) or name == "index.html":
+        raise ValueError(
+            f"{name!r} cannot name a file. Start with a letter or digit, and go on with letters, "
+            "digits and . _ + -"
+        )
+    return name
+
+
+def _refuse_truth_value(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise ValueError(
+            f"YAML read this as {str(given).lower()}. If it is a name, put it in quotation marks."
+        )
+    return given
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+Text = Annotated[str, BeforeValidator(_refuse_truth_value)]
+Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]
+Name = Annotated[Text, AfterValidator(_safe_as_file_name)]
+
+
+def one_of(what: str, given: Any, choices: list[str]) -> str:
+    if given not in choices:
+        raise ValueError(f"unknown {what} {given!r}. {suggestion(str(given), choices)}")
+    return str(given)
+
+
+def in_plain_words(error: ValidationError) -> str:
+    """One line per fault, each led by its place in the config."""
+    lines = []
+    for fault in error.errors():
+        steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"]]
+        place = "".join(step for step in steps if step != ".[key]").removeprefix(".")
+        if fault["type"] == "missing":
+            words = "this key is required."
+        elif fault["type"] == "value_error":
+            words = str(fault["ctx"]["error"])
+        else:
+            words = f"{fault['msg'].removeprefix('Input ')}, but is {fault['input']!r}."
+        lines.append(f"{place}: {words}" if place else words)
+    return "\n".join(lines)

@@ -1,0 +1,61 @@
+"""Where a study's data comes from."""
+
+import codecs
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, field_validator
+
+from xai_audit.config.base import OneOrMore, Settings, Text, one_of
+from xai_audit.data.sources import EXAMPLES
+
+
+class Download(Settings):
+    """A file that is fetched once, and kept only if its checksum is right."""
+
+    url: str = Field(pattern=r"^https?://")
+    """Its address, over HTTP or HTTPS."""
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
+    """The SHA-256 of its bytes."""
+
+
+class Example(Settings):
+    """A table that ships inside scikit-learn, with its labels in the column `target`."""
+
+    example: Annotated[str, BeforeValidator(lambda v: one_of("example", v, list(EXAMPLES)))]
+    """`breast_cancer`, `diabetes`, `digits`, `iris` or `wine`."""
+
+
+def _source(given: Any) -> "str | Download | Example":
+    if isinstance(given, dict):
+        return (Example if "example" in given else Download).model_validate(given)
+    if not isinstance(given, str) or not given.strip():
+        raise ValueError(f"expected a path or {{url, sha256}}, but found {given!r}.")
+    if given.startswith(("http://", "https://")):
+        raise ValueError(f"an address needs its checksum: write {{url: {given}, sha256: ...}}.")
+    return given
+
+
+Source: TypeAlias = Annotated[str | Download | Example, PlainValidator(_source)]
+
+
+class Delimited(Settings):
+    """Settings for what a CSV file cannot always tell about itself."""
+
+    encoding: str | None = None
+    """The files' encoding, if it is not UTF-8: for example `cp1252` or `utf-16`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. It is found from the numbers, and asked for if they could mean either."""
+    missing: OneOrMore[Text] = []
+    """More words for a missing value, besides an empty cell, `?`, `NA`, `n/a`, `NaN` and `null`."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_to_python(cls, name: str | None) -> str | None:
+        try:
+            return name and codecs.lookup(name).name
+        except LookupError as error:
+            raise ValueError(f"{error}.") from error
+
+    @property
+    def dialect(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Delimited.model_fields))

@@ -1,0 +1,13 @@
+"""From a job's files to data sets."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from xai_audit.core.files import load
+from xai_audit.core.types import Dataset
+from xai_audit.data.folded import FoldedTable
+
+
+def datasets_in(path: Path, names: Iterable[str]) -> Iterator[Dataset]:
+    table: FoldedTable = load(path)
+    return map(table.dataset, names)

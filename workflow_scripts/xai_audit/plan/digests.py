@@ -1,0 +1,93 @@
+"""Digests of what a job depends on and Snakemake cannot see: code, libraries and users' files."""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from xai_audit.core.job import STATE, atomically
+
+PACKAGE = Path(__file__).parents[1]
+# Libraries whose version can change a result, by import name, with their distributions.
+LIBRARIES = {
+    "matplotlib": ["matplotlib"],
+    "numpy": ["numpy"],
+    "pandas": ["pandas"],
+    "scipy": ["scipy"],
+    "sklearn": ["scikit-learn"],
+    "xgboost": ["xgboost", "xgboost-cpu"],
+}
+
+
+@cache
+def code_key(script: Path, modules: tuple[str, ...] = ()) -> dict[str, str]:
+    """A digest of the script and all that it imports from the package, and libraries' versions.
+
+    Comments, docstrings and layout are not part of it.
+    """
+    digest, imports = _read_module(script)
+    digests, pending, seen = {"": digest}, {*imports, *modules}, set[str]()
+    while pending:
+        seen.add(name := pending.pop())
+        if source := _source_of(name):
+            digests[name], imports = _read_module(source)
+            pending |= imports - seen
+    used = sorted({name.partition(".")[0] for name in seen} & set(LIBRARIES))
+    code = _sha256(json.dumps(digests, sort_keys=True))
+    return {"code": code, **{name: _version(name) for name in used}}
+
+
+def file_digests(paths: Iterable[Path]) -> list[str]:
+    """A file is read again only if its size or one of its times has changed."""
+    digests = []
+    for path in paths:
+        status = path.stat()
+        state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
+        note = STATE / "digests" / _sha256(str(path.resolve()))
+        if not (note.exists() and (known := note.read_text()).startswith(state)):
+            with path.open("rb") as file:
+                known = state + hashlib.file_digest(file, "sha256").hexdigest()
+            note.parent.mkdir(parents=True, exist_ok=True)
+            with atomically({"note": note}) as temporary:
+                temporary["note"].write_text(known)
+        digests.append(known.removeprefix(state))
+    return digests
+
+
+def _source_of(module: str) -> Path | None:
+    package, *parts = module.split(".")
+    path = PACKAGE.joinpath(*parts).with_suffix(".py")
+    return path if package == PACKAGE.name and path.is_file() else None
+
+
+@cache
+def _read_module(path: Path) -> tuple[str, frozenset[str]]:
+    """The digest of a file's syntax tree, and every name in it that could be an imported module."""
+    tree, imports = ast.parse(path.read_bytes()), set[str]()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            imports.update([node.module, *(f"{node.module}.{a.name}" for a in node.names)])
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [statement for statement in node.body if not _is_docstring(statement)]
+    return _sha256(ast.dump(tree)), frozenset(imports)
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+@cache
+def _version(library: str) -> str:
+    installed = (
+        found for name in LIBRARIES[library] for found in metadata.distributions(name=name)
+    )
+    return " ".join(distribution.version for distribution in installed)
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,59 @@
+"""The jobs of the whole workflow, as the rules ask for them."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from xai_audit.config.root import read_config
+from xai_audit.config.sources import Download
+from xai_audit.core.errors import InputError, suggestion
+from xai_audit.plan.spec import Spec
+from xai_audit.plan.studies import PLANS, StudyPlan, templates
+
+
+class Plan:
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        config = read_config(given)
+        self.studies: dict[str, StudyPlan[Any]] = {
+            name: PLANS[study.kind](name, study, config.seed)
+            for name, study in config.studies.items()
+        }
+        for plan in self.studies.values():
+            for path in plan.own_files:
+                _check_readable(plan.name, path)
+
+    def pattern(self, *kinds: str) -> str:
+        """A regular expression for the names of the studies of these kinds, or of all."""
+        names = [n for n, plan in self.studies.items() if plan.study.kind in kinds or not kinds]
+        return "|".join(map(re.escape, names)) or "(?!)"
+
+    def spec(self, rule: str, wildcards: Mapping[str, str]) -> Spec:
+        rest = dict(wildcards)
+        owner = self.studies[rest.pop("study")] if "study" in rest else self
+        return getattr(owner, rule)(**rest)
+
+    def download(self, sha256: str) -> Spec:
+        sources = (source for plan in self.studies.values() for source in plan.sources)
+        url = next(s.url for s in sources if isinstance(s, Download) and s.sha256 == sha256)
+        return Spec("download", {"url": url, "sha256": sha256})
+
+    def example(self, name: str) -> Spec:
+        return Spec(f"write the example {name}", {"name": name})
+
+    def index(self) -> Spec:
+        kinds = {name: plan.study.kind for name, plan in self.studies.items()}
+        return Spec("write the index", {"kinds": kinds}, files=templates())
+
+
+def _check_readable(study: str, path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{study}: {path} is a folder, but a file is needed.")
+    if not path.exists():
+        beside = [str(other) for other in path.parent.glob(f"*{path.suffix}") if other.is_file()]
+        where = "" if path.is_absolute() else f" in {Path.cwd()}"
+        hint = suggestion(str(path), beside)
+        raise InputError(f"{study}: the file {path} does not exist{where}. {hint}".strip())
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{study}: there is no permission to read {path}.")

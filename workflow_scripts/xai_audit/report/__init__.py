@@ -1,0 +1,1 @@
+"""What people read: CSV tables, figures and the page."""

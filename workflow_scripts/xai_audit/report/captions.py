@@ -1,0 +1,16 @@
+"""What the page knows of a figure."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Section: TypeAlias = Literal["importance", "retraining", "agreement"]
+
+
+@dataclass(frozen=True)
+class Caption:
+    section: Section
+    name: str
+    """The figure's file is this name with .svg."""
+    title: str
+    how_to_read: str
+    narrow: bool = False

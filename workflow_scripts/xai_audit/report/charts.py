@@ -1,0 +1,161 @@
+"""The kinds of chart, which know nothing of studies."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from xai_audit.core.types import Array
+from xai_audit.verdict.intervals import Estimate
+
+WIDE, NARROW = 9.0, 4.5
+INK, GREY = "#222222", "#999999"
+# Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288"),
+    *("#999933", "#882255", "#44AA99", "#DDCC77", "#117733", "#AA4499", "#661100"),
+)
+MARKERS = "osD^vP<>Xh"
+LONGEST_LABEL = 32
+STYLE: dict[Any, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "xai-audit",
+    # Users' names are text, also where they hold dollar signs.
+    "text.parse_math": False,
+}
+
+
+def write(figure: Figure, path: Path) -> None:
+    figure.savefig(path, format="svg", metadata={"Date": None})
+
+
+def label(name: str) -> str:
+    """A name that fits beside an axis. The middle is cut, since names often differ at the end."""
+    text = "".join(letter if letter.isprintable() else " " for letter in name)
+    half = LONGEST_LABEL // 2
+    return text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+
+
+def bars(
+    estimates: Mapping[str, Estimate], colours: Mapping[str, str], axis: str, origin: float = 0
+) -> Figure:
+    """One bar per method from `origin`, with its interval."""
+    figure, axes = _one(NARROW, 0.9 + 0.26 * len(estimates))
+    for row, (name, found) in enumerate(estimates.items()):
+        if np.isnan(found.value):
+            axes.text(origin, row, " undefined", va="center", color=GREY)
+            continue
+        axes.barh(row, found.value - origin, left=origin, height=0.7, color=colours[name])
+        axes.plot([found.low, found.high], [row, row], color=INK, linewidth=1, marker="|")
+    axes.axvline(origin, color=GREY, linewidth=0.8)
+    _name_rows(axes, list(estimates))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.set_xlabel(axis)
+    return figure
+
+
+def violins(samples: Mapping[str, Array], colours: Mapping[str, str], axis: str) -> Figure:
+    figure, axes = _one(NARROW, 0.9 + 0.38 * len(samples))
+    for row, (name, values) in enumerate(samples.items()):
+        if np.ptp(values) > 1e-9:
+            shape = axes.violinplot(
+                [values], [row], orientation="horizontal", widths=0.85, showextrema=False
+            )
+            for body in shape["bodies"]:  # type: ignore[attr-defined]
+                body.set(facecolor=colours[name], alpha=0.8)
+        axes.plot(values.mean(), row, "o", markersize=5, color="white", markeredgecolor=INK)
+    _name_rows(axes, list(samples))
+    axes.set_xlabel(axis)
+    return figure
+
+
+def lines(series: Mapping[str, Array], colours: Mapping[str, str], x: str, y: str) -> Figure:
+    """One line per method, over 0, 1, 2 and so on."""
+    figure, axes = _one(WIDE, max(3.6, 0.22 * len(series)))
+    for number, (name, values) in enumerate(series.items()):
+        marker = MARKERS[number % len(MARKERS)]
+        axes.plot(values, color=colours[name], marker=marker, markersize=4, label=label(name))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=11))
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.set(xlabel=x, ylabel=y)
+    figure.legend(axes.lines, list(map(label, series)), loc="outside right upper")
+    return figure
+
+
+def heat_map(
+    values: Array, rows: Sequence[str], columns: Sequence[str], limit: float, written: str
+) -> Figure:
+    """Blue up to `limit` and red down to its negative, with each value in the format `written`."""
+    figure, axes = _one(WIDE, 1.2 + 0.26 * len(rows))
+    axes.pcolormesh(
+        np.arange(len(columns) + 1) - 0.5,
+        np.arange(len(rows) + 1) - 0.5,
+        values,
+        cmap="RdBu",
+        vmin=-limit,
+        vmax=limit,
+        edgecolors="white",
+        linewidth=0.5,
+    )
+    size = 8 if len(columns) <= 14 else 6
+    for (row, column), value in np.ndenumerate(values):
+        colour = "white" if abs(value) > 0.6 * limit else INK
+        text = "" if np.isnan(value) else format(value, written)
+        axes.text(
+            column, row, text, ha="center", va="center", color=colour, size=size, in_layout=False
+        )
+    _name_rows(axes, rows)
+    names = list(map(label, columns))
+    slanted = max(map(len, names)) * len(names) > 85
+    slant: dict[str, Any] = (
+        {"rotation": 35, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
+    )
+    axes.set_xticks(range(len(names)), names, **slant)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def bar_panels(
+    panels: Mapping[str, Array], rows: Sequence[str], colours: Mapping[str, str]
+) -> Figure:
+    """A small bar chart per method, over the same rows."""
+    figure, grid = _grid(len(panels), across=4, height=0.7 + 0.16 * len(rows))
+    for axes, (name, values) in zip(grid, panels.items(), strict=True):
+        axes.barh(range(len(rows)), values, color=colours.get(name, INK))
+        axes.set(title=label(name), ylim=(len(rows) - 0.5, -0.5), yticks=[])
+        if (place := axes.get_subplotspec()) and place.is_first_col():
+            _name_rows(axes, rows)
+        axes.xaxis.set_major_locator(MaxNLocator(2))
+        axes.tick_params(labelsize=8)
+    return figure
+
+
+def _one(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def _grid(panels: int, across: int, height: float) -> tuple[Figure, list[Axes]]:
+    down = -(-panels // across)
+    figure = Figure(figsize=(WIDE, height * down), layout="constrained")
+    cells = figure.add_gridspec(down, -(-panels // down))
+    return figure, [figure.add_subplot(cells[number]) for number in range(panels)]
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), list(map(label, names)))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)

@@ -1,0 +1,120 @@
+"""The report of a study and the index of all: each is one file that needs no network."""
+
+import base64
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from xai_audit.core.scores import SCORES
+from xai_audit.core.types import Array, Finding, Overview
+from xai_audit.report.captions import Caption
+from xai_audit.report.doubts import doubts_about
+from xai_audit.report.leaders import leading_features
+from xai_audit.verdict.summary import Summary
+
+MOST_FEATURES = 10
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What one method looked at, over all data sets."""
+
+    rows_explained: int
+    rows_available: int
+    notes: list[str]
+
+
+def study_page(
+    overview: Overview,
+    findings: Sequence[Finding],
+    summary: Summary,
+    captions: Sequence[Caption],
+    folder: Path,
+    *,
+    name: str,
+    methods: dict[str, str],
+    metrics: dict[str, str],
+) -> str:
+    """`methods` and `metrics` hold a line of description for each."""
+    evidence = summary.evidence
+    shown = leading_features(evidence, MOST_FEATURES)
+    means = {method: values.mean(axis=0) for method, values in evidence.importances.items()}
+    figures = defaultdict(list)
+    for caption in captions:
+        picture = base64.b64encode((folder / f"{caption.name}.svg").read_bytes()).decode()
+        figures[caption.section].append((caption, picture))
+    return _render(
+        "study.html",
+        name=name,
+        facts=overview.facts | _model_facts(summary),
+        doubts=doubts_about(summary),
+        notes=overview.notes,
+        summary=summary,
+        metrics={metric: line for metric, line in metrics.items() if metric in summary.measures},
+        means={evidence.features[c]: {m: values[c] for m, values in means.items()} for c in shown},
+        leaders={m: _top_features(values, evidence.features) for m, values in means.items()},
+        figures=figures,
+        methods=methods,
+        efforts={m: _effort([f for f in findings if f.method == m]) for m in methods},
+    )
+
+
+def index_page(kinds: dict[str, str], overviews: Sequence[Overview]) -> str:
+    return _render("index.html", studies=zip(kinds, kinds.values(), overviews, strict=True))
+
+
+def _render(template: str, **context: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = number
+    return environment.get_template(template).render(**context)
+
+
+def number(value: float) -> str:
+    """Three or four digits that matter. An undefined value is empty."""
+    if math.isnan(value):
+        return ""
+    if abs(value) >= 1e7 or 0 < abs(value) < 1e-4:
+        return f"{value:.2e}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.{4 if abs(value) >= 0.1 else 3}g}"
+
+
+def _model_facts(summary: Summary) -> dict[str, str]:
+    if not summary.qualities:
+        return {}
+    score = SCORES[summary.qualities[0].score]
+    value, baseline = np.mean([(q.value, q.baseline) for q in summary.qualities], axis=0)
+    return {
+        "Model's score": f"{score.name} {number(value)} on held-out rows, against "
+        f"{number(baseline)} for a constant prediction ({score.better} is better)"
+    }
+
+
+def _top_features(values: Array, features: list[str], most: int = 6) -> list[tuple[str, str]]:
+    """The leading features, each with the sign that sets it against the one before."""
+    order = np.argsort(-values, kind="stable")[:most]
+    signs = ["", *("=" if step == 0 else ">" for step in np.diff(values[order]))]
+    return [(sign, features[column]) for sign, column in zip(signs, order, strict=True)]
+
+
+def _effort(findings: Sequence[Finding]) -> Effort:
+    notes = list(dict.fromkeys(note for f in findings for note in f.explanation.notes))
+    for what in findings[0].explanation.figures:
+        mean = float(np.mean([finding.explanation.figures[what] for finding in findings]))
+        notes.append(f"{what}: {number(mean) or 'undefined'}.")
+    return Effort(
+        sum(finding.rows_explained for finding in findings),
+        sum(finding.rows_available for finding in findings),
+        notes,
+    )

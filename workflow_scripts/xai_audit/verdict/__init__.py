@@ -1,0 +1,1 @@
+"""From the metrics' values to statements with a stated certainty."""
