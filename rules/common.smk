@@ -19,9 +19,6 @@ except InputError as error:
 
 logger.addFilter(outcome.is_news)
 
-STUDY = "results/{study}"
-WORK = "results/{study}/work"
-LOGS = "results/{study}/logs"
 CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 PYTHON = "python" if CONDA else sys.executable
 

@@ -42,10 +42,10 @@ checkpoint prepare_table:
     input:
         files=source_files,
     output:
-        data=WORK + "/data.zip",
-        overview=WORK + "/overview.zip",
+        data="results/{study}/work/data.zip",
+        overview="results/{study}/work/overview.zip",
     log:
-        LOGS + "/prepare.log",
+        "results/{study}/logs/prepare.log",
     wildcard_constraints:
         study=plan.pattern("table"),
     priority: 40
@@ -66,10 +66,10 @@ rule read_importances:
     input:
         files=source_files,
     output:
-        findings=WORK + "/given.zip",
-        overview=WORK + "/overview.zip",
+        findings="results/{study}/work/given.zip",
+        overview="results/{study}/work/overview.zip",
     log:
-        LOGS + "/prepare.log",
+        "results/{study}/logs/prepare.log",
     wildcard_constraints:
         study=plan.pattern("importances"),
     priority: 40

@@ -1,18 +1,18 @@
 rule evaluate:
     input:
-        findings=WORK + "/findings.zip",
-        overview=WORK + "/overview.zip",
+        findings="results/{study}/work/findings.zip",
+        overview="results/{study}/work/overview.zip",
         qualities=all_qualities,
         reference=all_references,
         curves=all_curves,
     output:
-        summary=WORK + "/summary.zip",
-        scores=STUDY + "/scores.csv",
-        by_dataset=STUDY + "/scores_by_dataset.csv",
-        distances=STUDY + "/distances.csv",
-        curves=STUDY + "/drop_curves.csv",
+        summary="results/{study}/work/summary.zip",
+        scores="results/{study}/scores.csv",
+        by_dataset="results/{study}/scores_by_dataset.csv",
+        distances="results/{study}/distances.csv",
+        curves="results/{study}/drop_curves.csv",
     log:
-        LOGS + "/evaluate.log",
+        "results/{study}/logs/evaluate.log",
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -1,12 +1,12 @@
 rule explain:
     input:
-        data=WORK + "/data.zip",
-        models=WORK + "/models.zip",
+        data="results/{study}/work/data.zip",
+        models="results/{study}/work/models.zip",
         second_models=second_models,
     output:
-        findings=WORK + "/findings/{label}/{part}.zip",
+        findings="results/{study}/work/findings/{label}/{part}.zip",
     log:
-        LOGS + "/explain/{label}/{part}.log",
+        "results/{study}/logs/explain/{label}/{part}.log",
     priority: 20
     conda:
         "../envs/core.yaml"
@@ -24,12 +24,12 @@ rule explain:
 rule collect:
     input:
         findings=all_findings,
-        overview=WORK + "/overview.zip",
+        overview="results/{study}/work/overview.zip",
     output:
-        table=STUDY + "/importance.csv",
-        findings=WORK + "/findings.zip",
+        table="results/{study}/importance.csv",
+        findings="results/{study}/work/findings.zip",
     log:
-        LOGS + "/collect.log",
+        "results/{study}/logs/collect.log",
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -1,11 +1,11 @@
 rule figures:
     input:
-        summary=WORK + "/summary.zip",
+        summary="results/{study}/work/summary.zip",
     output:
-        folder=directory(STUDY + "/figures"),
-        captions=WORK + "/captions.zip",
+        folder=directory("results/{study}/figures"),
+        captions="results/{study}/work/captions.zip",
     log:
-        LOGS + "/figures.log",
+        "results/{study}/logs/figures.log",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -21,15 +21,15 @@ rule figures:
 
 rule report:
     input:
-        overview=WORK + "/overview.zip",
-        findings=WORK + "/findings.zip",
-        summary=WORK + "/summary.zip",
-        figures=STUDY + "/figures",
-        captions=WORK + "/captions.zip",
+        overview="results/{study}/work/overview.zip",
+        findings="results/{study}/work/findings.zip",
+        summary="results/{study}/work/summary.zip",
+        figures="results/{study}/figures",
+        captions="results/{study}/work/captions.zip",
     output:
-        page=STUDY + "/report.html",
+        page="results/{study}/report.html",
     log:
-        LOGS + "/report.log",
+        "results/{study}/logs/report.log",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -45,8 +45,8 @@ rule report:
 
 rule index:
     input:
-        overviews=expand(WORK + "/overview.zip", study=plan.studies),
-        reports=expand(STUDY + "/report.html", study=plan.studies),
+        overviews=expand("results/{study}/work/overview.zip", study=plan.studies),
+        reports=expand("results/{study}/report.html", study=plan.studies),
     output:
         page="results/index.html",
     log:

@@ -1,11 +1,11 @@
 rule drop_column:
     input:
-        data=WORK + "/data.zip",
-        models=WORK + "/models.zip",
+        data="results/{study}/work/data.zip",
+        models="results/{study}/work/models.zip",
     output:
-        reference=WORK + "/reference/{dataset}.zip",
+        reference="results/{study}/work/reference/{dataset}.zip",
     log:
-        LOGS + "/drop_column/{dataset}.log",
+        "results/{study}/logs/drop_column/{dataset}.log",
     conda:
         "../envs/core.yaml"
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).reference_datasets))
@@ -21,13 +21,13 @@ rule drop_column:
 
 rule drop_cumulative:
     input:
-        data=WORK + "/data.zip",
-        models=WORK + "/models.zip",
-        findings=WORK + "/findings/{label}/{part}.zip",
+        data="results/{study}/work/data.zip",
+        models="results/{study}/work/models.zip",
+        findings="results/{study}/work/findings/{label}/{part}.zip",
     output:
-        curves=WORK + "/curves/{label}/{part}.zip",
+        curves="results/{study}/work/curves/{label}/{part}.zip",
     log:
-        LOGS + "/drop_cumulative/{label}/{part}.log",
+        "results/{study}/logs/drop_cumulative/{label}/{part}.log",
     priority: 10
     conda:
         "../envs/core.yaml"
@@ -45,11 +45,11 @@ rule drop_cumulative:
 rule tabulate_reference:
     input:
         reference=all_references,
-        overview=WORK + "/overview.zip",
+        overview="results/{study}/work/overview.zip",
     output:
-        table=STUDY + "/reference.csv",
+        table="results/{study}/reference.csv",
     log:
-        LOGS + "/tabulate_reference.log",
+        "results/{study}/logs/tabulate_reference.log",
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -1,11 +1,11 @@
 rule train:
     input:
-        data=WORK + "/data.zip",
+        data="results/{study}/work/data.zip",
     output:
-        models=WORK + "/models.zip",
-        qualities=WORK + "/qualities.zip",
+        models="results/{study}/work/models.zip",
+        qualities="results/{study}/work/qualities.zip",
     log:
-        LOGS + "/train.log",
+        "results/{study}/logs/train.log",
     wildcard_constraints:
         study=plan.pattern("table"),
     priority: 30
@@ -25,11 +25,11 @@ rule train:
 rule train_second_model:
     """Hybrid Feature Dropout's augmentation and retraining."""
     input:
-        data=WORK + "/data.zip",
+        data="results/{study}/work/data.zip",
     output:
-        model=WORK + "/second_models/{label}/{dataset}.zip",
+        model="results/{study}/work/second_models/{label}/{dataset}.zip",
     log:
-        LOGS + "/train_second_model/{label}/{dataset}.log",
+        "results/{study}/logs/train_second_model/{label}/{dataset}.log",
     priority: 25
     conda:
         "../envs/core.yaml"

@@ -1,11 +1,12 @@
 """The one way in which a method asks a model."""
 
+import threading
 from collections.abc import Iterator
 
 import numpy as np
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.types import Array, Model
+from xai_audit.core.types import Array, Model, Variation
 
 BATCH_BYTES = 16 * 2**20
 
@@ -18,6 +19,7 @@ class Evaluator:
         self.calls = 0
         self.model_rows = 0
         self._batch_bytes = batch_bytes
+        self._counting = threading.Lock()
 
     def ask(self, rows: Array, mask: Array, replacements: Array) -> Array:
         """Outputs for `rows` with the features under `mask` taken from `replacements`.
@@ -36,30 +38,41 @@ class Evaluator:
     def predict(self, rows: Array) -> Array:
         return self.ask(rows, np.array(False), rows)
 
-    def vary(self, rows: Array, outputs: Array, column: int, values: Array) -> Array:
-        """Outputs for `rows` with one column set to `values`, whose last axis runs over the rows.
+    def around(self, rows: Array) -> tuple[Array, Variation]:
+        """The outputs of `rows`, and a way to ask for them with one column changed."""
+        outputs = self.predict(rows)
+        shortcut = self.model.shortcut_around(rows, outputs)
 
-        `outputs` are those of the unchanged rows. They answer wherever the model could not tell
-        the new value from the old one, so a column that it never reads costs nothing.
-        """
-        old, new = self.model.cells(column, rows[:, column]), self.model.cells(column, values)
-        changed = (old != new) & ~(np.isnan(old) & np.isnan(new))
-        values = np.broadcast_to(values, changed.shape)
-        answers = np.broadcast_to(outputs, (*changed.shape, outputs.shape[1])).copy()
-        where, step = np.nonzero(changed), self._batch_rows(rows.shape[1])
-        for start in range(0, len(where[0]), step):
-            part = tuple(axis[start : start + step] for axis in where)
-            batch = rows[part[-1]]
-            batch[:, column] = values[part]
-            answers[part] = self._call(batch)
+        def vary(column: int, values: Array) -> Array:
+            values = np.broadcast_to(values, (len(values), len(rows)))
+            if shortcut is None:
+                return self._vary(rows, outputs, column, values)
+            self._count(values.size)
+            return shortcut(column, values)
+
+        return outputs, vary
+
+    def _vary(self, rows: Array, outputs: Array, column: int, values: Array) -> Array:
+        old = rows[:, column]
+        trial, row = np.nonzero((values != old) & ~(np.isnan(values) & np.isnan(old)))
+        answers, step = np.tile(outputs, (len(values), 1, 1)), self._batch_rows(rows.shape[1])
+        for start in range(0, len(row), step):
+            at = trial[start : start + step], row[start : start + step]
+            batch = rows[at[1]]
+            batch[:, column] = values[at]
+            answers[at] = self._call(batch)
         return answers
+
+    def _count(self, rows: int) -> None:
+        with self._counting:
+            self.calls += 1
+            self.model_rows += rows
 
     def _batch_rows(self, width: int) -> int:
         return max(1, self._batch_bytes // (8 * width))
 
     def _call(self, batch: Array) -> Array:
-        self.calls += 1
-        self.model_rows += len(batch)
+        self._count(len(batch))
         outputs = self.model.predict(batch)
         if not np.isfinite(outputs).all():
             raise InputError("The model returned NaN or an infinite value.")

@@ -1,7 +1,7 @@
 """The data, models and results that pass between the layers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeAlias
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+Variation: TypeAlias = Callable[[int, Array], Array]
+"""Takes a column and its values by trial and row, and gives outputs by trial and row."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,9 @@ class Model(ABC):
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
 
-    def cells(self, column: int, values: Array) -> Array:
-        """Label a column's values so that the model cannot tell apart those labelled alike."""
-        return values
+    def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
+        """A quicker way than `predict` to vary these rows, whose outputs are given."""
+        return None
 
 
 @dataclass(frozen=True)

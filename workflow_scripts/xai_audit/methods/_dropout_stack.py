@@ -1,6 +1,6 @@
 """Hybrid Feature Dropout's training rows, made a block at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -54,7 +54,6 @@ class DropoutStack:
         self.schema = replace(dataset.schema, features=[*features, *flag_features])
         self._x, self._y, self._zero = flags.append_to(train.x), train.y, flags.zero
         self._was_zero = flags.is_zero(train.x)
-        self._first, self._group = equal_rows(np.column_stack([train.x, train.y]))
         everything = np.arange(len(train))
         self._copies = [
             everything if size == len(train) else np.sort(rng.choice(len(train), size, False))
@@ -65,15 +64,24 @@ class DropoutStack:
         for column, rows in enumerate(self._copies):
             yield self._block(rows, column)
 
-    def merged_blocks(self) -> Iterator[Block]:
+    def merged(self, coarsen: Callable[[Array], Array]) -> Callable[[], Iterator[Block]]:
         """Equal rows merge, and zeroing a cell that is already zero just repeats its row."""
-        untouched = np.zeros(len(self._first))
-        for column, rows in enumerate(self._copies):
-            times = np.bincount(self._group[rows], minlength=len(self._first))
-            repeats = self._was_zero[self._first, column]
-            untouched += times * repeats
-            yield from self._weighted(times * ~repeats, column)
-        yield from self._weighted(untouched, None)
+        first, group = equal_rows(np.column_stack([coarsen(self._x), self._y]))
+
+        def weighted(times: Array, zeroed: int | None) -> Iterator[Block]:
+            if len(groups := np.flatnonzero(times)):
+                yield replace(self._block(first[groups], zeroed), weight=times[groups])
+
+        def blocks() -> Iterator[Block]:
+            untouched = np.zeros(len(first))
+            for column, rows in enumerate(self._copies):
+                times = np.bincount(group[rows], minlength=len(first))
+                repeats = self._was_zero[first, column]
+                untouched += times * repeats
+                yield from weighted(times * ~repeats, column)
+            yield from weighted(untouched, None)
+
+        return blocks
 
     def column(self, column: int) -> Array:
         values = self._x[:, column]
@@ -87,10 +95,6 @@ class DropoutStack:
     def distinct(self, column: int) -> Array:
         values = np.unique(np.append(self._x[:, column], self._zero[column : column + 1]))
         return values[~np.isnan(values)]
-
-    def _weighted(self, times: Array, zeroed: int | None) -> Iterator[Block]:
-        if len(groups := np.flatnonzero(times)):
-            yield replace(self._block(self._first[groups], zeroed), weight=times[groups])
 
     def _block(self, rows: Array, zeroed: int | None) -> Block:
         x = self._x[rows]

@@ -14,13 +14,13 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
 
     Those have one line per repeat, with a value per row or one for all rows.
     """
-    outputs = case.evaluator.predict(rows.x)
+    outputs, vary = case.evaluator.around(rows.x)
     before = case.score.of(rows.y, outputs)
-    losses = np.zeros(rows.x.shape[1])
     progress = Progress(len(case.schema.varying), "columns")
-    for column in case.schema.varying:
-        repeats = case.evaluator.vary(rows.x, outputs, column, replace(column))
-        after = np.array([case.score.of(rows.y, repeat) for repeat in repeats])
-        losses[column] = case.score.loss(before, after)
+
+    def loss(column: int) -> float:
+        repeats = vary(column, replace(column))
         progress.advance()
-    return Explanation(losses)
+        return case.score.loss(before, np.array([case.score.of(rows.y, r) for r in repeats]))
+
+    return Explanation(case.per_column(loss))

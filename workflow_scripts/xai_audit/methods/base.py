@@ -9,10 +9,11 @@ from typing import Any, Literal
 import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.parallel import thread_map
 from xai_audit.core.registry import summary_of
 from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Dataset, Explanation, Finding, Model, Rows, Schema
+from xai_audit.core.types import Array, Dataset, Explanation, Finding, Model, Rows, Schema
 
 MODEL_ROW_BUDGET = 2_000_000
 
@@ -67,6 +68,12 @@ class Case:
         order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
         self.explained = available.take(np.sort(order[:size]))
         return self.explained
+
+    def per_column(self, importance: Callable[[int], float]) -> Array:
+        """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
+        values, varying = np.zeros(len(self.schema.features)), self.schema.varying
+        values[varying] = thread_map(importance, varying, self.threads)
+        return values
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from xai_audit.methods.base import Case, Family, Need, method
 def permutation(case: Case, *, repeats: Annotated[int, Interval(ge=1, le=1000)] = 5) -> Explanation:
     """Loss of score when a column is shuffled, averaged over `repeats` shuffles."""
     rows = case.rows(repeats * len(case.schema.varying) + 1)
-    rng = case.rng()
 
     def shuffles(column: int) -> Array:
+        rng = case.rng(case.schema.features[column].name)
         return rng.permuted(np.tile(rows.x[:, column], (repeats, 1)), axis=1)
 
     return score_loss(case, rows, shuffles)

@@ -5,7 +5,7 @@ by shortcuts that give the same predictions.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -32,8 +32,8 @@ class LargeTable(Protocol):
     def blocks(self) -> Iterator[Block]:
         """The rows, a part at a time."""
 
-    def merged_blocks(self) -> Iterator[Block]:
-        """The same rows, with repeats merged into weights."""
+    def merged(self, coarsen: Callable[[Array], Array]) -> Callable[[], Iterator[Block]]:
+        """Like `blocks`, but rows that `coarsen` makes equal are merged into weights."""
 
     def column(self, column: int) -> Array:
         """One whole column of `blocks`."""

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,15 @@ class Tree:
     categories: dict[int, list[int]]
     """For each categorical split, the levels that go right."""
 
-    @property
+    @cached_property
     def splits(self) -> Array:
         return np.flatnonzero(np.array(self.left) >= 0)
+
+    def edges(self, node: int) -> list[float]:
+        """The values at which the split's answer can change."""
+        if node in self.categories:
+            return [level + step for level in self.categories[node] for step in (0, 1)]
+        return [self.value[node]]
 
     def goes_right(self, node: int, values: Array) -> Array:
         """Where the split sends each of these float32 values of its column."""

@@ -10,7 +10,7 @@ import xgboost
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Model, Schema
-from xai_audit.models.boosted.matrices import matrix_of, matrix_of_large
+from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
 from xai_audit.models.learner import LargeTable, Learner
 
@@ -35,17 +35,17 @@ class BoostedLearner(Learner):
         return self._train(schema, matrix_of(schema, x, y, self._bins))
 
     def fit_large(self, table: LargeTable) -> BoostedModel:
-        blocks = table.blocks if self._samples else table.merged_blocks
-        matrix = matrix_of_large(table, blocks, self._bins)
+        matrix = matrix_of_large(table, self._bins, merge=not self._samples)
         return self._train(table.schema, matrix, progress=Progress(self._rounds, "trees"))
 
     def predict_without(
         self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
     ) -> list[Array]:
-        """Bins the rows once, and keeps the trees built before a dropped column's first use."""
+        """Bins and merges the rows once, and keeps the trees that precede a dropped column."""
         if self._samples or not isinstance(model, BoostedModel):
             return super().predict_without(dataset, model, drops, threads)
         schema, train = dataset.schema, dataset.train
+        rows, intercept = MergedRows(schema, train.x, train.y, self._bins), model.intercept
         progress, own = Progress(len(drops), "retrainings"), threading.local()
         # Slices are cut before the threads start, since a booster is not safe to share.
         unchanged = [int(model.first_use[list(dropped)].min()) for dropped in drops]
@@ -57,26 +57,18 @@ class BoostedLearner(Learner):
                 retrained = BoostedModel(start)
             else:
                 if not hasattr(own, "matrix"):
-                    own.matrix = matrix_of(schema, train.x, train.y, self._bins)
-                retrained = self._train_without(schema, own.matrix, dropped, start)
+                    own.matrix = rows.matrix()
+                retrained = self._train(
+                    schema,
+                    own.matrix,
+                    start,
+                    base_score=intercept,
+                    colsample_bytree=_leave_out(own.matrix, dropped),
+                )
             progress.advance()
             return retrained.predict(dataset.judge.x)
 
         return thread_map(retrain, range(len(drops)), threads)
-
-    def _train_without(
-        self,
-        schema: Schema,
-        matrix: xgboost.DMatrix,
-        dropped: Sequence[int],
-        start: xgboost.Booster | None,
-    ) -> BoostedModel:
-        """Has XGBoost's column sampling draw exactly the columns that are kept."""
-        weights = np.full(matrix.num_col(), _CERTAIN, dtype=np.float32)
-        weights[list(dropped)] = 0
-        matrix.set_info(feature_weights=weights)
-        share = (np.count_nonzero(weights) + 0.5) / len(weights)
-        return self._train(schema, matrix, start, colsample_bytree=share)
 
     def _train(
         self,
@@ -101,3 +93,11 @@ class BoostedLearner(Learner):
             if progress:
                 progress.advance()
         return BoostedModel(booster.reset())
+
+
+def _leave_out(matrix: xgboost.DMatrix, dropped: Sequence[int]) -> float:
+    """Weigh the columns, and give the share at which XGBoost's sampling draws just the others."""
+    weights = np.full(matrix.num_col(), _CERTAIN, dtype=np.float32)
+    weights[list(dropped)] = 0
+    matrix.set_info(feature_weights=weights)
+    return (np.count_nonzero(weights) + 0.5) / len(weights)

@@ -1,16 +1,20 @@
 """XGBoost's binned training matrices."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xgboost
 
+from xai_audit.core.rows import equal_rows
 from xai_audit.core.types import Array, Schema
 from xai_audit.models.learner import Block, LargeTable
 
 
-def matrix_of(schema: Schema, x: Array, y: Array | None, bins: int) -> xgboost.QuantileDMatrix:
+def matrix_of(
+    schema: Schema, x: Array, y: Array | None, bins: int, **options: Any
+) -> xgboost.QuantileDMatrix:
     return xgboost.QuantileDMatrix(
         np.ascontiguousarray(x, dtype=np.float32),
         y,
@@ -18,13 +22,34 @@ def matrix_of(schema: Schema, x: Array, y: Array | None, bins: int) -> xgboost.Q
         enable_categorical=True,
         max_bin=bins,
         nthread=1,
+        **options,
     )
 
 
-def matrix_of_large(
-    table: LargeTable, blocks: Callable[[], Iterator[Block]], bins: int
-) -> xgboost.QuantileDMatrix:
-    """Bin `blocks` one at a time, with the bins that XGBoost would find on the whole table.
+class MergedRows:
+    """Training rows in which those of the same bins and label are merged into weights.
+
+    Every weight is a power of two, since only those scale a gradient without rounding it. So the
+    trees come out as they would from all rows, to the last bit.
+    """
+
+    def __init__(self, schema: Schema, x: Array, y: Array, bins: int) -> None:
+        self._schema, self._bins = schema, bins
+        self._whole = matrix_of(schema, x, y, bins)
+        first, group = equal_rows(np.column_stack([_binned(schema, self._whole, x), y]))
+        times = np.bincount(group)[:, None]
+        merged, bit = np.nonzero(times >> np.arange(int(times.max()).bit_length()) & 1)
+        self._block = Block(x[first[merged]], y[first[merged]], 2.0**bit)
+
+    def matrix(self) -> xgboost.QuantileDMatrix:
+        rows = self._block
+        return matrix_of(
+            self._schema, rows.x, rows.y, self._bins, weight=rows.weight, ref=self._whole
+        )
+
+
+def matrix_of_large(table: LargeTable, bins: int, merge: bool) -> xgboost.QuantileDMatrix:
+    """Bin the table a block at a time, with the bins that XGBoost would find on all of it.
 
     Those come from a small stand-in, which holds for each column only the values at its edges.
     """
@@ -32,9 +57,11 @@ def matrix_of_large(
     stand_in = np.full((max(map(len, edges)), len(edges)), np.nan)
     for column, values in enumerate(edges):
         stand_in[: len(values), column] = values
+    reference = matrix_of(table.schema, stand_in, None, bins)
+    blocks = table.merged(partial(_binned, table.schema, reference)) if merge else table.blocks
     return xgboost.QuantileDMatrix(
         _Feed(blocks, _feature_types(table.schema)),
-        ref=matrix_of(table.schema, stand_in, None, bins),
+        ref=reference,
         enable_categorical=True,
         max_bin=bins,
         nthread=1,
@@ -50,12 +77,26 @@ def _edges(table: LargeTable, column: int, bins: int) -> Array:
     return np.concatenate([distinct[:1], inner_cuts, distinct[-1:]])
 
 
-def _feature_types(schema: Schema) -> list[str]:
-    return ["c" if feature.unordered else "q" for feature in schema.features]
+def _binned(schema: Schema, matrix: xgboost.QuantileDMatrix, x: Array) -> Array:
+    starts, cuts = matrix.get_quantile_cut()
+    labels = x.astype(np.float32)
+    for column, feature in enumerate(schema.features):
+        if not feature.unordered:
+            values, edges = labels[:, column], cuts[starts[column] : starts[column + 1]]
+            values[:] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values, "right"))
+    return labels
+
+
+def _feature_types(schema: Schema) -> list[str] | None:
+    types = ["c" if feature.unordered else "q" for feature in schema.features]
+    # XGBoost compares the list at every round, which takes a twentieth of a small fit.
+    return types if "c" in types else None
 
 
 class _Feed(xgboost.DataIter):
-    def __init__(self, blocks: Callable[[], Iterator[Block]], feature_types: list[str]) -> None:
+    def __init__(
+        self, blocks: Callable[[], Iterator[Block]], feature_types: list[str] | None
+    ) -> None:
         super().__init__()
         self._blocks, self._feature_types = blocks, feature_types
         self.reset()

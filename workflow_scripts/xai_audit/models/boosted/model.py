@@ -1,5 +1,6 @@
 """The adapter for an XGBoost booster."""
 
+import json
 from functools import cached_property
 from typing import Self
 
@@ -7,8 +8,8 @@ import numpy as np
 import xgboost
 
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.types import Array, Attribution, TreeModel
-from xai_audit.models.boosted import leaves
+from xai_audit.core.types import Array, Attribution, TreeModel, Variation
+from xai_audit.models.boosted import leaves, sieve
 from xai_audit.models.boosted.forest import Tree, trees_of
 
 # Below this many rows, laying out the leaves costs more than XGBoost's own walk.
@@ -26,6 +27,13 @@ class BoostedModel(TreeModel):
 
     def to_bytes(self) -> Array:
         return np.frombuffer(self.booster.save_raw(), dtype=np.uint8)
+
+    @property
+    def intercept(self) -> str:
+        """As XGBoost's `base_score` takes it."""
+        return json.loads(self.booster.save_config())["learner"]["learner_model_param"][
+            "base_score"
+        ]
 
     @cached_property
     def trees(self) -> list[Tree]:
@@ -46,14 +54,12 @@ class BoostedModel(TreeModel):
         )
         return margins.reshape(len(x), -1).astype(np.float64)
 
-    def cells(self, column: int, values: Array) -> Array:
-        thresholds = self._thresholds[column]
-        if thresholds is None:
-            return values
-        if not len(thresholds):
-            return np.zeros(np.shape(values))
-        between = np.searchsorted(thresholds, np.asarray(values, dtype=np.float32), "right")
-        return np.where(np.isnan(values), np.nan, between)
+    def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
+        return (
+            sieve.Sieve(self.trees, rows, outputs).vary
+            if sieve.pays(self.trees, len(rows))
+            else None
+        )
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
         values = np.empty(x.shape)
@@ -76,14 +82,3 @@ class BoostedModel(TreeModel):
         """XGBoost's own TreeSHAP, by row, output and column. The last column is the base."""
         matrix = xgboost.DMatrix(x, feature_types=self.booster.feature_types, nthread=1)
         return self.booster.predict(matrix, pred_contribs=True, strict_shape=True)
-
-    @cached_property
-    def _thresholds(self) -> list[Array | None]:
-        """Per column, every threshold in order; None for a column with categorical splits."""
-        columns = np.concatenate([tree.column[tree.splits] for tree in self.trees])
-        values = np.concatenate([tree.value[tree.splits] for tree in self.trees])
-        unordered = {tree.column[node] for tree in self.trees for node in tree.categories}
-        return [
-            None if column in unordered else np.unique(values[columns == column])
-            for column in range(self.width)
-        ]

@@ -1,0 +1,22 @@
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from benchmarks import tables
+from benchmarks.timing import HEADER
+
+BENCHMARKS = {function.__name__: function for function in tables.BENCHMARKS}
+
+parser = argparse.ArgumentParser(prog="make bench")
+parser.add_argument("--data", type=Path, help="a folder of real data; without it, data is made up")
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+chosen = parser.parse_args()
+if unknown := set(chosen.names) - set(BENCHMARKS):
+    parser.error(f"unknown benchmark {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
+
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+print(f"Data: {chosen.data or 'generated, since no DATA folder was given'}\n\n{HEADER}")
+for name in chosen.names or BENCHMARKS:
+    for comparison in BENCHMARKS[name](chosen.data and chosen.data.resolve()):
+        print(comparison, flush=True)

@@ -1,0 +1,38 @@
+"""One side of HFD on one fold, in a process of its own so that its peak memory can be read.
+
+Usage: python -m benchmarks.hfd_side ours|literal PREPARED_TABLE FOLD OUTPUT
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from xai_audit.data.store import datasets_in
+
+
+def ours(dataset):
+    from xai_audit.core.evaluator import Evaluator
+    from xai_audit.core.scores import SCORES
+    from xai_audit.methods.base import Case
+    from xai_audit.methods.hfd import hfd, train_on_dropouts
+    from xai_audit.models.store import learner_for
+
+    learner = learner_for({"n_estimators": 100, "learning_rate": 0.1, "max_depth": 6})
+    first = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
+    second = train_on_dropouts(dataset, learner, np.random.default_rng(0))
+    case = Case(dataset, Evaluator(first), SCORES["accuracy"], second_model=second)
+    return hfd.explain(case).explanation.importance
+
+
+def literal(dataset):
+    from benchmarks import plain_kim
+
+    model = plain_kim.fit_hfd(dataset.train.x, dataset.train.y)
+    return plain_kim.hfd_importance(model, dataset.explain.x)
+
+
+if __name__ == "__main__":
+    side, table, fold, output = sys.argv[1:]
+    (dataset,) = datasets_in(Path(table), [fold])
+    np.save(output, {"ours": ours, "literal": literal}[side](dataset))

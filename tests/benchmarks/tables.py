@@ -1,0 +1,169 @@
+"""Kim's experiment and its stages, on the PE-header table."""
+
+import json
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shap
+import xgboost
+from sklearn.inspection import permutation_importance
+
+from benchmarks import plain_kim
+from benchmarks.timing import CORES, Comparison, by_turns, run_process
+from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.files import save
+from xai_audit.core.scores import SCORES
+from xai_audit.data.delimited import Dialect
+from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.methods import permutation as permutation_method
+from xai_audit.methods.base import Case
+from xai_audit.models.boosted.learner import BoostedLearner
+
+KIMS_METHODS = ["drop_min", "drop_max", "drop_mean", "permutation", "tree_shap", "hfd"]
+KIMS_CRITERIA = ["cumulative_auc", "single_spearman", "ratio_std", "covariance"]
+LEARNER = BoostedLearner(n_estimators=100, learning_rate=0.1, max_depth=6)
+SCRATCH = tempfile.TemporaryDirectory()
+XAI_AUDIT = Path(sys.executable).with_name("xai-audit")
+
+
+@cache
+def table_file(data):
+    if data:
+        return data / "tables" / "pe_malware.csv"
+    rng = np.random.default_rng(0)
+    x = rng.poisson(rng.lognormal(0, 2, 50), (20_000, 50)) * (rng.random((20_000, 50)) < 0.7)
+    frame = pd.DataFrame(x).add_prefix("field")
+    signal = np.log1p(x[:, :20]) @ rng.normal(size=20) + rng.normal(size=len(x))
+    frame["Malware"] = (signal > np.median(signal)).astype(int)
+    frame.to_csv(path := Path(SCRATCH.name, "generated.csv"), index=False)
+    return path
+
+
+@cache
+def folded(data):
+    return prepare_table([table_file(data)], Dialect(), TableRecipe("Malware"))[0]
+
+
+@cache
+def first_fold(data):
+    """The data set, our model, and the same model as the peers take it."""
+    dataset = folded(data).dataset("fold1")
+    x, y = dataset.train.x, dataset.train.y
+    return dataset, LEARNER.fit(dataset.schema, x, y), plain_kim.fit(x, y)
+
+
+def run_workflow(study):
+    """Run one study from nothing, as a user would. Gives its folder and its peak memory."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    (folder / "config.yaml").write_text(json.dumps({"studies": {"bench": study}}))
+    return folder / "results" / "bench", run_process([XAI_AUDIT, "run"], folder)
+
+
+def whole_command(data):
+    study = {"data": str(table_file(data)), "target": "Malware", "score": "accuracy"}
+    study |= {"methods": KIMS_METHODS, "metrics": KIMS_CRITERIA}
+    output = Path(SCRATCH.name, "plain.csv")
+    script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
+    (theirs, _), (ours, (results, _)) = by_turns(
+        lambda: run_process(script), lambda: run_workflow(study)
+    )
+    scores = pd.read_csv(results / "scores.csv").set_index(["metric", "method"]).value
+    plain = pd.read_csv(output, index_col="method").cumulative_auc
+    gap = (scores["cumulative_auc"] - plain).abs().max()
+    check = f"`cumulative_auc` within {gap:.3f}, on other folds"
+    yield Comparison("Kim's experiment, whole command", "plain script", theirs, ours, check)
+
+
+def drop_column(data):
+    dataset, model, _ = first_fold(data)
+    train, judge = dataset.train.x.astype(np.float32), dataset.judge.x.astype(np.float32)
+    drops = [[column] for column in range(train.shape[1])]
+
+    def refit(dropped):
+        smaller = plain_kim.fit(np.delete(train, dropped, axis=1), dataset.train.y)
+        return smaller.predict(np.delete(judge, dropped, axis=1), output_margin=True)
+
+    (theirs, literal), (ours, found) = by_turns(
+        lambda: [refit(dropped) for dropped in drops],
+        lambda: LEARNER.predict_without(dataset, model, drops, CORES),
+    )
+    same = sum(np.array_equal(a, b[:, 0]) for a, b in zip(literal, found, strict=True))
+    check = f"{same} of {len(drops)} give identical predictions"
+    yield Comparison("Drop-column, one fold", "refit loop", theirs, ours, check)
+
+
+def hfd(data):
+    save(table := Path(SCRATCH.name, "table.zip"), folded(data))
+    folds = folded(data).names[:CORES]
+
+    def side(name, fold):
+        output = Path(SCRATCH.name, f"{name}-{fold}.npy")
+        command = [sys.executable, "-m", "benchmarks.hfd_side", name, table, fold, output]
+        return run_process(command), np.load(output)
+
+    # Each side uses all cores in its own way: XGBoost's threads, or the workflow's job per fold.
+    with ThreadPoolExecutor(CORES) as pool:
+        (theirs, literal), (ours, found) = by_turns(
+            lambda: [side("literal", fold) for fold in folds],
+            lambda: list(pool.map(lambda fold: side("ours", fold), folds)),
+        )
+    gap = max(np.abs(a[1] - b[1]).max() for a, b in zip(literal, found, strict=True))
+    check = f"importances within {gap:.0e}"
+    yield Comparison(f"HFD, {len(folds)} folds", "literal algorithm", theirs, ours, check)
+    peaks = (max(peak for peak, _ in runs) for runs in (literal, found))
+    yield Comparison("HFD, peak memory of a fold", "literal algorithm", *peaks, unit="MB")
+
+
+def permutation(data):
+    dataset, model, peer_model = first_fold(data)
+    x, y = dataset.explain.x.astype(np.float32), dataset.explain.y
+
+    def ours_on_a_fresh_model():
+        case = Case(dataset, Evaluator(fresh(model)), SCORES["accuracy"], threads=CORES)
+        return permutation_method.permutation.explain(case).explanation.importance
+
+    (theirs, peer), (ours, found) = by_turns(
+        lambda: permutation_importance(peer_model, x, y, n_repeats=5).importances_mean,
+        ours_on_a_fresh_model,
+        rounds=5,
+    )
+    check = f"correlation {np.corrcoef(peer, found)[0, 1]:.3f}, with other shuffles"
+    yield Comparison(f"Permutation, {len(x):,} rows", "scikit-learn", theirs, ours, check)
+
+
+def tree_shap(data):
+    for size in (2_000, 100_000):
+        yield _tree_shap(data, size)
+
+
+def _tree_shap(data, size):
+    from woodelf import WoodelfExplainer
+
+    _, model, peer_model = first_fold(data)
+    rows, rng, booster = folded(data).rows.x, np.random.default_rng(0), peer_model.get_booster()
+    x = rows[rng.choice(len(rows), size, replace=size > len(rows))].astype(np.float32)
+    frame = pd.DataFrame(x).add_prefix("f")
+    peers = {
+        "shap": lambda: shap.TreeExplainer(peer_model).shap_values(x, check_additivity=False),
+        "XGBoost": lambda: booster.predict(xgboost.DMatrix(x), pred_contribs=True)[:, :-1],
+        "woodelf": lambda: WoodelfExplainer(booster).shap_values(frame, verbose=False),
+    }
+    (ours, found), *others = by_turns(
+        lambda: fresh(model).tree_shap(x, np.zeros(size, dtype=int), CORES).values, *peers.values()
+    )
+    peer, (theirs, values) = min(zip(peers, others, strict=True), key=lambda pair: pair[1][0])
+    check = f"values within {np.abs(found - np.asarray(values)).max():.0e}"
+    return Comparison(f"TreeSHAP, {size:,} rows", f"{peer}, the fastest", theirs, ours, check)
+
+
+def fresh(model):
+    """The model without what it has cached."""
+    return type(model)(model.booster)
+
+
+BENCHMARKS = [whole_command, drop_column, hfd, permutation, tree_shap]
