@@ -1,14 +1,14 @@
 PYTHON ?= python3
 CORES ?= all
 CONFIG ?=
-# A folder with the real data that the benchmarks read; see docs/performance.md.
+# A folder with the real data that `bench` and `check` read; see docs/performance.md.
 DATA ?=
 BENCH ?=
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 
-.PHONY: run test install bench lint docs pins
+.PHONY: run test install bench check lint docs pins
 
 run: .venv/core.installed
 	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
@@ -20,6 +20,9 @@ install: .venv/dev.installed
 
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(BENCH)
+
+check: install
+	$(BIN)/python tests/check_published.py $(if $(DATA),"$(DATA)")
 
 lint: install
 	$(BIN)/ruff check .

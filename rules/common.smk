@@ -9,7 +9,7 @@ sys.path.insert(0, f"{workflow.current_basedir}/../workflow_scripts")
 
 from xai_audit.core.errors import InputError
 from xai_audit.plan import outcome
-from xai_audit.plan.studies import path_of
+from xai_audit.plan.paths import path_of
 from xai_audit.plan.workflow import Plan
 
 try:

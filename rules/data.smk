@@ -37,8 +37,7 @@ rule example:
         "{params.command} {log:q}"
 
 
-checkpoint prepare_table:
-    """A checkpoint, so that nothing else reruns if it writes the same bytes again."""
+rule prepare_table:
     input:
         files=source_files,
     output:

@@ -1,7 +1,7 @@
 from xai_audit.core.files import save
 from xai_audit.core.job import Job, run
 from xai_audit.data import table
-from xai_audit.data.delimited import Dialect
+from xai_audit.data.header import Dialect
 
 
 def prepare_table(job: Job) -> None:

@@ -18,7 +18,7 @@ from benchmarks.timing import CORES, Comparison, by_turns, run_process
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.files import save
 from xai_audit.core.scores import SCORES
-from xai_audit.data.delimited import Dialect
+from xai_audit.data.header import Dialect
 from xai_audit.data.table import TableRecipe, prepare_table
 from xai_audit.methods import permutation as permutation_method
 from xai_audit.methods.base import Case
@@ -70,7 +70,7 @@ def whole_command(data):
     output = Path(SCRATCH.name, "plain.csv")
     script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
     (theirs, _), (ours, (results, _)) = by_turns(
-        lambda: run_process(script), lambda: run_workflow(study)
+        lambda: run_process(script), lambda: run_workflow(study), rounds=1
     )
     scores = pd.read_csv(results / "scores.csv").set_index(["metric", "method"]).value
     plain = pd.read_csv(output, index_col="method").cumulative_auc

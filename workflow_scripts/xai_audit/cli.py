@@ -50,8 +50,7 @@ def run(options: list[str], parser: argparse.ArgumentParser) -> None:
             parser.error("the config file goes first, before Snakemake's options")
     elif USUAL_CONFIG.is_file() and not given("--configfiles?"):
         config = USUAL_CONFIG
-    # By its checksum, a table that was prepared again to the same bytes reruns nothing else.
-    defaults = ["--max-checksum-file-size", "4G"]
+    defaults = []
     if config:
         _check_yaml(config)
         defaults += ["--configfile", str(config)]

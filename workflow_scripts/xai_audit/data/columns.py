@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -29,7 +30,7 @@ def tidy(column: pd.Series, missing: Collection[str] | None) -> pd.Series:
     if column.dtype.kind in "iuf":
         return column.astype(float)
     words = {""} if missing is None else MISSING.union(word.casefold() for word in missing)
-    cleaned = {cell: str(cell).strip() for cell in column.dropna().unique()}
+    cleaned = {cell: normalize("NFC", str(cell)).strip() for cell in column.dropna().unique()}
     kept = {cell: text for cell, text in cleaned.items() if text.casefold() not in words}
     return column.map(kept).astype(object)
 

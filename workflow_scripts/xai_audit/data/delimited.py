@@ -1,40 +1,16 @@
-"""Reading CSV and its kin as people save them. The header is found by the names it must hold."""
+"""Reading CSV and its kin as people save them."""
 
-import csv
-import itertools
 import re
 import warnings
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
-from xai_audit.core.errors import InputError, suggestion
+from xai_audit.core.errors import InputError
 from xai_audit.data.columns import tidy, to_numbers, writes_decimal_commas
+from xai_audit.data.header import Dialect, Header, is_unnamed, read_header
 from xai_audit.data.text import open_text
-
-SEPARATORS = ",;\t|"
-HEADER_WITHIN_LINES = 50
-UNNAMED = "(unnamed column {})"
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """What a file cannot always tell about itself."""
-
-    encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
-    missing: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Header:
-    names: list[str]
-    separator: str
-    last_line: int
 
 
 def read_delimited(
@@ -47,16 +23,14 @@ def read_delimited(
 ) -> pd.DataFrame:
     """A file's cells, indexed by line number, in columns of floats or of text.
 
-    Columns that the arguments name get those names, whatever their letter case in the file.
     `text` columns are never numbers, and in `verbatim` ones no word stands for a missing value.
     """
-    header = _find_header(path, dialect, required)
-    names = _adopt_names(path, header.names, [*required, *text, *ignore, *verbatim])
-    as_text = {*text, *verbatim, *ignore}
+    as_text = [*text, *ignore, *verbatim]
+    header = read_header(path, dialect, required, as_text)
 
     def read(decimal: str) -> pd.DataFrame:
-        frame = _parse(path, dialect, header, names, as_text, decimal)
-        for name in names:
+        frame = _parse(path, dialect, header, as_text, decimal)
+        for name in header.names:
             frame[name] = tidy(frame[name], None if name in verbatim else dialect.missing)
         return frame.dropna(how="all").drop(columns=list(ignore))
 
@@ -73,60 +47,8 @@ def read_delimited(
     return frame.drop(columns=[n for n in candidates if is_unnamed(n) and frame[n].isna().all()])
 
 
-def is_unnamed(name: object) -> bool:
-    return str(name).startswith(UNNAMED.partition("{")[0])
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
-
-
-def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> _Header:
-    with open_text(path, dialect.encoding) as file:
-        lines = list(itertools.islice(file, HEADER_WITHIN_LINES))
-    if not "".join(lines).strip():
-        raise InputError(f"{path} is empty.")
-    if "\0" in lines[0]:
-        raise InputError(f"{path} is not UTF-8 text. Save it as such, or set `encoding`.")
-
-    def fit(header: _Header) -> tuple[int, int]:
-        keys = set(map(_key, header.names))
-        # A title can hold a required name too, but has fewer cells than the header below it.
-        return sum(_key(name) in keys for name in required), len(header.names)
-
-    headers = [header for mark in SEPARATORS for header in _records(lines, mark)]
-    if not headers:
-        raise InputError(f"{path} does not look like a table of comma-separated values.")
-    return max(headers, key=lambda header: (*fit(header), any(header.names[-1:])))
-
-
-def _records(lines: list[str], separator: str) -> Iterable[_Header]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield _Header([cell.strip() for cell in cells], separator, reader.line_num)
-    except csv.Error:
-        return  # Under the wrong separator, a long line can be one cell past the module's limit.
-
-
-def _adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str]:
-    names = [name or UNNAMED.format(number) for number, name in enumerate(found, start=1)]
-    for name in wanted:
-        alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
-        if not alike:
-            raise InputError(f"{path} has no column {name!r}. {suggestion(name, names)}")
-        if name not in names:
-            if len(alike) > 1:
-                raise InputError(f"{path} has several columns named like {name!r}.")
-            names[alike[0]] = name
-    for name, times in Counter(names).items():
-        if times > 1:
-            raise InputError(f"{path} has {times} columns named {name!r}. Rename all but one.")
-    return names
-
-
 def _parse(
-    path: Path, dialect: Dialect, header: _Header, names: list[str], text: set[str], decimal: str
+    path: Path, dialect: Dialect, header: Header, text: list[str], decimal: str
 ) -> pd.DataFrame:
     with open_text(path, dialect.encoding) as file, warnings.catch_warnings():
         # pandas only warns when it discards the surplus cells of the first row.
@@ -137,11 +59,10 @@ def _parse(
             frame = pd.read_csv(
                 file,
                 sep=header.separator,
-                names=names,
+                names=header.names,
                 index_col=False,
                 dtype=dict.fromkeys(text, str),
                 decimal=decimal,
-                float_precision="round_trip",
                 keep_default_na=False,
                 na_values=["", *dialect.missing],
                 skipinitialspace=True,
@@ -154,7 +75,7 @@ def _parse(
     return frame
 
 
-def _malformed(path: Path, header: _Header, complaint: str) -> str:
+def _malformed(path: Path, header: Header, complaint: str) -> str:
     if quote := re.search(r"EOF inside string starting at row (\d+)", complaint):
         line = header.last_line + 1 + int(quote[1])
         return f"{path}, line {line}: a quotation mark is never closed."

@@ -8,7 +8,7 @@ import pandas as pd
 from xai_audit.core.errors import InputError, count, listing
 from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Array, Feature, Task
-from xai_audit.data.delimited import is_unnamed
+from xai_audit.data.header import is_unnamed
 
 MOST_INFERRED_CLASSES = 20
 MOST_CLASSES = 1000

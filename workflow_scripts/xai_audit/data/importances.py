@@ -9,7 +9,8 @@ import pandas as pd
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.files import unguard
 from xai_audit.core.types import Explanation, Finding, Overview
-from xai_audit.data.delimited import Dialect, read_delimited
+from xai_audit.data.delimited import read_delimited
+from xai_audit.data.header import Dialect
 
 KEYS = ["dataset", "method", "feature"]
 

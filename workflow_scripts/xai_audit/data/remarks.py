@@ -22,11 +22,22 @@ def remarks_on(schema: Schema, rows: Rows) -> list[str]:
         "retrained model little however much the fixed model uses it": [
             f"{schema.names[a]} and {schema.names[b]}" for a, b in near_copies(schema, rows.x)
         ],
+        "Taken as different values, though they differ only in letter case or a full stop": [
+            pair
+            for values in (schema.classes, *(feature.levels or [] for feature in schema.features))
+            for pair in _lookalikes(values)
+        ],
         f"Classes with fewer than {RARE_CLASS_ROWS} rows, which some folds can hardly judge": [
             name for name, size in zip(schema.classes, sizes, strict=True) if size < RARE_CLASS_ROWS
         ],
     }
     return [f"{remark}: {listing(names)}." for remark, names in named.items() if names]
+
+
+def _lookalikes(values: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    pairs = ((first.setdefault(value.casefold().rstrip("."), value), value) for value in values)
+    return [f"{a!r} and {b!r}" for a, b in pairs if a != b]
 
 
 def near_copies(schema: Schema, x: Array) -> list[tuple[int, int]]:

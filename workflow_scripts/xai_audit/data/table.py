@@ -13,9 +13,10 @@ from xai_audit.core.rows import equal_rows
 from xai_audit.core.scores import Score, score_for
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Overview, Rows, Schema
-from xai_audit.data.delimited import Dialect, read_delimited
+from xai_audit.data.delimited import read_delimited
 from xai_audit.data.encoding import encode_features, encode_target
 from xai_audit.data.folded import FoldedTable, fold_names
+from xai_audit.data.header import Dialect
 from xai_audit.data.remarks import remarks_on
 from xai_audit.data.split import folds_and_halves, quantile_strata
 

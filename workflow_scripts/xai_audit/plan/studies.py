@@ -7,24 +7,16 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from xai_audit.config.catalogue import MethodChoice
-from xai_audit.config.sources import Download, Example, Source
+from xai_audit.config.sources import Source
 from xai_audit.config.studies import ExplainedStudy, ImportancesStudy, Study, TableStudy
+from xai_audit.data.header import Dialect, read_header
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.digests import PACKAGE
+from xai_audit.plan.paths import check_readable, path_of
 from xai_audit.plan.spec import Spec
 
 S = TypeVar("S", bound=Study)
 E = TypeVar("E", bound=ExplainedStudy)
-
-SOURCES = Path("results/_sources")
-
-
-def path_of(source: Source) -> Path:
-    if isinstance(source, Download):
-        return SOURCES / "downloads" / source.sha256
-    if isinstance(source, Example):
-        return SOURCES / "examples" / f"{source.example}.csv"
-    return Path(source).expanduser()
 
 
 @dataclass(frozen=True)
@@ -63,6 +55,11 @@ class StudyPlan(Generic[S]):
     @property
     def curve_labels(self) -> list[str]:
         return list(self.methods) if self.study.requires(Requires.CURVES) else []
+
+    def check(self) -> None:
+        """Refuse what can be seen quickly, since Snakemake clears a job's outputs as it starts."""
+        for path in self.own_files:
+            check_readable(path)
 
     def collect(self) -> Spec:
         return self._spec("collect the importances")
@@ -144,6 +141,13 @@ class TablePlan(ExplainedPlan[TableStudy]):
     @property
     def score(self) -> str | None:
         return self.study.score
+
+    def check(self) -> None:
+        super().check()
+        study = self.study
+        for path in self.own_files:
+            named = [*study.ignore, *study.categorical]
+            read_header(path, Dialect(**study.dialect), [study.target], named)
 
     def prepare_table(self) -> Spec:
         keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows"}

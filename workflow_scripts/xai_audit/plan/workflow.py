@@ -1,14 +1,12 @@
 """The jobs of the whole workflow, as the rules ask for them."""
 
-import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from xai_audit.config.root import read_config
 from xai_audit.config.sources import Download
-from xai_audit.core.errors import InputError, suggestion
+from xai_audit.core.errors import InputError
 from xai_audit.plan.spec import Spec
 from xai_audit.plan.studies import PLANS, StudyPlan, templates
 
@@ -21,8 +19,10 @@ class Plan:
             for name, study in config.studies.items()
         }
         for plan in self.studies.values():
-            for path in plan.own_files:
-                _check_readable(plan.name, path)
+            try:
+                plan.check()
+            except InputError as error:
+                raise InputError(f"Error in {plan.name}: {error}") from error
 
     def pattern(self, *kinds: str) -> str:
         """A regular expression for the names of the studies of these kinds, or of all."""
@@ -45,15 +45,3 @@ class Plan:
     def index(self) -> Spec:
         kinds = {name: plan.study.kind for name, plan in self.studies.items()}
         return Spec("write the index", {"kinds": kinds}, files=templates())
-
-
-def _check_readable(study: str, path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"{study}: {path} is a folder, but a file is needed.")
-    if not path.exists():
-        beside = [str(other) for other in path.parent.glob(f"*{path.suffix}") if other.is_file()]
-        where = "" if path.is_absolute() else f" in {Path.cwd()}"
-        hint = suggestion(str(path), beside)
-        raise InputError(f"{study}: the file {path} does not exist{where}. {hint}".strip())
-    if not os.access(path, os.R_OK):
-        raise InputError(f"{study}: there is no permission to read {path}.")

@@ -20,7 +20,7 @@ from xai_audit.verdict.intervals import estimate
 from xai_audit.verdict.summary import Summary
 
 MOST_FEATURES = 20
-REFERENCE = "drop-column (reference)"
+REFERENCE = "drop-column"
 
 Drawn: TypeAlias = Iterator[tuple[Caption, Figure]]
 
@@ -96,8 +96,8 @@ def _reference(summary: Summary, colours: dict[str, str]) -> Drawn:
     evidence = summary.evidence
     if evidence.reference is None:
         return
-    shown = np.argsort(-evidence.reference.mean(axis=0), kind="stable")[:TOP_FEATURES]
     every = {REFERENCE: shares(evidence.reference).mean(axis=0), **mean_shares(evidence)}
+    shown = np.argsort(-every[REFERENCE], kind="stable")[:TOP_FEATURES]
     panels = {name: 100 * values[shown] for name, values in every.items()}
     caption = Caption(
         "retraining",

@@ -85,9 +85,11 @@ def number(value: float) -> str:
     """Three or four digits that matter. An undefined value is empty."""
     if math.isnan(value):
         return ""
-    if abs(value) >= 1e7 or 0 < abs(value) < 1e-4:
+    if abs(value) >= 1e6 or 0 < abs(value) < 1e-4:
         return f"{value:.2e}"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.{4 if abs(value) >= 0.1 else 3}g}"
+    if abs(value) >= 999.95 or value % 1 == 0:
+        return f"{value:z,.0f}"
+    return f"{value:#.{4 if abs(value) >= 0.1 else 3}g}"
 
 
 def _model_facts(summary: Summary) -> dict[str, str]:

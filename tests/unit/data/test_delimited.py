@@ -1,0 +1,67 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from xai_audit.core.errors import InputError
+from xai_audit.data.delimited import read_delimited
+from xai_audit.data.header import Dialect
+
+CLEAN = "size,colour,label\n1.5,red,yes\n,blue,no\n1200,red,no\n"
+SAVED_OTHERWISE = {
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("1.5", "1,5"),
+    "title": "Export of label,,\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "words for missing": CLEAN.replace("\n,", "\nn/a,"),
+    "letter case": CLEAN.replace("label", "LABEL"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "thousands": CLEAN.replace("1200", '"1,200"'),
+}
+
+
+def read(tmp_path, content, name="t.csv", **dialect):
+    (path := tmp_path / name).write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
+    return read_delimited(path, Dialect(**dialect), ["label"]).reset_index(drop=True)
+
+
+def test_a_clean_file(tmp_path):
+    frame = read(tmp_path, CLEAN)
+    np.testing.assert_array_equal(frame["size"], [1.5, np.nan, 1200])
+    assert frame["colour"].tolist() == ["red", "blue", "red"]
+
+
+@pytest.mark.parametrize("way", SAVED_OTHERWISE)
+def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, way):
+    pd.testing.assert_frame_equal(read(tmp_path, SAVED_OTHERWISE[way]), read(tmp_path, CLEAN))
+
+
+def test_compression_and_a_named_encoding(tmp_path):
+    packed = gzip.compress(CLEAN.encode("utf-16"))
+    frame = read(tmp_path, packed, "t.csv.gz", encoding="utf-16")
+    pd.testing.assert_frame_equal(frame, read(tmp_path, CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,label\n", "no rows"),
+        (CLEAN.replace("label", "lable"), "no column 'label'. Did you mean 'lable'"),
+        (CLEAN.replace("colour", "size"), "2 columns named 'size'"),
+        (CLEAN + "1,red,no,surplus\n", "line 5: more cells"),
+        (CLEAN + '1,"red,no\n', "line 5: a quotation mark"),
+        (CLEAN + "12 kg,red,no\n", "line 5: '12 kg' is not a plain number"),
+        ("a;label\n1,200;x\n3,400;y\n", "decimals or thousands"),
+        (CLEAN.replace("red", "rød").encode("cp1252"), "not UTF-8.*encoding"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)

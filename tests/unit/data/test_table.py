@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from xai_audit.core.errors import InputError
+from xai_audit.data.header import Dialect
+from xai_audit.data.split import folds_and_halves
+from xai_audit.data.table import TableRecipe, prepare_table
+
+
+def frame(size=120, **columns):
+    a, b = np.random.default_rng(0).normal(size=(2, size))
+    return pd.DataFrame({"a": a, "b": b, "y": (a > 0).astype(int)} | columns)
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    def prepare(table, **recipe):
+        table.to_csv(tmp_path / "t.csv", index=False)
+        return prepare_table([tmp_path / "t.csv"], Dialect(), TableRecipe("y", **recipe))
+
+    return prepare
+
+
+def test_equal_rows_stay_on_one_side_and_every_row_is_held_out_once(prepare):
+    table, _ = prepare(frame(40).sample(300, replace=True, random_state=0))
+    held_out = []
+    for dataset in map(table.dataset, table.names):
+        parts = (dataset.train, dataset.explain, dataset.judge)
+        distinct = [{tuple(row) for row in part.x} for part in parts]
+        assert sum(map(len, distinct)) == len(set.union(*distinct))
+        held_out += [*dataset.explain.ids, *dataset.judge.ids]
+    assert sorted(held_out) == list(range(300))
+
+
+def test_six_groups_of_five_rows_are_never_split():
+    groups = np.repeat(np.arange(6), 5)
+    fold, judging = folds_and_halves(groups, groups % 2, 3, np.random.default_rng(0))
+    assert len({*zip(groups, fold, judging, strict=True)}) == 6
+    assert np.bincount(2 * fold + judging).tolist() == [5] * 6
+
+
+def test_a_table_sorted_by_label_is_split_in_proportion(prepare):
+    table, _ = prepare(frame(200, y=[0] * 160 + [1] * 40))
+    halves = [half for d in map(table.dataset, table.names) for half in (d.explain, d.judge)]
+    assert [(len(half), half.y.sum()) for half in halves] == [(20, 4)] * 10
+
+
+def test_one_fold_is_an_80_20_split_and_halving_can_be_off(prepare):
+    table, _ = prepare(frame(100), folds=1, halved=False)
+    (dataset,) = map(table.dataset, table.names)
+    assert (len(dataset.train), len(dataset.explain)) == (80, 20)
+    assert dataset.explain.ids.tolist() == dataset.judge.ids.tolist()
+
+
+@pytest.mark.parametrize(
+    ("y", "recipe", "task"),
+    [
+        (["no", "yes"] * 60, {}, "binary"),
+        ([3, 5, 7] * 40, {}, "multiclass"),
+        ([3, 5, 7] * 40, {"score": "r2"}, "regression"),
+        ([0.5, 1.5, 2.5] * 40, {}, "regression"),
+        (range(120), {}, "regression"),
+    ],
+)
+def test_the_task_follows_the_target(prepare, y, recipe, task):
+    assert prepare(frame(y=y), **recipe)[0].schema.task == task
+
+
+def test_columns_are_encoded_and_remarked_on(prepare):
+    table = frame(colour=["red", "blue", None] * 40, seven=7, name=[f"n{i}" for i in range(120)])
+    table, overview = prepare(table.assign(a2=table["a"]))
+    assert overview.features == ["a", "b", "colour", "seven", "a2"]
+    assert table.schema.features[2].levels == ["blue", "red"]
+    np.testing.assert_array_equal(table.rows.x[:3, 2], [1, 0, np.nan])
+    notes = " ".join(overview.notes)
+    assert "'name' was left out" in notes and "importance 0: seven" in notes and "a and a2" in notes
+
+
+def test_one_word_in_two_unicode_forms_is_one_level_and_lookalikes_are_named(prepare):
+    table, overview = prepare(frame(place=["caf\u00e9", "cafe\u0301", "Bar", "bar."] * 30))
+    assert table.schema.features[2].levels == ["Bar", "bar.", "caf\u00e9"]
+    assert "'Bar' and 'bar.'" in overview.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("table", "recipe", "message"),
+    [
+        (frame(y=1), {}, "only one class"),
+        (frame(8), {}, "Too few rows: the table has 8"),
+        (frame(a=[0, 1] * 60, b=[0, 0, 1] * 40), {}, "Too few distinct rows.*equal_rows"),
+        (frame(y=[0, 1, 2] * 40), {"score": "roc_auc"}, "fits only binary.*3 classes"),
+        (frame(y=["a", "b"] * 60), {"task": "regression"}, "numeric target"),
+        (frame(b=np.inf), {}, "line 2: column 'b' holds inf"),
+        (frame(), {"ignore": ["b"]}, "1 feature"),
+        (frame(), {"ignore": ["bb"]}, "no column 'bb'"),
+    ],
+)
+def test_what_cannot_be_trained_on_is_refused(prepare, table, recipe, message):
+    with pytest.raises(InputError, match=message):
+        prepare(table, **recipe)

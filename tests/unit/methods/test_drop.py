@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from builders import dataset_of, importance
+from xai_audit.methods.drop import drop_max, drop_mean, drop_min, drop_zero
+
+X = np.array([[1, 0], [2, 2], [6, 2], [np.nan, 1]])
+
+
+def model(x):
+    return np.nan_to_num(x).sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("method", "value"), [(drop_min, 1), (drop_max, 6), (drop_mean, 3), (drop_zero, 0)]
+)
+def test_a_number_takes_the_statistic_and_a_level_the_commonest(method, value):
+    dataset = dataset_of(X, model(X), levels={1: list("abc")})
+    expected = [np.mean((np.nan_to_num(X[:, 0]) - value) ** 2), np.mean((X[:, 1] - 2) ** 2)]
+    np.testing.assert_allclose(importance(method, dataset, model), expected)
+
+
+def test_the_statistic_comes_from_the_training_rows():
+    dataset = dataset_of(X, model(X))
+    dataset = replace(dataset, explain=dataset.explain.take(np.array([0])))
+    assert importance(drop_max, dataset, model)[0] == 25

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import xgboost
+
+from builders import TASKS, awkward, booster, case_of, fitted
+from xai_audit.core.types import Feature
+from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
+from xai_audit.methods.hfd import hfd, train_on_dropouts
+
+LEVELS = 2
+
+
+def flagged(x):
+    return np.hstack([x, np.where(np.arange(x.shape[1]) == LEVELS, np.isnan(x), x == 0)])
+
+
+def literal_model(dataset, learner):
+    x, schema = dataset.train.x, dataset.schema
+    copies = [flagged(x) for _ in schema.features]
+    for column, copy in enumerate(copies):
+        copy[:, column] = np.nan if column == LEVELS else 0
+    wider = replace(schema, features=schema.features + [Feature("flag")] * x.shape[1])
+    return learner.fit(wider, np.vstack(copies), np.tile(dataset.train.y, len(copies)))
+
+
+def explain(dataset, learner, **parameters):
+    second = train_on_dropouts(dataset, learner, np.random.default_rng(0), **parameters)
+    case = case_of(dataset, fitted(learner, dataset), second_model=second)
+    return hfd.explain(case, **parameters).explanation
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "settings", [{}, {"max_bin": 16}, {"subsample": 0.5}, {"colsample_bytree": 0.5}]
+)
+def test_it_equals_the_literal_algorithm(task, settings):
+    dataset, learner = awkward(task), booster(**settings)
+    literal, rows = literal_model(dataset, learner).booster, dataset.explain
+    matrix = xgboost.DMatrix(flagged(rows.x), feature_types=literal.feature_types)
+    values = literal.predict(matrix, pred_contribs=True, strict_shape=True)
+    values = values[np.arange(len(rows)), rows.y.astype(int) * (task == "multiclass")]
+    expected = np.abs(values[:, :7] + values[:, 7:14]).mean(axis=0)
+    expected[4] = 0  # The constant column.
+    np.testing.assert_allclose(explain(dataset, learner).importance, expected, atol=1e-4)
+
+
+def test_flags_come_from_the_original_values():
+    dataset = awkward("binary")
+    stack = DropoutStack(dataset, Flags.of(dataset, prune=False), len(dataset.train), None)
+    first_copy = next(stack.blocks()).x
+    assert not first_copy[:, 0].any()
+    np.testing.assert_array_equal(first_copy[:, 7], dataset.train.x[:, 0] == 0)
+
+
+def test_past_the_memory_budget_it_samples_and_says_so():
+    dataset = awkward("binary")
+    assert rows_per_copy(dataset, memory_mb=0.1) == 1e5 // (7 * 14 * 4) == 255
+    assert "sample of 255" in explain(dataset, booster(), memory_mb=0.1).notes[0]
+    assert explain(dataset, booster()).notes == []
+
+
+def test_it_reports_how_often_its_model_agrees_with_the_audited_one():
+    dataset, learner = awkward("binary"), booster()
+    first = fitted(learner, dataset).predict(dataset.explain.x) > 0
+    second = literal_model(dataset, learner).predict(flagged(dataset.explain.x)) > 0
+    (agreement,) = explain(dataset, learner).figures.values()
+    assert agreement == np.mean(first == second) < 1

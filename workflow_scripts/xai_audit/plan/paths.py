@@ -1,0 +1,32 @@
+"""Where a study's sources are on disk."""
+
+import os
+import re
+from pathlib import Path
+
+from xai_audit.config.sources import Download, Example, Source
+from xai_audit.core.errors import InputError, suggestion
+
+SOURCES = Path("results/_sources")
+
+
+def path_of(source: Source) -> Path:
+    if isinstance(source, Download):
+        return SOURCES / "downloads" / source.sha256
+    if isinstance(source, Example):
+        return SOURCES / "examples" / f"{source.example}.csv"
+    return Path(source).expanduser()
+
+
+def check_readable(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but a file is needed.")
+    if not path.exists():
+        beside = [str(other) for other in path.parent.glob(f"*{path.suffix}") if other.is_file()]
+        where = "" if path.is_absolute() else f" in {Path.cwd()}"
+        hint = suggestion(str(path), beside)
+        raise InputError(f"the file {path} does not exist{where}. {hint}".strip())
+    if not os.access(path, os.R_OK):
+        raise InputError(f"there is no permission to read {path}.")
+    if re.search(r"\{.*\}", str(path)):
+        raise InputError(f"Snakemake takes the braces in {path} for a wildcard. Rename the file.")
