@@ -6,17 +6,20 @@ DATA ?=
 BENCH ?=
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
+PIP := $(BIN)/python $(INSTALL)
 
 .PHONY: run test install bench check lint docs pins
 
 run: .venv/core.installed
+	@for name in $$($(BIN)/xai-audit environments "$(or $(CONFIG),config.yaml)"); do \
+		$(MAKE) --no-print-directory .venv-$$name/installed || exit; done
 	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
 
 test: install
 	$(BIN)/pytest --numprocesses auto
 
-install: .venv/dev.installed
+install: .venv/dev.installed .venv-alibi/installed
 
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(BENCH)
@@ -24,7 +27,7 @@ bench: install
 check: install
 	$(BIN)/python tests/check_published.py $(if $(DATA),"$(DATA)")
 
-lint: install
+lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -32,7 +35,7 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-docs: install
+docs: .venv/dev.installed
 	$(BIN)/python -m xai_audit.config.manual > config/README.md
 
 # Needs uv. Rewrites the pinned files from pyproject.toml.
@@ -40,6 +43,7 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no
 pins:
 	$(PIN) pyproject.toml --output-file envs/core.txt
 	$(PIN) pyproject.toml --extra dev --constraint envs/core.txt --output-file envs/dev.txt
+	$(PIN) --group alibi --output-file envs/alibi.txt
 
 .venv/core.installed: envs/core.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xai-audit needs Python 3.11 or newer: run make with PYTHON=python3.11")'
@@ -51,4 +55,10 @@ pins:
 
 .venv/%.installed: envs/%.txt .venv/core.installed
 	$(PIP) --requirement $<
+	@touch $@
+
+.venv-%/installed: envs/%.txt
+	@echo "Installing into $(@D); this happens once."
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) --requirement $<
 	@touch $@

@@ -14,6 +14,7 @@ from xai_audit.plan.workflow import Plan
 
 try:
     plan = Plan(config)
+    plan.check()
 except InputError as error:
     sys.exit(str(error))
 
@@ -80,6 +81,15 @@ def second_models(wildcards):
     return expand(rules.train_second_model.output.model, dataset=datasets, **wildcards)
 
 
+def trained_ranker(wildcards):
+    return rules.train_ranker.output.ranker if study_of(wildcards).trains else []
+
+
+def shared_coalitions(wildcards):
+    wanted = study_of(wildcards).methods[wildcards.label].method.uses_coalitions
+    return rules.coalitions.output.coalitions if wanted else []
+
+
 def all_findings(wildcards):
     study = study_of(wildcards)
     if not study.methods:
@@ -90,7 +100,7 @@ def all_findings(wildcards):
 
 
 def all_qualities(wildcards):
-    return rules.train.output.qualities if study_of(wildcards).methods else []
+    return "results/{study}/work/qualities.zip" if study_of(wildcards).trains else []
 
 
 def all_references(wildcards):

@@ -41,7 +41,7 @@ rule prepare_table:
     input:
         files=source_files,
     output:
-        data="results/{study}/work/data.zip",
+        data="results/{study}/work/data/folds.zip",
         overview="results/{study}/work/overview.zip",
     log:
         "results/{study}/logs/prepare.log",
@@ -79,6 +79,57 @@ rule read_importances:
         **needs(1000, per_input_mb=30),
     params:
         **job("read_importances"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule read_papers:
+    input:
+        files=source_files,
+    output:
+        subsets=directory("results/{study}/work/subsets"),
+        judgements="results/{study}/work/judgements.zip",
+        overview="results/{study}/work/overview.zip",
+    log:
+        "results/{study}/logs/prepare.log",
+    wildcard_constraints:
+        study=plan.pattern("ranking"),
+    priority: 40
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(3000, minutes=120),
+    params:
+        **job("read_papers"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule prepare_subset:
+    """Also binds the ranker to the subset's query, which is the one time that texts are matched."""
+    input:
+        subsets="results/{study}/work/subsets",
+        ranker=trained_ranker,
+    output:
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
+    log:
+        "results/{study}/logs/prepare_subset/{part}.log",
+    wildcard_constraints:
+        study=plan.pattern("ranking"),
+    priority: 30
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(3000),
+    params:
+        **job("prepare_subset"),
     message:
         "{params.title}"
     shell:

@@ -1,10 +1,34 @@
+rule coalitions:
+    input:
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
+    output:
+        coalitions="results/{study}/work/coalitions/{part}.zip",
+    log:
+        "results/{study}/logs/coalitions/{part}.log",
+    priority: 22
+    conda:
+        "../envs/core.yaml"
+    threads: lambda wildcards: share_of_cores(len(all_findings(wildcards)))
+    resources:
+        **needs(1500, per_input_mb=10, minutes=120),
+    params:
+        **job("coalitions"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
 rule explain:
     input:
-        data="results/{study}/work/data.zip",
-        models="results/{study}/work/models.zip",
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
         second_models=second_models,
+        coalitions=shared_coalitions,
     output:
         findings="results/{study}/work/findings/{label}/{part}.zip",
+        details=directory("results/{study}/explanations/{label}/{part}"),
     log:
         "results/{study}/logs/explain/{label}/{part}.log",
     priority: 20

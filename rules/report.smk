@@ -1,5 +1,6 @@
 rule figures:
     input:
+        findings="results/{study}/work/findings.zip",
         summary="results/{study}/work/summary.zip",
     output:
         folder=directory("results/{study}/figures"),

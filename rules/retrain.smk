@@ -1,7 +1,7 @@
 rule drop_column:
     input:
-        data="results/{study}/work/data.zip",
-        models="results/{study}/work/models.zip",
+        data="results/{study}/work/data/folds.zip",
+        models="results/{study}/work/models/folds.zip",
     output:
         reference="results/{study}/work/reference/{dataset}.zip",
     log:
@@ -21,8 +21,8 @@ rule drop_column:
 
 rule drop_cumulative:
     input:
-        data="results/{study}/work/data.zip",
-        models="results/{study}/work/models.zip",
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
         findings="results/{study}/work/findings/{label}/{part}.zip",
     output:
         curves="results/{study}/work/curves/{label}/{part}.zip",

@@ -3,13 +3,14 @@ from xai_audit.core.job import Job, run
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Retrained
 from xai_audit.data.store import datasets_in
+from xai_audit.models.boosted.stored import learner_for
 from xai_audit.models.retraining import Retraining
-from xai_audit.models.store import learner_for, models_in
+from xai_audit.models.store import models_in
 
 
 def drop_column(job: Job) -> None:
     (dataset,) = datasets_in(job.input("data"), job.settings["datasets"])
-    model = models_in(job.inputs["models"])[dataset.name].open()
+    model = models_in(job.inputs["models"])[dataset.name]
     score = score_for(dataset.schema.task, job.settings["score"])
     retraining = Retraining(
         dataset, model, learner_for(job.settings["learner"]), score, job.threads

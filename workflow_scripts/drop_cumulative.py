@@ -5,8 +5,9 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Retrained
 from xai_audit.data.store import datasets_in
+from xai_audit.models.boosted.stored import learner_for
 from xai_audit.models.retraining import Retraining
-from xai_audit.models.store import learner_for, models_in
+from xai_audit.models.store import models_in
 
 
 def drop_cumulative(job: Job) -> None:
@@ -18,7 +19,7 @@ def drop_cumulative(job: Job) -> None:
         draws = tie_breaks(settings["seed"], dataset.name, dataset.schema.names)
         order = most_important_first(finding.explanation.importance, draws)
         score = score_for(dataset.schema.task, settings["score"])
-        retraining = Retraining(dataset, models[dataset.name].open(), learner, score, job.threads)
+        retraining = Retraining(dataset, models[dataset.name], learner, score, job.threads)
         curves.append(Retrained(dataset.name, retraining.drop_curve(order), finding.method))
         progress.advance()
     save(job.outputs["curves"], curves)

@@ -5,7 +5,8 @@ from xai_audit.report.figures import draw_all
 
 def figures(job: Job) -> None:
     job.outputs["folder"].mkdir()
-    save(job.outputs["captions"], draw_all(load(job.input("summary")), job.outputs["folder"]))
+    captions = draw_all(load(job.input("summary")), job.load_all("findings"), job.outputs["folder"])
+    save(job.outputs["captions"], captions)
 
 
 if __name__ == "__main__":

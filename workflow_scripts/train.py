@@ -4,8 +4,8 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Dataset, Quality
 from xai_audit.data.store import datasets_in
+from xai_audit.models.boosted.stored import StoredModel, learner_for
 from xai_audit.models.retraining import quality_of
-from xai_audit.models.store import StoredModel, learner_for
 
 
 def train(job: Job) -> None:

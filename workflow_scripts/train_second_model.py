@@ -4,7 +4,7 @@ from xai_audit.core.registry import defined_in
 from xai_audit.core.seeds import stream
 from xai_audit.data.store import datasets_in
 from xai_audit.methods.base import Method
-from xai_audit.models.store import StoredModel, learner_for
+from xai_audit.models.boosted.stored import StoredModel, learner_for
 
 
 def train_second_model(job: Job) -> None:

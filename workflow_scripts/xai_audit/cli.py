@@ -7,6 +7,7 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
+from typing import Any
 
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 USUAL_CONFIG = Path("config.yaml")
@@ -29,11 +30,15 @@ def main() -> None:
         allow_abbrev=False,
     )
     commands.add_parser("methods", help="list the explanation methods")
+    # For `make run`, which builds the environments that a config needs.
+    commands.add_parser("environments").add_argument("file", type=Path)
     chosen, rest = parser.parse_known_args()
     if chosen.command == "run":
         run(rest, runner)
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    elif chosen.command == "environments":
+        print(*needed_environments(chosen.file))
     else:
         print(describe_methods())
 
@@ -52,7 +57,7 @@ def run(options: list[str], parser: argparse.ArgumentParser) -> None:
         config = USUAL_CONFIG
     defaults = []
     if config:
-        _check_yaml(config)
+        _read_yaml(config)
         defaults += ["--configfile", str(config)]
     if not given(r"-\w*[cj]\w*|--cores|--jobs|--profile"):
         defaults += ["--cores", "all"]
@@ -71,7 +76,7 @@ def run(options: list[str], parser: argparse.ArgumentParser) -> None:
         raise
 
 
-def _check_yaml(path: Path) -> None:
+def _read_yaml(path: Path) -> dict[str, Any]:
     """Snakemake would refuse these files too, but without saying where the fault is."""
     import yaml
 
@@ -84,6 +89,17 @@ def _check_yaml(path: Path) -> None:
         sys.exit(f"The config {path} is not valid YAML.\n{error}")
     if not isinstance(content, dict):
         sys.exit(f"The config {path} should hold lines of `key: value`, such as `studies:`.")
+    return content
+
+
+def needed_environments(path: Path) -> list[str]:
+    from xai_audit.core.errors import InputError
+    from xai_audit.plan.workflow import Plan
+
+    try:
+        return Plan(_read_yaml(path)).environments
+    except (InputError, SystemExit):
+        return []  # The run that follows says what is wrong.
 
 
 def describe_methods() -> str:

@@ -8,8 +8,8 @@ import xgboost
 from builders import TASKS, awkward, booster, fitted
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.models.boosted import leaves
+from xai_audit.models.boosted.stored import StoredModel
 from xai_audit.models.learner import Learner
-from xai_audit.models.store import StoredModel
 
 DROPS = [[0], [1], [2], [3], [4], [6], [0, 2], [3, 5], [0, 1, 2, 3, 4, 5]]
 

@@ -30,14 +30,14 @@ def study(references=((3, 2, 1),) * 3, accuracy=0.9):
 
 def test_users_names_stay_text_and_the_page_needs_no_network(tmp_path):
     findings, summary = study()
-    captions = draw_all(summary, tmp_path)
-    described = {"name": "s", "methods": {}, "metrics": {"stability": ""}}
+    captions = draw_all(summary, findings, tmp_path)
+    described = {"name": "s", "methods": {}, "model": {}, "metrics": {"stability": ""}}
     page = study_page(
         Overview(FEATURES, {}, []), findings, summary, captions, tmp_path, **described
     )
     assert html.escape(FEATURES[0]) in page and "<script" not in page and METHODS[1] not in page
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == len(captions) == 10
+    assert page.count("<img") == len(captions) == 11
     texts = {
         path.stem: set(ElementTree.parse(path).getroot().itertext()) for path in tmp_path.iterdir()
     }

@@ -43,11 +43,15 @@ def _as_list(given: Any) -> Any:
     return given if isinstance(given, list) else [given]
 
 
+def can_name_a_file(name: str) -> bool:
+    return bool(re.fullmatch(r"[^\W_][\w.+-]{0,59}", name)) and name != "index.html"
+
+
 def _safe_as_file_name(name: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w.+-]{0,99}", name) or name == "index.html":
+    if not can_name_a_file(name):
         raise ValueError(
             f"{name!r} cannot name a file. Start with a letter or digit, and go on with letters, "
-            "digits and . _ + -"
+            "digits and . _ + - up to 60 in all."
         )
     return name
 

@@ -6,10 +6,11 @@ import json
 from pydantic.fields import FieldInfo
 
 from xai_audit.config.base import Settings
+from xai_audit.config.boosting import XGBoost
 from xai_audit.config.catalogue import all_methods, all_metrics
-from xai_audit.config.root import Config
+from xai_audit.config.ranking import S2Search
+from xai_audit.config.root import KINDS, Config
 from xai_audit.config.sources import Download, Example
-from xai_audit.config.studies import KINDS, XGBoost
 
 _OPENING = """\
 # Configuration
@@ -36,6 +37,7 @@ def manual() -> str:
         "Top level": Config,
         **{f"`kind: {kind}`": study for kind, study in KINDS.items()},
         "`xgboost`": XGBoost,
+        "`model: {s2search}`": S2Search,
         "`data: {url, sha256}`": Download,
         "`data: {example}`": Example,
     }

@@ -7,8 +7,16 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, ValidationError, field_validator
 
 from xai_audit.config.base import Name, Settings, Whole, in_plain_words, one_of
-from xai_audit.config.studies import KINDS, Study
+from xai_audit.config.ranking import RankingStudy
+from xai_audit.config.studies import ImportancesStudy, Study
+from xai_audit.config.table import TableStudy
 from xai_audit.core.errors import InputError
+
+KINDS: dict[str, type[Study]] = {
+    "table": TableStudy,
+    "ranking": RankingStudy,
+    "importances": ImportancesStudy,
+}
 
 
 def _study(given: Any) -> Study:

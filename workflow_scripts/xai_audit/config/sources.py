@@ -1,9 +1,8 @@
 """Where a study's data comes from."""
 
-import codecs
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from xai_audit.config.base import OneOrMore, Settings, Text, one_of
 from xai_audit.data.sources import EXAMPLES
@@ -38,23 +37,26 @@ def _source(given: Any) -> "str | Download | Example":
 Source: TypeAlias = Annotated[str | Download | Example, PlainValidator(_source)]
 
 
+def _known_to_python(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(f"unknown encoding {name!r}.") from error
+    return name
+
+
+Encoding: TypeAlias = Annotated[str, AfterValidator(_known_to_python)]
+
+
 class Delimited(Settings):
     """Settings for what a CSV file cannot always tell about itself."""
 
-    encoding: str | None = None
+    encoding: Encoding | None = None
     """The files' encoding, if it is not UTF-8: for example `cp1252` or `utf-16`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. It is found from the numbers, and asked for if they could mean either."""
     missing: OneOrMore[Text] = []
     """More words for a missing value, besides an empty cell, `?`, `NA`, `n/a`, `NaN` and `null`."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_to_python(cls, name: str | None) -> str | None:
-        try:
-            return name and codecs.lookup(name).name
-        except LookupError as error:
-            raise ValueError(f"{error}.") from error
 
     @property
     def dialect(self) -> dict[str, Any]:

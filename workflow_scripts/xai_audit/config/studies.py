@@ -1,11 +1,11 @@
-"""The kinds of study."""
+"""What the kinds of study share, and the simplest kind."""
 
 from collections import Counter
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
-from xai_audit.config.base import OneOrMore, Settings, Text, Whole, one_of
+from xai_audit.config.base import OneOrMore, Settings
 from xai_audit.config.catalogue import (
     MethodChoice,
     all_methods,
@@ -15,8 +15,6 @@ from xai_audit.config.catalogue import (
 )
 from xai_audit.config.sources import Delimited, Source
 from xai_audit.core.errors import listing
-from xai_audit.core.scores import SCORES
-from xai_audit.data.folded import fold_names
 from xai_audit.methods.base import Method, Need
 from xai_audit.metrics.base import Metric, Requires
 
@@ -29,10 +27,12 @@ def _rows_to_explain(given: Any) -> Any:
 
 class Study(Settings):
     kind: str
-    data: OneOrMore[Source] = Field(min_length=1)
-    """A path, `{url, sha256}` or `{example: name}`; or a list of them, read as one."""
     metrics: OneOrMore[Annotated[Metric, PlainValidator(choose_metric)]] | None = None
     """Default: all that fit. Only the jobs that they need run, and `[]` only explains."""
+
+    @property
+    def sources(self) -> list[Source]:
+        raise NotImplementedError
 
     @property
     def offers(self) -> set[Requires]:
@@ -56,7 +56,16 @@ class Study(Settings):
         return self
 
 
-class ImportancesStudy(Delimited, Study):
+class DelimitedStudy(Delimited, Study):
+    data: OneOrMore[Source] = Field(min_length=1)
+    """A path, `{url, sha256}` or `{example: name}`; or a list of them, read as one."""
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.data
+
+
+class ImportancesStudy(DelimitedStudy):
     """Importances that another tool computed, in the columns `dataset,method,feature,value`.
     A method named `random` counts as a control."""
 
@@ -123,78 +132,3 @@ class ExplainedStudy(Study):
             if times > 1:
                 raise ValueError(f"{times} methods are called {label}. Tell them apart with `as`.")
         return self
-
-
-class XGBoost(Settings):
-    """How the workflow trains a table's model. The defaults are Kim's, and else XGBoost's."""
-
-    n_estimators: Whole = Field(100, ge=1)
-    """Boosting rounds."""
-    learning_rate: float = Field(0.1, gt=0)
-    """The shrinkage of each tree."""
-    max_depth: Whole = Field(6, ge=1)
-    """The depth of a tree."""
-    min_child_weight: float = Field(1, ge=0)
-    """The least sum of Hessians in a leaf."""
-    gamma: float = Field(0, ge=0)
-    """The least gain for a split."""
-    reg_lambda: float = Field(1, ge=0)
-    """The L2 penalty on leaf values."""
-    reg_alpha: float = Field(0, ge=0)
-    """The L1 penalty on leaf values."""
-    max_bin: Whole = Field(256, ge=2)
-    """Bins per numeric column."""
-    subsample: float = Field(1, gt=0, le=1)
-    """The share of rows per tree. Below 1, retraining takes no shortcuts."""
-    colsample_bytree: float = Field(1, gt=0, le=1)
-    """The share of columns per tree. Below 1, retraining takes no shortcuts."""
-
-
-class TableStudy(Delimited, ExplainedStudy):
-    """A table in CSV or TSV, compressed or not. Each fold is one data set."""
-
-    default_methods = (
-        *("drop_min", "drop_max", "drop_mean", "drop_zero", "permutation", "tree_shap", "hfd"),
-        "random",
-    )
-
-    kind: Literal["table"] = "table"
-    target: Text
-    """The column to predict."""
-    ignore: OneOrMore[Text] = []
-    """Columns that are not features."""
-    categorical: OneOrMore[Text] = []
-    """Columns whose values are unordered levels, though they may look like numbers."""
-    task: Literal["classification", "regression"] | None = None
-    """Default: what `score` fits; else classification for text or at most 20 whole numbers."""
-    score: Annotated[str, BeforeValidator(lambda v: one_of("score", v, list(SCORES)))] | None = None
-    """`log_loss` (the default), `accuracy`, `balanced_accuracy` or `roc_auc`; for regression,
-    `squared_error` (the default), `absolute_error` or `r2`."""
-    folds: Whole = Field(5, ge=1, le=100)
-    """1 is a single split with 80% of the rows for training."""
-    equal_rows: Literal["together", "independent"] = "together"
-    """Rows with equal features stay on one side of a split. Set `independent` if they are
-    separate observations and not copies."""
-    model: Literal["xgboost"] = "xgboost"
-    """The model that the workflow trains on each fold."""
-    xgboost: XGBoost = Field(default_factory=XGBoost)
-    """Its settings."""
-
-    @property
-    def datasets(self) -> list[str]:
-        return fold_names(self.folds)
-
-    @property
-    def allows(self) -> set[Need]:
-        return set(Need)
-
-    @model_validator(mode="after")
-    def _columns_have_one_role(self) -> Self:
-        if self.target in self.ignore:
-            raise ValueError(f"the target {self.target!r} is also listed under `ignore`.")
-        if both := set(self.ignore) & set(self.categorical):
-            raise ValueError(f"{listing(sorted(both))}: under both `ignore` and `categorical`.")
-        return self
-
-
-KINDS: dict[str, type[Study]] = {"table": TableStudy, "importances": ImportancesStudy}

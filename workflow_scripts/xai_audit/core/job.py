@@ -55,12 +55,12 @@ def run(work: Callable[[Job], None]) -> None:
         with atomically(outputs) as temporary:
             work(Job(described["settings"], inputs, temporary, described["threads"]))
     except InputError as error:
-        log.error("%s", error)
-        _fail(f"{title}: {error}")
+        log.error("%s", error, exc_info=error.__cause__)
+        _fail(title, str(error))
     except Exception as error:
         log.exception("The job failed")
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        _fail(f"{title}: {reason} (details in {log_file})")
+        _fail(title, f"{reason} (details in {log_file})")
     log.info("Finished in %.2f s", time.monotonic() - started)
 
 
@@ -98,7 +98,7 @@ def _start_logging(title: str, log_file: Path) -> None:
     progress.log.addHandler(terminal)
 
 
-def _fail(message: str) -> None:
+def _fail(title: str, reason: str) -> None:
     FAILURES.mkdir(parents=True, exist_ok=True)
-    (FAILURES / f"{time.time_ns()}-{os.getpid()}").write_text(message, encoding="utf-8")
+    (FAILURES / f"{time.time_ns()}-{os.getpid()}").write_text(json.dumps([title, reason]))
     sys.exit(EXPLAINED_FAILURE)

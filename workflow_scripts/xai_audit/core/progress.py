@@ -10,7 +10,7 @@ QUIET_SECONDS = 10.0
 
 
 class Progress:
-    def __init__(self, total: int, unit: str) -> None:
+    def __init__(self, total: int | None, unit: str) -> None:
         self._total, self._unit, self._done = total, unit, 0
         self._started = self._shown = time.monotonic()
         self._lock = threading.Lock()
@@ -19,9 +19,12 @@ class Progress:
         with self._lock:
             self._done += steps
             now = time.monotonic()
-            if now - self._shown < QUIET_SECONDS or self._done >= self._total:
+            if now - self._shown < QUIET_SECONDS or self._done == self._total:
                 return
             self._shown = now
+            if self._total is None:
+                log.info(f"{self._done:,} {self._unit} so far")
+                return
             left = (now - self._started) * (self._total / max(self._done, 1) - 1)
             estimate = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
             log.info(f"{self._done:,} of {self._total:,} {self._unit}, about {estimate} left")

@@ -36,6 +36,33 @@ def class_logits(outputs: Array) -> Array:
     return outputs if outputs.shape[-1] > 1 else np.concatenate([0 * outputs, outputs], axis=-1)
 
 
+def log_odds(outputs: Array) -> Array:
+    """Each class's log-odds against the rest. A single output stays as it is."""
+    if outputs.shape[-1] == 1:
+        return outputs
+    # Each sum of the rest is taken from its own largest term, so that none underflows.
+    top = outputs.argmax(axis=-1)[..., None] == np.arange(outputs.shape[-1])
+    others = np.where(top, -np.inf, outputs)
+    first, second = (part.max(axis=-1, keepdims=True) for part in (outputs, others))
+    terms = np.exp(outputs - first)
+    with_top = first + np.log(np.maximum(terms.sum(axis=-1, keepdims=True) - terms, 1))
+    without_top = second + np.log(np.exp(others - second).sum(axis=-1, keepdims=True))
+    return outputs - np.where(top, without_top, with_top)
+
+
+def explained_output(task: Task, outputs: Array, y: Array) -> Array:
+    """The log-odds of the true class, or the value. `y` broadcasts against the leading axes."""
+    return of_true_class(task, log_odds(outputs), y)
+
+
+def of_true_class(task: Task, outputs: Array, y: Array) -> Array:
+    """Pick from values per output. What speaks for class 1 of two speaks against class 0."""
+    if task == "multiclass":
+        true = np.broadcast_to(y.astype(int), outputs.shape[:-1])
+        return np.take_along_axis(outputs, true[..., None], axis=-1)[..., 0]
+    return outputs[..., 0] * (2 * y - 1) if task == "binary" else outputs[..., 0]
+
+
 def predicted_class(outputs: Array) -> Array:
     return outputs.argmax(axis=-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0).astype(int)
 

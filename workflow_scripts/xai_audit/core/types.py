@@ -31,6 +31,9 @@ class Schema:
     features: list[Feature]
     task: Task
     classes: list[str] = field(default_factory=list)
+    optional: bool = False
+    """Whether a feature is removed by leaving it out, as a ranker's field is. If not, a removed
+    feature takes its values from a background of other rows."""
 
     @property
     def names(self) -> list[str]:
@@ -50,9 +53,9 @@ class Rows:
     x: Array
     """One float per row and feature. NaN is a missing value."""
     y: Array
-    """The class's position in the schema, or the regression target."""
+    """The class's position in the schema, or the regression target. NaN if there are no labels."""
     ids: Array
-    """Each row's position in the user's data, counted from 0."""
+    """Each row's position in the user's table, counted from 0, or a paper's id."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -98,6 +101,38 @@ class TreeModel(Model):
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
         """Path-dependent TreeSHAP of one raw output per row, given by its position."""
 
+    def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
+        """A quick way to the exact Shapley values of a single raw output, given rows and threads,
+        when removed features come from `background`."""
+        return None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A feature's effect on one output."""
+
+    feature: str
+    output: str
+    kind: Literal["number", "level", "text"]
+    positions: Array
+    """The feature's values or, for unordered ones, the model's score with each value alone."""
+    effects: Array
+    labels: list[str] = field(default_factory=list)
+    """The unordered value at each position."""
+    if_missing: float | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    features: list[str]
+    words: str
+    outcome: str
+    precision: float
+    coverage: float
+    confirmed: bool
+    """Whether the precision was shown to reach the threshold."""
+    rows: int
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -109,10 +144,23 @@ class Explanation:
     """Sentences for the report."""
     figures: dict[str, float] = field(default_factory=dict)
     """Named numbers for the report, which shows their mean over data sets."""
+    per_row_errors: Array | None = None
+    curves: list[Curve] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    rule_of_row: Array | None = None
 
     @classmethod
     def from_rows(cls, values: Array, **rest: Any) -> Self:
         return cls(np.abs(values).mean(axis=0, dtype=np.float64), values, **rest)
+
+
+@dataclass(frozen=True)
+class Coalitions:
+    """The explained output of some rows under every choice of features to keep."""
+
+    values: Array
+    """By row and coalition. Bit i of a coalition's number keeps the i-th varying feature."""
+    background_rows: int
 
 
 @dataclass(frozen=True)
@@ -129,7 +177,8 @@ class Finding:
 
     def in_brief(self) -> Self:
         """Without what grows with the rows."""
-        return replace(self, explanation=replace(self.explanation, per_row=None), row_ids=None)
+        brief = replace(self.explanation, per_row=None, per_row_errors=None, rule_of_row=None)
+        return replace(self, explanation=brief, row_ids=None)
 
 
 @dataclass(frozen=True)

@@ -9,5 +9,5 @@ from xai_audit.data.folded import FoldedTable
 
 
 def datasets_in(path: Path, names: Iterable[str]) -> Iterator[Dataset]:
-    table: FoldedTable = load(path)
-    return map(table.dataset, names)
+    stored: FoldedTable | Dataset = load(path)
+    return map(stored.dataset, names) if isinstance(stored, FoldedTable) else iter([stored])

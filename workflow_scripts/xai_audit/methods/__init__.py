@@ -1,4 +1,4 @@
-"""The explanation methods. Each public module here defines one, or a close family.
+"""The explanation methods, one or a close family per module, and what they share.
 
 The plan imports them all, so they import nothing heavier than NumPy until they run.
 """

@@ -15,12 +15,13 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
     Those have one line per repeat, with a value per row or one for all rows.
     """
     outputs, vary = case.evaluator.around(rows.x)
-    before = case.score.of(rows.y, outputs)
+    y = outputs[:, 0] if np.isnan(rows.y).all() else rows.y
+    before = case.score.of(y, outputs)
     progress = Progress(len(case.schema.varying), "columns")
 
     def loss(column: int) -> float:
         repeats = vary(column, replace(column))
         progress.advance()
-        return case.score.loss(before, np.array([case.score.of(rows.y, r) for r in repeats]))
+        return case.score.loss(before, np.array([case.score.of(y, r) for r in repeats]))
 
     return Explanation(case.per_column(loss))

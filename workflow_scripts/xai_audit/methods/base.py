@@ -13,7 +13,16 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.registry import summary_of
 from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array, Dataset, Explanation, Finding, Model, Rows, Schema
+from xai_audit.core.types import (
+    Array,
+    Coalitions,
+    Dataset,
+    Explanation,
+    Finding,
+    Model,
+    Rows,
+    Schema,
+)
 
 MODEL_ROW_BUDGET = 2_000_000
 
@@ -32,6 +41,7 @@ class Need(Enum):
     LABELS = "labelled rows"
     TREES = "a model made of trees"
     RETRAINING = "a model that can be retrained"
+    XGBOOST = "an XGBoost model"
 
 
 @dataclass
@@ -46,6 +56,8 @@ class Case:
     explain_rows: int | Literal["all"] | None = None
     threads: int = 1
     second_model: Model | None = None
+    background_rows: int | None = None
+    coalitions: Coalitions | None = None
     explained: Rows | None = field(default=None, init=False)
 
     @property
@@ -64,10 +76,16 @@ class Case:
         if self.explain_rows == "all":
             size = len(available)
         else:
-            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / model_rows_each))
+            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / max(1, model_rows_each)))
         order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
         self.explained = available.take(np.sort(order[:size]))
         return self.explained
+
+    def sample_of_training_rows(self, size: int) -> Array:
+        """The same for every method."""
+        train = self.dataset.train.x
+        order = stream(self.seed, "background", self.dataset.name).permutation(len(train))
+        return train[np.sort(order[:size])]
 
     def per_column(self, importance: Callable[[int], float]) -> Array:
         """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
@@ -85,6 +103,10 @@ class Method:
     function: Callable[..., Explanation]
     train_second_model: Callable[..., Model] | None = None
     """For a method that explains a model of its own. This runs as a separate job per data set."""
+    uses_coalitions: bool = False
+    """Whether it reads `Case.coalitions`, which one job computes for all such methods."""
+    environment: str | None = None
+    """For a method that runs in an environment of its own, that one's name in envs/."""
 
     @property
     def module(self) -> str:
@@ -114,15 +136,15 @@ class Method:
 
 
 def method(
-    family: Family,
-    kinds: Iterable[str],
-    needs: Iterable[Need] = (),
-    train_second_model: Callable[..., Model] | None = None,
+    family: Family, kinds: Iterable[str], needs: Iterable[Need] = (), **options: Any
 ) -> Callable[[Callable[..., Explanation]], Method]:
-    """Make a method of a function that takes a `Case`. Its docstring opens with the summary."""
+    """Make a method of a function that takes a `Case`, and whose docstring opens with the summary.
+
+    `options` are the optional fields of `Method`.
+    """
 
     def describe(function: Callable[..., Explanation]) -> Method:
         described = (family, frozenset(kinds), frozenset(needs))
-        return Method(function.__name__, *described, function, train_second_model)
+        return Method(function.__name__, *described, function, **options)
 
     return describe

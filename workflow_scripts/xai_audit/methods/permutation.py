@@ -7,12 +7,13 @@ from annotated_types import Interval
 
 from xai_audit.core.types import Array, Explanation
 from xai_audit.methods._score_loss import score_loss
-from xai_audit.methods.base import Case, Family, Need, method
+from xai_audit.methods.base import Case, Family, method
 
 
-@method(Family.MUTATION, kinds=["table"], needs=[Need.LABELS])
+@method(Family.MUTATION, kinds=["table", "ranking"])
 def permutation(case: Case, *, repeats: Annotated[int, Interval(ge=1, le=1000)] = 5) -> Explanation:
-    """Loss of score when a column is shuffled, averaged over `repeats` shuffles."""
+    """Loss of score when a column is shuffled, averaged over `repeats` shuffles. For a
+    ranker, the mean squared change of its own scores."""
     rows = case.rows(repeats * len(case.schema.varying) + 1)
 
     def shuffles(column: int) -> Array:

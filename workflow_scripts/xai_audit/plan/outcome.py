@@ -1,5 +1,6 @@
 """What the workflow does before its first job, and says after its last."""
 
+import json
 import logging
 import re
 import shutil
@@ -18,9 +19,12 @@ def clear_last_run(plan: Plan) -> None:
 
 
 def failures() -> str:
-    """Why jobs failed, in their own words."""
-    reasons = [note.read_text(encoding="utf-8") for note in sorted(FAILURES.glob("*"))]
-    return "".join(f"\nError in {reason}" for reason in dict.fromkeys(reasons))
+    """Why jobs failed, in their own words. A reason that several share is given once."""
+    titles: dict[str, str] = {}
+    for note in sorted(FAILURES.glob("*")):
+        title, reason = json.loads(note.read_text())
+        titles.setdefault(reason, title)
+    return "".join(f"\nError in {title}: {reason}" for reason, title in titles.items())
 
 
 def reports(plan: Plan) -> str:

@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from xai_audit.config.catalogue import MethodChoice
 from xai_audit.config.sources import Source
-from xai_audit.config.studies import ExplainedStudy, ImportancesStudy, Study, TableStudy
-from xai_audit.data.header import Dialect, read_header
+from xai_audit.config.studies import ExplainedStudy, ImportancesStudy, Study
+from xai_audit.core.environments import Environment
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.digests import PACKAGE
 from xai_audit.plan.paths import check_readable, path_of
@@ -27,7 +27,7 @@ class StudyPlan(Generic[S]):
 
     @property
     def sources(self) -> list[Source]:
-        return self.study.data
+        return self.study.sources
 
     @property
     def own_files(self) -> list[Path]:
@@ -56,6 +56,19 @@ class StudyPlan(Generic[S]):
     def curve_labels(self) -> list[str]:
         return list(self.methods) if self.study.requires(Requires.CURVES) else []
 
+    @property
+    def trains(self) -> bool:
+        return False
+
+    @property
+    def model_facts(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def environments(self) -> set[str]:
+        """Those that the methods need, besides the workflow's own."""
+        return {c.method.environment for c in self.methods.values() if c.method.environment}
+
     def check(self) -> None:
         """Refuse what can be seen quickly, since Snakemake clears a job's outputs as it starts."""
         for path in self.own_files:
@@ -83,6 +96,7 @@ class StudyPlan(Generic[S]):
     def report(self) -> Spec:
         settings = {
             "name": self.name,
+            "model": self.model_facts,
             "methods": {label: choice.method.summary for label, choice in self.methods.items()},
             "metrics": {metric.name: metric.summary for metric in self.study.chosen_metrics},
         }
@@ -111,14 +125,35 @@ class ExplainedPlan(StudyPlan[E]):
     def score(self) -> str | None:
         return None
 
+    @property
+    def background_rows(self) -> int | None:
+        return None
+
+    @property
+    def model_files(self) -> list[Path]:
+        """The user's files that a job reads when it calls the model."""
+        return []
+
+    def coalitions(self, part: str) -> Spec:
+        doing = f"score the coalitions{self._of(part)}"
+        return self._spec(doing, self._case(part), files=self.model_files)
+
     def explain(self, label: str, part: str) -> Spec:
-        settings = {
+        return self._method_spec(
+            f"explain the rows{self._of(part)} by {label}", label, self._case(part)
+        )
+
+    def _of(self, part: str) -> str:
+        return f" of {self.parts[part][0]}" if len(self.parts) > 1 else ""
+
+    def _case(self, part: str) -> dict[str, Any]:
+        return {
             "datasets": self.parts[part],
+            "seed": self.seed,
             "score": self.score,
             "explain_rows": self.study.explain_rows,
+            "background_rows": self.background_rows,
         }
-        where = f" {part}" if len(self.parts) > 1 else ""
-        return self._method_spec(f"explain{where} by {label}", label, settings)
 
     def _method_spec(self, doing: str, label: str, settings: dict[str, Any]) -> Spec:
         choice = self.methods[label]
@@ -129,56 +164,9 @@ class ExplainedPlan(StudyPlan[E]):
             "parameters": choice.parameters,
             "seed": self.seed,
         }
-        return self._spec(doing, method | settings, modules=[choice.method.module])
-
-
-class TablePlan(ExplainedPlan[TableStudy]):
-    @property
-    def parts(self) -> dict[str, list[str]]:
-        # Most methods finish a fold in less time than a job takes to start.
-        return {"folds": self.study.datasets}
-
-    @property
-    def score(self) -> str | None:
-        return self.study.score
-
-    def check(self) -> None:
-        super().check()
-        study = self.study
-        for path in self.own_files:
-            named = [*study.ignore, *study.categorical]
-            read_header(path, Dialect(**study.dialect), [study.target], named)
-
-    def prepare_table(self) -> Spec:
-        keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows"}
-        recipe = self.study.model_dump(include=keys)
-        recipe |= {"seed": self.seed, "halved": self.study.explain_rows != "all"}
-        settings = {"dialect": self.study.dialect, "recipe": recipe}
-        return self._spec("read and split the table", settings, files=self.own_files)
-
-    def train(self) -> Spec:
-        return self._spec("train the model", self._training(self.study.datasets))
-
-    def train_second_model(self, label: str, dataset: str) -> Spec:
-        settings = {"datasets": [dataset], "learner": self._learner}
-        return self._method_spec(f"train the model of {label} on {dataset}", label, settings)
-
-    def drop_column(self, dataset: str) -> Spec:
-        return self._spec(f"retrain {dataset} without each column", self._training([dataset]))
-
-    def drop_cumulative(self, label: str, part: str) -> Spec:
-        settings = self._training(self.parts[part]) | {"seed": self.seed}
-        return self._spec(f"retrain without the top features of {label}", settings)
-
-    @property
-    def _learner(self) -> dict[str, Any]:
-        return self.study.xgboost.model_dump() | {"seed": self.seed}
-
-    def _training(self, datasets: list[str]) -> dict[str, Any]:
-        return {"datasets": datasets, "learner": self._learner, "score": self.score}
-
-
-PLANS: dict[str, type[StudyPlan[Any]]] = {"table": TablePlan, "importances": ImportancesPlan}
+        name = choice.method.environment
+        files = [*self.model_files, *(Environment(name).files if name else [])]
+        return self._spec(doing, method | settings, modules=[choice.method.module], files=files)
 
 
 def templates() -> list[Path]:

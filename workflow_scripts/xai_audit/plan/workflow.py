@@ -6,9 +6,18 @@ from typing import Any
 
 from xai_audit.config.root import read_config
 from xai_audit.config.sources import Download
+from xai_audit.core.environments import Environment
 from xai_audit.core.errors import InputError
+from xai_audit.plan.ranking import RankingPlan
 from xai_audit.plan.spec import Spec
-from xai_audit.plan.studies import PLANS, StudyPlan, templates
+from xai_audit.plan.studies import ImportancesPlan, StudyPlan, templates
+from xai_audit.plan.table import TablePlan
+
+PLANS: dict[str, type[StudyPlan[Any]]] = {
+    "table": TablePlan,
+    "ranking": RankingPlan,
+    "importances": ImportancesPlan,
+}
 
 
 class Plan:
@@ -18,6 +27,14 @@ class Plan:
             name: PLANS[study.kind](name, study, config.seed)
             for name, study in config.studies.items()
         }
+
+    @property
+    def environments(self) -> list[str]:
+        return sorted({name for plan in self.studies.values() for name in plan.environments})
+
+    def check(self) -> None:
+        for name in self.environments:
+            Environment(name).check()
         for plan in self.studies.values():
             try:
                 plan.check()

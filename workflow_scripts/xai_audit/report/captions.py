@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Section: TypeAlias = Literal["importance", "retraining", "agreement"]
+Section: TypeAlias = Literal["importance", "effects", "retraining", "agreement"]
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
-from xai_audit.core.types import Array
+from xai_audit.core.types import Array, Curve
 from xai_audit.verdict.intervals import Estimate
 
 WIDE, NARROW = 9.0, 4.5
@@ -21,6 +22,7 @@ PALETTE = (
 )
 MARKERS = "osD^vP<>Xh"
 LONGEST_LABEL = 32
+MOST_NAMED_LEVELS = 10
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
@@ -141,6 +143,60 @@ def bar_panels(
         axes.xaxis.set_major_locator(MaxNLocator(2))
         axes.tick_params(labelsize=8)
     return figure
+
+
+def curve_panels(panels: Mapping[str, Sequence[Curve]], named: bool) -> Figure:
+    """A small chart per feature. With `named`, each curve is another output, and gets a colour."""
+    figure, grid = _grid(len(panels), across=3, height=2.3)
+    for axes, (feature, curves) in zip(grid, panels.items(), strict=True):
+        lines = _draw_curves(axes, curves, named)
+        axes.axhline(0, color=GREY, linewidth=0.6)
+        axes.set_title(label(feature))
+        axes.tick_params(labelsize=7)
+    if named and len(curves) <= len(PALETTE):
+        names = [label(curve.output) for curve in curves]
+        figure.legend(lines, names, loc="outside upper center", ncols=5, fontsize=8)
+    return figure
+
+
+def _draw_curves(axes: Axes, curves: Sequence[Curve], named: bool) -> list[Line2D]:
+    kind, lines = curves[0].kind, []
+    levels = list(dict.fromkeys(name for curve in curves for name in curve.labels))
+    by_name = kind == "level" and len(levels) <= MOST_NAMED_LEVELS
+    for number, curve in enumerate(curves):
+        colour = PALETTE[number % len(PALETTE) if named else 0]
+        look: dict[str, Any] = {"color": colour, "markersize": 3, "linewidth": 1}
+        look["alpha"] = 1 if named else max(0.3, len(curves) ** -0.3)
+        x = [levels.index(name) for name in curve.labels] if by_name else curve.positions
+        lines += axes.plot(
+            x, curve.effects, "o" if by_name else "-" if kind == "number" else ".-", **look
+        )
+        if curve.if_missing is not None:
+            axes.plot(
+                1,
+                curve.if_missing,
+                "x",
+                transform=axes.get_yaxis_transform(),
+                clip_on=False,
+                **look,
+            )
+    sizes = np.abs(np.concatenate([curve.positions for curve in curves]))
+    if by_name:
+        axes.set_xticks(
+            range(len(levels)), [label(name)[:14] for name in levels], rotation=30, ha="right"
+        )
+    elif kind != "number":
+        axes.set_xlabel("score with this value alone", size=8)
+    elif sizes.max() > 30 * max(1, np.median(sizes)):
+        axes.set_xscale("symlog", linthresh=1)
+        axes.xaxis.set_major_locator(
+            SymmetricalLogLocator(base=10 ** max(1, len(f"{sizes.max():.0f}") // 3), linthresh=1)
+        )
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xlim(left=min(curve.positions[0] for curve in curves))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    return lines
 
 
 def _one(width: float, height: float) -> tuple[Figure, Axes]:

@@ -1,7 +1,7 @@
 """The figures of a study, each with a line on how to read it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,8 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from xai_audit.core.orders import kendall_distances, spearman
+from xai_audit.core.types import Finding
 from xai_audit.metrics.base import TOP_FEATURES, Evidence
-from xai_audit.metrics.distances import to_other_methods
+from xai_audit.metrics.distances import between_methods, to_other_methods
 from xai_audit.metrics.reference import shares
 from xai_audit.report import charts
 from xai_audit.report.captions import Caption
@@ -20,6 +21,7 @@ from xai_audit.verdict.intervals import estimate
 from xai_audit.verdict.summary import Summary
 
 MOST_FEATURES = 20
+MOST_CURVES = 9
 REFERENCE = "drop-column"
 
 Drawn: TypeAlias = Iterator[tuple[Caption, Figure]]
@@ -31,13 +33,14 @@ _AGAINST_REFERENCE = {
 }
 
 
-def draw_all(summary: Summary, folder: Path) -> list[Caption]:
+def draw_all(summary: Summary, findings: Sequence[Finding], folder: Path) -> list[Caption]:
     captions, colours = [], _colours(summary.evidence)
     with matplotlib.rc_context(charts.STYLE):
-        for draw in (_importances, _drop_curves, _criteria, _reference, _violins, _similarity):
-            for caption, figure in draw(summary, colours):
-                charts.write(figure, folder / f"{caption.name}.svg")
-                captions.append(caption)
+        drawers = (_importances, _drop_curves, _criteria, _reference, _violins, _similarity)
+        drawn = [*(draw(summary, colours) for draw in drawers), _effects(summary, findings)]
+        for caption, figure in itertools.chain(*drawn):
+            charts.write(figure, folder / f"{caption.name}.svg")
+            captions.append(caption)
     return captions
 
 
@@ -61,6 +64,31 @@ def _importances(summary: Summary, colours: dict[str, str]) -> Drawn:
         "averaged over data sets. Red is negative: changing the feature improved the score.",
     )
     yield caption, charts.heat_map(percent, rows, list(evidence.importances), limit, "z.1f")
+
+
+def _effects(summary: Summary, findings: Sequence[Finding]) -> Drawn:
+    for method, importances in summary.evidence.importances.items():
+        own = [finding for finding in findings if finding.method == method]
+        per_class = len({curve.output for curve in own[0].explanation.curves}) > 1
+        curves = [
+            c for finding in own[: 1 if per_class else None] for c in finding.explanation.curves
+        ]
+        if not curves:
+            continue
+        order = np.argsort(-importances.mean(axis=0), kind="stable")[:MOST_CURVES]
+        features = (summary.evidence.features[column] for column in order)
+        panels = {
+            name: some for name in features if (some := [c for c in curves if c.feature == name])
+        }
+        reading = (
+            f"One line per class, on {own[0].dataset}."
+            if per_class
+            else f"One line per data set. The height is the {curves[0].output}, less its mean."
+        )
+        if any(curve.if_missing is not None for some in panels.values() for curve in some):
+            reading += " A cross at the right edge is the effect of a missing value."
+        caption = Caption("effects", f"effects_{method}", f"The curves of {method}", reading)
+        yield caption, charts.curve_panels(panels, named=per_class)
 
 
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
@@ -125,6 +153,15 @@ def _violins(summary: Summary, colours: dict[str, str]) -> Drawn:
         samples = {m: distances.ravel() for m, distances in to_other_methods(evidence).items()}
         reading = "Distances to each other method on the same data set. The dot is their mean."
         caption = Caption("agreement", "consistency", "consistency", reading, narrow=True)
+        yield caption, charts.violins(samples, colours, axis)
+    if {"stability", "consistency"} <= set(summary.measures):
+        methods, stabilities = list(evidence.importances), summary.estimates["stability"]
+        real = [method for method in methods if method not in evidence.controls]
+        steadiest = min(real, key=lambda method: stabilities[method].value)
+        distances = between_methods(evidence)[:, methods.index(steadiest)].T
+        samples = {m: d for m, d in zip(methods, distances, strict=True) if m != steadiest}
+        title = f"Distance to {steadiest}, the most stable method"
+        caption = Caption("agreement", "to_most_stable", title, "One distance per data set.", True)
         yield caption, charts.violins(samples, colours, axis)
 
 

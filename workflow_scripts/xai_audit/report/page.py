@@ -15,10 +15,11 @@ from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Array, Finding, Overview
 from xai_audit.report.captions import Caption
 from xai_audit.report.doubts import doubts_about
-from xai_audit.report.leaders import leading_features
+from xai_audit.report.rules import common_rules
 from xai_audit.verdict.summary import Summary
 
-MOST_FEATURES = 10
+MOST_FEATURES = 6
+MOST_NOTES = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,12 @@ def study_page(
     name: str,
     methods: dict[str, str],
     metrics: dict[str, str],
+    model: dict[str, str],
 ) -> str:
-    """`methods` and `metrics` hold a line of description for each."""
+    """`methods` and `metrics` hold a line of description for each, and `model` facts about it."""
     evidence = summary.evidence
-    shown = leading_features(evidence, MOST_FEATURES)
     means = {method: values.mean(axis=0) for method, values in evidence.importances.items()}
+    by_method = {method: [f for f in findings if f.method == method] for method in methods}
     figures = defaultdict(list)
     for caption in captions:
         picture = base64.b64encode((folder / f"{caption.name}.svg").read_bytes()).decode()
@@ -52,16 +54,20 @@ def study_page(
     return _render(
         "study.html",
         name=name,
-        facts=overview.facts | _model_facts(summary),
+        facts=overview.facts | model | _model_facts(summary),
         doubts=doubts_about(summary),
         notes=overview.notes,
         summary=summary,
         metrics={metric: line for metric, line in metrics.items() if metric in summary.measures},
-        means={evidence.features[c]: {m: values[c] for m, values in means.items()} for c in shown},
         leaders={m: _top_features(values, evidence.features) for m, values in means.items()},
         figures=figures,
         methods=methods,
-        efforts={m: _effort([f for f in findings if f.method == m]) for m in methods},
+        efforts={method: _effort(own) for method, own in by_method.items()},
+        rules={
+            method: common_rules(own, evidence.features)
+            for method, own in by_method.items()
+            if own[0].explanation.rules
+        },
     )
 
 
@@ -77,7 +83,7 @@ def _render(template: str, **context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = number
+    environment.filters |= {"number": number, "percent": "{:.1%}".format}
     return environment.get_template(template).render(**context)
 
 
@@ -103,17 +109,16 @@ def _model_facts(summary: Summary) -> dict[str, str]:
     }
 
 
-def _top_features(values: Array, features: list[str], most: int = 6) -> list[tuple[str, str]]:
-    """The leading features, each with the sign that sets it against the one before."""
-    order = np.argsort(-values, kind="stable")[:most]
-    signs = ["", *("=" if step == 0 else ">" for step in np.diff(values[order]))]
-    return [(sign, features[column]) for sign, column in zip(signs, order, strict=True)]
+def _top_features(values: Array, features: list[str]) -> list[tuple[str, float]]:
+    order = np.argsort(-values, kind="stable")[:MOST_FEATURES]
+    return [(features[column], values[column]) for column in order]
 
 
 def _effort(findings: Sequence[Finding]) -> Effort:
-    notes = list(dict.fromkeys(note for f in findings for note in f.explanation.notes))
-    for what in findings[0].explanation.figures:
-        mean = float(np.mean([finding.explanation.figures[what] for finding in findings]))
+    notes = list(dict.fromkeys(note for f in findings for note in f.explanation.notes))[:MOST_NOTES]
+    figures = [finding.explanation.figures for finding in findings]
+    for what in dict.fromkeys(name for some in figures for name in some):
+        mean = float(np.mean([some[what] for some in figures if what in some]))
         notes.append(f"{what}: {number(mean) or 'undefined'}.")
     return Effort(
         sum(finding.rows_explained for finding in findings),

@@ -100,6 +100,30 @@ def path_dependent(layout: Layout) -> Array:
     return np.moveaxis(layout.value[:, None] * gain * integral, 0, 2).astype(np.float32, order="C")
 
 
+def interventional(layout: Layout, background: Array) -> Array:
+    """By leaf, pattern and slot, the Shapley value when absent columns come from `background`.
+
+    A leaf is reached when the slots that only the row satisfies are all present, and those that
+    only the background row satisfies are all absent. That game has a closed form.
+    """
+    slots = layout.share.shape[1]
+    seen = np.zeros((len(layout.value), 2**slots))
+    for group, keys in keys_by_group(layout, np.ascontiguousarray(background.T, dtype=np.float32)):
+        leaves = np.arange(group.leaves.start, group.leaves.stop)
+        np.add.at(seen, (leaves, layout.patterns(group, keys.astype(np.uint16))), 1)
+    bits = (np.arange(2**slots)[:, None] >> np.arange(slots) & 1).astype(bool)
+    other, own = bits[:, None], bits[None]
+    present, absent = own & ~other, other & ~own
+    a, b = present.sum(axis=2, keepdims=True), absent.sum(axis=2, keepdims=True)
+    factorial = np.cumprod([1.0, *range(1, slots + 1)])
+    chance = (
+        (own | other).all(axis=2, keepdims=True) * factorial[a] * factorial[b] / factorial[a + b]
+    )
+    worth = chance * (present / np.maximum(a, 1) - absent / np.maximum(b, 1))
+    weighted = seen * layout.value[:, None] / len(background)
+    return np.tensordot(weighted.astype(np.float32), worth.astype(np.float32), axes=1)
+
+
 def attribute(layout: Layout, tables: Array, x: Array, threads: int) -> Array:
     """Per row and column, the sum over leaves of the tables' entries for the row's patterns."""
 

@@ -1,7 +1,8 @@
 """The adapter for an XGBoost booster."""
 
 import json
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -67,6 +68,11 @@ class BoostedModel(TreeModel):
             rows = outputs == output
             values[rows] = self._tree_shap(x[rows], int(output), threads)
         return Attribution(values, self._walk(x[:1])[0, outputs, -1])
+
+    def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
+        if any(tree.output for tree in self.trees) or not (layout := leaves.lay_out(self.trees)):
+            return None
+        return partial(leaves.attribute, layout, leaves.interventional(layout, background))
 
     def _tree_shap(self, x: Array, output: int, threads: int) -> Array:
         trees = [tree for tree in self.trees if tree.output == output]

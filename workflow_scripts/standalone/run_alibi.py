@@ -1,0 +1,95 @@
+"""Runs one of alibi's explainers on an XGBoost model. It imports nothing from xai_audit.
+
+Usage: python run_alibi.py REQUEST.npz ANSWER.json
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xgboost
+from alibi.explainers import ALE, AnchorTabular
+from numpy.typing import NDArray
+from scipy.special import logsumexp
+
+Array = NDArray[Any]
+Answers = Iterator[dict[str, Any]]
+
+
+def ale(
+    margins: Callable[[Array], Array],
+    x: Array,
+    grids: list[list[float]] | None = None,
+    **options: Any,
+) -> Answers:
+    def log_odds(rows: Array) -> Array:
+        outputs = margins(rows)
+        if outputs.shape[1] == 1:
+            return outputs
+        rest = [logsumexp(np.delete(outputs, k, axis=1), axis=1) for k in range(outputs.shape[1])]
+        return outputs - np.column_stack(rest)
+
+    points = grids and dict(enumerate(map(np.array, grids)))
+    found = ALE(log_odds, extrapolate_constant=False).explain(x, grid_points=points, **options)
+    for edges, heights in zip(found.feature_values, found.ale_values, strict=True):
+        yield {"edges": edges.tolist(), "heights": heights.tolist()}
+
+
+def anchor(
+    margins: Callable[[Array], Array],
+    x: Array,
+    train: Array,
+    names: list[str],
+    seed: int,
+    edges: list[float] | None,
+    threshold: float,
+    levels: dict[int, list[str]] | None = None,
+) -> Answers:
+    def outcome(rows: Array) -> Array:
+        outputs = margins(rows)
+        if outputs.shape[1] > 1:
+            return outputs.argmax(axis=1)
+        return np.searchsorted(edges or [0], outputs[:, 0])
+
+    explainer = AnchorTabular(outcome, names, categorical_names=levels, seed=seed).fit(train)
+    for row in x:
+        found = explainer.explain(row, threshold=threshold)
+        yield {
+            "words": found.anchor,
+            "outcome": int(found.raw["prediction"][0]),
+            "columns": [int(column) for column in found.raw["feature"]],
+            "precisions": [float(value) for value in found.raw["precision"]],
+            "precision": float(np.ravel(found.precision)[0]),
+            "coverage": float(found.coverage),
+            "success": bool(found.raw["success"]),
+        }
+
+
+def main(asked: str, answered: str) -> None:
+    arrays = np.load(asked)
+    request = json.loads(arrays["request"].item())
+    booster = xgboost.Booster(model_file=bytearray(arrays["model"]))
+    booster.set_param({"nthread": request["threads"]})
+    varying, train, options = request["varying"], arrays["train"], request["options"]
+    x, constants = arrays["x"][:, varying], train[:1].astype(np.float32)
+
+    def margins(rows: Array) -> Array:
+        whole = constants.repeat(len(rows), axis=0)
+        whole[:, varying] = rows
+        return booster.inplace_predict(whole, predict_type="margin").reshape(len(rows), -1)
+
+    started, names = time.perf_counter(), [request["names"][column] for column in varying]
+    if request["explainer"] == "ale":
+        answers = list(ale(margins, x, **options))
+    else:
+        answers = list(anchor(margins, x, train[:, varying], names, request["seed"], **options))
+    seconds = time.perf_counter() - started
+    Path(answered).write_text(json.dumps({"answers": answers, "seconds": seconds}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,144 @@
+"""Cutting a stream of papers into subsets, and making a data set of one."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xai_audit.core.errors import InputError, count, listing
+from xai_audit.core.papers import FIELDS, encode
+from xai_audit.core.progress import Progress
+from xai_audit.core.rows import equal_rows
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Dataset, Feature, Overview, Rows, Schema
+from xai_audit.data.records import Record
+from xai_audit.data.split import deal
+
+BUFFERED_LINES = 20_000
+LABEL_LENGTH = 60
+
+
+def cut_into_subsets(
+    records: Iterable[tuple[Record, str | None]],
+    files: Mapping[str, Path],
+    observe: Callable[[Record, list[str]], None],
+) -> Overview:
+    """Write each subset's papers to its file, and show every record and its subsets to `observe`.
+
+    A record that comes with a subset's name is in that one, and else in those of its categories.
+    """
+    tally, pending = _Tally(list(files)), defaultdict[str, list[str]](list)
+    progress = Progress(None, "records read")
+
+    def flush() -> None:
+        for subset, lines in pending.items():
+            with files[subset].open("a", encoding="ascii") as file:
+                file.writelines(lines)
+        pending.clear()
+
+    for record, given in records:
+        categories = dict.fromkeys([given] if given else record.categories)
+        subsets = [category for category in categories if category in files]
+        tally.add(record, subsets, categories)
+        observe(record, subsets)
+        progress.advance()
+        if subsets:
+            line = json.dumps([record.id or f"line {record.line}", record.paper]) + "\n"
+            for subset in subsets:
+                pending[subset].append(line)
+            if tally.kept % BUFFERED_LINES == 0:
+                flush()
+    flush()
+    return tally.overview()
+
+
+class _Tally:
+    def __init__(self, subsets: list[str]) -> None:
+        self.kept = self._skipped = 0
+        self._sizes, self._others = dict.fromkeys(subsets, 0), Counter[str]()
+        self._present = Counter[str]()
+        self._first: dict[str, dict[str, Any]] = {}
+        self._unvaried = {subset: set(FIELDS) for subset in subsets}
+
+    def add(self, record: Record, subsets: list[str], categories: Iterable[str]) -> None:
+        self._others.update(category for category in categories if category not in subsets)
+        if not subsets:
+            self._skipped += 1
+            return
+        self.kept += 1
+        paper = record.paper
+        self._present.update(list(paper))
+        for subset in subsets:
+            self._sizes[subset] += 1
+            first, unvaried = self._first.setdefault(subset, paper), self._unvaried[subset]
+            unvaried -= {field for field in unvaried if paper.get(field) != first.get(field)}
+
+    def overview(self) -> Overview:
+        others = [name for name, _ in self._others.most_common()]
+        if empty := [subset for subset, size in self._sizes.items() if not size]:
+            found = f"The other categories are {listing(others)}."
+            if not self.kept and not others:
+                found = "No record has `categories`. Give `data` as a mapping of subset to file."
+            raise InputError(
+                f"No paper is in {count(len(empty), 'subset')}: {listing(empty, 40)}. "
+                f"{found if others or not self.kept else ''} Leave such subsets out of `queries`."
+            )
+        if not self._present:
+            raise InputError(f"No paper has any of the fields {listing(FIELDS)}.")
+        sizes = self._sizes.values()
+        span = f"{min(sizes):,} to {max(sizes):,}"
+        facts = {
+            "Papers": f"{self.kept:,}, which make {sum(sizes):,} rows since subsets overlap"
+            if sum(sizes) > self.kept
+            else f"{self.kept:,}",
+            "Data sets": f"{count(len(sizes), 'subset')} of {span} papers",
+        }
+        return Overview(list(FIELDS), facts, self._notes(others))
+
+    def _notes(self, others: list[str]) -> list[str]:
+        notes = []
+        if self._skipped or others:
+            which = f" Categories without a query: {listing(others, 8)}." if others else ""
+            notes.append(f"Skipped: {count(self._skipped, 'record')} in no subset.{which}")
+        for field in FIELDS:
+            same = [subset for subset, fields in self._unvaried.items() if field in fields]
+            same = [subset for subset in same if field in self._first[subset]]
+            if not self._present[field]:
+                notes.append(f"No paper has {field}, so its importance is 0 for lack of data.")
+            elif same:
+                notes.append(
+                    f"{field} is constant in the query of {listing(same, 8)}. Masking methods "
+                    "credit it there for its share of the score, but it changes no ranking."
+                )
+        return notes
+
+
+def read_subset(path: Path, name: str, seed: int, halved: bool) -> tuple[Dataset, list[list[Any]]]:
+    """The data set, and the texts that its rows point to."""
+    with path.open(encoding="ascii") as file:
+        ids, papers = zip(*map(json.loads, file), strict=True)
+    x, values = encode(papers)
+    levels: list[list[str] | None] = [*(list(map(_label, texts)) for texts in values), None, None]
+    features = [
+        Feature(field, levels[column], constant=bool(np.isnan(x[:, column]).all()))
+        for column, field in enumerate(FIELDS)
+    ]
+    if all(feature.constant for feature in features):
+        raise InputError(f"No paper of {name} has any of the fields {listing(FIELDS)}.")
+    rows = explain = judge = Rows(x, np.full(len(x), np.nan), np.array(list(map(_label, ids))))
+    groups = equal_rows(x)[1]
+    if halved and groups.any():
+        half = deal(groups, np.zeros(len(x), dtype=int), 2, stream(seed, "halves", name))
+        explain, judge = (rows.take(np.flatnonzero(half == side)) for side in (0, 1))
+    return Dataset(
+        name, Schema(features, "regression", optional=True), rows, explain, judge
+    ), values
+
+
+def _label(value: str | tuple[str, ...]) -> str:
+    text = value if isinstance(value, str) else ", ".join(value)
+    # JSON can hold half of a surrogate pair, which no file of text can.
+    return text[:LABEL_LENGTH].encode(errors="replace").decode() + "…" * (len(text) > LABEL_LENGTH)

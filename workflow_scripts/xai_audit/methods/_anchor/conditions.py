@@ -1,0 +1,89 @@
+"""The conditions that rules are made of, and which rows meet them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from xai_audit.core.types import Array, Feature, Schema
+from xai_audit.methods._axes import positions_of, quantile_edges, readable_cuts, spell, spell_number
+from xai_audit.methods.game import Game
+
+# A text has no quartiles of its own, and a few scores often carry most of the rows.
+TEXT_BINS = 12
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: int
+    relation: Literal["≤", ">", "is"]
+    value: float
+    """NaN with "is" asks for a missing value."""
+
+
+def conditions_on(
+    game: Game, x: Array, explained: Array, bins: int
+) -> tuple[list[Condition], Array]:
+    """The conditions that some explained row meets, and by condition which rows of `x` do."""
+    pairs = [
+        (condition, met)
+        for column in game.players
+        for condition, met in _of_column(game, column, x[:, column], explained, bins)
+        if met[explained].any()
+    ]
+    return [c for c, _ in pairs], np.array([met for _, met in pairs]).reshape(len(pairs), len(x))
+
+
+def _of_column(
+    game: Game, column: int, values: Array, explained: Array, bins: int
+) -> Iterator[tuple[Condition, Array]]:
+    schema = game.case.schema
+    if schema.features[column].unordered and not schema.optional:
+        positions, edges = values, np.zeros(0)
+        for level in np.unique(values[explained]):
+            if not np.isnan(level):
+                yield Condition(column, "is", level), values == level
+    else:
+        positions = positions_of(game, column, values)
+        edges = _cuts(positions, TEXT_BINS if schema.features[column].unordered else bins)
+    for edge in edges:
+        yield Condition(column, "≤", edge), positions <= edge
+        yield Condition(column, ">", edge), positions > edge
+    if (missing := np.isnan(positions)).any():
+        yield Condition(column, "is", np.nan), missing
+
+
+def _cuts(positions: Array, bins: int) -> Array:
+    """Plain quantiles, and those that spread out where many rows share a value."""
+    known = positions[~np.isnan(positions)]
+    if not len(known):
+        return known
+    plain = np.quantile(known, np.arange(1, bins) / bins, method="inverted_cdf")
+    spread = quantile_edges(known, bins)
+    cuts = np.union1d(plain, spread if len(spread) <= bins else spread[1:])
+    # With gaps, "at most the greatest value" still says that the value is there.
+    return readable_cuts(cuts if len(known) < len(positions) else cuts[cuts < known.max()], known)
+
+
+def in_words(schema: Schema, conditions: Sequence[Condition]) -> str:
+    columns = dict.fromkeys(condition.column for condition in conditions)
+    clauses = (
+        _clause(schema.features[column], [c for c in conditions if c.column == column])
+        for column in columns
+    )
+    return " and ".join(clauses) or "(always)"
+
+
+def _clause(feature: Feature, conditions: list[Condition]) -> str:
+    first = conditions[0]
+    if first.relation == "is":
+        value = "missing" if np.isnan(first.value) else spell(feature, first.value)
+        return f"{feature.name} is {value}"
+    name = f"score of {feature.name} alone" if feature.unordered else feature.name
+    lows, highs = ([c.value for c in conditions if c.relation == side] for side in ">≤")
+    if not highs:
+        return f"{name} > {spell_number(max(lows))}"
+    return (
+        f"{spell_number(max(lows))} < " if lows else ""
+    ) + f"{name} ≤ {spell_number(min(highs))}"

@@ -1,0 +1,51 @@
+"""Putting a feature's values on a line, and cutting that line into bins."""
+
+import numpy as np
+
+from xai_audit.core.types import Array, Feature
+from xai_audit.methods.game import Game
+
+
+def positions_of(game: Game, column: int, values: Array) -> Array:
+    """Numbers as they are. An unordered value, even a missing one, is at its score alone."""
+    if not game.case.schema.features[column].unordered:
+        return values
+    distinct, which = np.unique(values, return_inverse=True)
+    return game.alone(column, distinct)[which]
+
+
+def quantile_edges(positions: Array, bins: int) -> Array:
+    """Values that occur, from the least to the greatest, with about equal counts between them.
+
+    No value counts for more than one bin, so that a column of mostly zeros keeps bins for the rest.
+    """
+    distinct, times = np.unique(positions[~np.isnan(positions)], return_counts=True)
+    if len(distinct) <= bins + 1:
+        return distinct
+    heaviest = np.sort(times)[::-1][:bins]
+    rest = times.sum() - np.append(0, np.cumsum(heaviest)[:-1])
+    weights = np.minimum(times, (rest / (bins - np.arange(bins))).min())
+    shares = np.linspace(0, 1, bins + 1)
+    return np.unique(np.quantile(distinct, shares, weights=weights, method="inverted_cdf"))
+
+
+def readable_cuts(cuts: Array, values: Array) -> Array:
+    """Numbers of few digits that have the same values at or below them as the cuts have."""
+    ordered = np.append(np.sort(values, axis=None), np.inf)
+
+    def readable(cut: float) -> float:
+        above = np.fmin(ordered[np.searchsorted(ordered, cut, "right")], cut + abs(cut) / 100)
+        rounded = (float(f"{v:.{n}g}") for n in range(4, 17) for v in (cut, (cut + above) / 2))
+        short = float(f"{cut:.7g}") == cut or cut % 1 == 0
+        return cut if short else next((v for v in rounded if cut <= v < above), cut)
+
+    return np.array(list(map(readable, cuts)))
+
+
+def spell_number(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def spell(feature: Feature, value: float) -> str:
+    assert feature.levels is not None
+    return "(missing)" if np.isnan(value) else feature.levels[int(value)]

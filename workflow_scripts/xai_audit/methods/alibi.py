@@ -1,0 +1,95 @@
+"""alibi's ALE and Anchor, which run in alibi's own environment."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Interval
+
+from xai_audit.core.environments import Environment
+from xai_audit.core.errors import InputError, listing
+from xai_audit.core.scores import of_true_class
+from xai_audit.core.types import Array, Curve, Explanation, Rule
+from xai_audit.methods._anchor.outcomes import Outcomes
+from xai_audit.methods.ale import output_names
+from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, added_precision, explanation_of
+from xai_audit.methods.base import Case, Family, Need, method
+from xai_audit.models.boosted.stored import StoredModel
+
+ALIBI = Environment("alibi")
+# About what one anchor costs per feature.
+ANCHOR_MODEL_ROWS = 1000
+
+
+@method(Family.MUTATION, kinds=["table"], needs=[Need.XGBOOST], environment=ALIBI.name)
+def alibi_ale(case: Case, *, min_bin_points: Annotated[int, Ge(1)] = 4) -> Explanation:
+    """Like `ale`, by alibi, on a numeric table without gaps."""
+    schema, rows = case.schema, case.rows(2 * len(case.schema.varying))
+    per_row, curves = np.zeros(rows.x.shape), []
+    answers = ask_alibi(case, "ale", rows.x, min_bin_points=min_bin_points)["answers"]
+    for column, answer in zip(schema.varying, answers, strict=True):
+        edges, heights = np.array(answer["edges"]), np.array(answer["heights"]).T
+        effects = np.column_stack([np.interp(rows.x[:, column], edges, line) for line in heights])
+        per_row[:, column] = of_true_class(schema.task, effects, rows.y)
+        lines = zip(output_names(schema), heights, strict=True)
+        curves += [Curve(schema.names[column], name, "number", edges, line) for name, line in lines]
+    return Explanation.from_rows(per_row, curves=curves)
+
+
+@method(Family.SIMPLIFICATION, kinds=["table"], needs=[Need.XGBOOST], environment=ALIBI.name)
+def alibi_anchor(
+    case: Case,
+    *,
+    threshold: Threshold = 0.95,
+    ranges: Annotated[int, Interval(ge=2, le=100)] = 4,
+    edges: list[float] | None = None,
+) -> Explanation:
+    """Like `anchor`, by alibi, on a numeric table without gaps."""
+    schema, rows = case.schema, case.rows(ANCHOR_MODEL_ROWS * len(case.schema.varying))
+    outputs = case.evaluator.predict(case.sample_of_training_rows(REFERENCE_ROWS))
+    outcomes = Outcomes.of(schema, outputs, edges, ranges)
+    cuts = None if outcomes.edges is None else outcomes.edges.tolist()
+    answers = ask_alibi(case, "anchor", rows.x, threshold=threshold, edges=cuts)["answers"]
+    rules, gains = {}, {}
+    keys = [(" and ".join(answer["words"]) or "(always)", answer["outcome"]) for answer in answers]
+    for key, answer in zip(keys, answers, strict=True):
+        columns = np.array(schema.varying)[answer["columns"]]
+        named = [schema.names[column] for column in dict.fromkeys(columns)]
+        measured = answer["precision"], answer["coverage"], answer["success"], keys.count(key)
+        rules[key] = Rule(named, key[0], outcomes.names[key[1]], *measured)
+        gains[key] = added_precision(columns, answer["precisions"], len(schema.features))
+    rule_of_row = np.array(list(map(list(rules).index, keys)))
+    return explanation_of(list(rules.values()), np.array(list(gains.values())), rule_of_row)
+
+
+def ask_alibi(case: Case, explainer: str, x: Array, **options: Any) -> dict[str, Any]:
+    """The standalone script's `answers` on the columns that vary, and its `seconds`."""
+    schema, train = case.schema, case.sample_of_training_rows(REFERENCE_ROWS)
+    gaps = np.isnan(np.vstack([train, x])).any(axis=0)
+    if unfit := [
+        schema.names[c] for c in schema.varying if gaps[c] or schema.features[c].unordered
+    ]:
+        raise InputError(
+            f"The alibi methods need numbers without gaps, unlike these columns: {listing(unfit)}. "
+            f"Use `{explainer}`, or list them under `ignore`."
+        )
+    request = {
+        "explainer": explainer,
+        "options": options,
+        "names": schema.names,
+        "varying": schema.varying,
+        "seed": int(case.rng().integers(2**32)),
+        "threads": case.threads,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "request.npz"), Path(folder, "answer.json")
+        model = StoredModel.of(case.evaluator.model).content
+        np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
+        command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]
+        if (done := subprocess.run(command, stderr=subprocess.PIPE, text=True)).returncode:
+            last_line = done.stderr.strip().rpartition("\n")[2]
+            raise RuntimeError(f"alibi failed: {last_line}\n{done.stderr}")
+        return json.loads(answered.read_text())

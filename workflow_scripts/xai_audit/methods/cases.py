@@ -1,0 +1,30 @@
+"""From a job's files to the cases that methods explain."""
+
+from collections.abc import Iterator
+
+from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.files import load
+from xai_audit.core.job import Job
+from xai_audit.core.scores import score_for
+from xai_audit.data.store import datasets_in
+from xai_audit.methods.base import Case
+from xai_audit.models.store import models_in
+
+
+def cases_of(job: Job) -> Iterator[Case]:
+    settings, inputs = job.settings, job.inputs
+    models, second_models = models_in(inputs["models"]), models_in(inputs.get("second_models", []))
+    coalitions = load(job.input("coalitions")) if inputs.get("coalitions") else {}
+    for dataset in datasets_in(job.input("data"), settings["datasets"]):
+        yield Case(
+            dataset,
+            Evaluator(models[dataset.name]),
+            score_for(dataset.schema.task, settings["score"]),
+            seed=settings["seed"],
+            label=settings.get("label", ""),
+            explain_rows=settings["explain_rows"],
+            threads=job.threads,
+            second_model=second_models.get(dataset.name),
+            background_rows=settings["background_rows"],
+            coalitions=coalitions.get(dataset.name),
+        )

@@ -1,0 +1,125 @@
+"""The game that the masking methods share: what the model says when only some features are kept."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from xai_audit.core.parallel import thread_map
+from xai_audit.core.progress import Progress
+from xai_audit.core.scores import explained_output, log_odds, of_true_class
+from xai_audit.core.types import Array, Coalitions, Explanation, Rows, TreeModel
+from xai_audit.methods.base import MODEL_ROW_BUDGET, Case
+from xai_audit.methods.tree_shap import MODEL_ROWS_EACH
+
+MOST_EXACT_PLAYERS = 12
+BACKGROUND_ROWS = 100
+# The background of the full table shrinks until the budget covers this many rows.
+FEWEST_TABLE_ROWS = 50
+CHUNK_MODEL_ROWS = 250_000
+
+
+class Game:
+    """Its players are the features that vary."""
+
+    def __init__(self, case: Case, background_rows: int = BACKGROUND_ROWS) -> None:
+        self.case, self.players = case, case.schema.varying
+        self.size = len(self.players)
+        if case.schema.optional:
+            self.background = np.full((1, len(case.schema.features)), np.nan)
+        else:
+            self.background = case.sample_of_training_rows(case.background_rows or background_rows)
+
+    @cached_property
+    def exact_by_trees(self) -> Callable[[Array, int], Array] | None:
+        model = self.case.evaluator.model
+        return model.shapley_against(self.background) if isinstance(model, TreeModel) else None
+
+    def play(self, rows: Rows, kept: Array, reduce: Callable[[Array], Array]) -> Array:
+        """`reduce` of the explained outputs, which come by row, coalition and background row.
+
+        `kept` is by coalition, background row and player. Its middle axis may have length 1.
+        """
+        removed = np.zeros((*kept.shape[:-1], rows.x.shape[1]), dtype=bool)
+        removed[..., self.players] = ~kept
+        step = max(1, CHUNK_MODEL_ROWS // (len(kept) * len(self.background)))
+        progress = Progress(len(rows), "rows")
+
+        def answer(start: int) -> Array:
+            x, y = (part[start : start + step, None, None] for part in (rows.x, rows.y))
+            outputs = self.case.evaluator.ask(x, removed, self.background)
+            progress.advance(len(x))
+            return reduce(explained_output(self.case.schema.task, outputs, y))
+
+        return np.concatenate(thread_map(answer, range(0, len(rows), step), self.case.threads))
+
+    def alone(self, column: int, values: Array) -> Array:
+        """The score with each value as the only feature kept; of several classes, the score of
+        the one that these values move most."""
+        rows = np.zeros((len(values), 1, self.background.shape[1]))
+        rows[:, 0, column] = values
+        removed = np.arange(rows.shape[2]) != column
+        scores = log_odds(self.case.evaluator.ask(rows, removed, self.background)).mean(axis=1)
+        return scores[:, scores.var(axis=0).argmax()]
+
+    def widen(self, values: Array) -> Array:
+        """From values by player to values by feature."""
+        wide = np.zeros((*values.shape[:-1], len(self.case.schema.features)))
+        wide[..., self.players] = values
+        return wide
+
+    def notes(self, background_rows: int | None = None) -> list[str]:
+        size = background_rows or len(self.background)
+        stated = f"A removed feature takes its values from {size:,} sampled training rows."
+        return [] if self.case.schema.optional else [stated]
+
+
+def all_coalitions(players: int) -> Array:
+    """By coalition and player, whether it is kept."""
+    return (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
+
+
+def coalitions_of(case: Case) -> Coalitions | None:
+    """The full table; None if the features are too many, or the trees give exact values sooner."""
+    players = len(case.schema.varying)
+    if players > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
+        return None
+    affordable = MODEL_ROW_BUDGET // (FEWEST_TABLE_ROWS * 2**players)
+    game = Game(case, min(BACKGROUND_ROWS, affordable))
+    rows = case.rows(2**players * len(game.background))
+    values = game.play(rows, all_coalitions(players)[:, None], lambda v: v.mean(axis=2))
+    return Coalitions(values, len(game.background))
+
+
+def table_of(case: Case) -> Coalitions | None:
+    """The case's table of coalitions, whose rows thereby become the explained ones."""
+    if table := case.coalitions:
+        case.rows(table.values.shape[1] * table.background_rows)
+    return table
+
+
+def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | None:
+    """Shapley values over all coalitions, if those are within reach.
+
+    `solver` takes the coalitions, and gives the matrix that turns their worth into values.
+    """
+    case = game.case
+    if table := table_of(case):
+        # From the empty coalition's worth, so that rounding is relative to the effects.
+        gains = table.values - table.values[:, :1]
+        values = gains @ solver(all_coalitions(game.size))
+        values[:, _idle_players(table.values, game.size)] = 0
+        return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
+    if game.exact_by_trees:
+        rows = case.rows(MODEL_ROWS_EACH)
+        raw = game.exact_by_trees(rows.x, case.threads).astype(float)
+        values = of_true_class(case.schema.task, raw[..., None], rows.y[:, None])
+        how = "Its values over all coalitions were computed exactly from the trees."
+        return Explanation.from_rows(values, notes=[*game.notes(), how])
+    return None
+
+
+def _idle_players(values: Array, players: int) -> list[int]:
+    """Those that change no coalition's worth. Rounding error must not put them in an order."""
+    halves = (values.reshape(len(values), -1, 2, 2**player) for player in range(players))
+    return [player for player, v in enumerate(halves) if np.array_equal(v[:, :, 0], v[:, :, 1])]

@@ -1,0 +1,80 @@
+"""KernelSHAP: Shapley values as a weighted regression on coalitions."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from xai_audit.core.types import Array, Explanation
+from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.game import Game, all_coalitions, exact_values
+
+COALITIONS = 20_000
+FEWEST_PAIRS_PER_PLAYER = 2
+
+
+@method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
+def kernel_shap(
+    case: Case, *, coalitions: Annotated[int, Interval(ge=1, le=2_000_000)] | None = None
+) -> Explanation:
+    """Mean absolute KernelSHAP value, with no feature selection: over all coalitions for up to 12
+    features or from trees, and else over a sample. Setting `coalitions` always samples."""
+    game = Game(case)
+    exact = None if coalitions else exact_values(game, _over_all)
+    return exact or _sampled(game, coalitions or COALITIONS)
+
+
+def _regression(kept: Array, weights: Array) -> Array:
+    """The matrix from the coalitions' worth to the values. The first coalition is empty and the
+    last is full: the fit passes through both, and the weights are for those between."""
+    players, between = kept.shape[1], kept[1:-1]
+    share = between.mean(axis=1)
+    # With an equal split taken out of both sides, what remains to fit sums to zero.
+    design = between - share[:, None]
+    normal = design.T @ (weights[:, None] * design)
+    fit = weights[:, None] * design @ np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
+    full = 1 / players - share @ fit
+    return np.vstack([-full - fit.sum(axis=0), fit, full])
+
+
+def _over_all(kept: Array) -> Array:
+    players = kept.shape[1]
+    sizes = kept[1:-1].sum(axis=1).tolist()
+    return _regression(
+        kept, np.array([1 / (math.comb(players, s) * s * (players - s)) for s in sizes])
+    )
+
+
+def _sampled(game: Game, coalitions: int) -> Explanation:
+    """Each background row gets coalitions and a regression of its own.
+
+    Their errors are then independent and average out. The usual way, one sample of coalitions for
+    the whole background, needs many times the model rows for the same error.
+    """
+    players, others, rng = game.size, len(game.background), game.case.rng()
+    pairs = max(coalitions // (2 * others), FEWEST_PAIRS_PER_PLAYER * players)
+    if 2**players <= 2 * pairs + 2:
+        every = all_coalitions(players)
+        designs = [(every, _over_all(every))] * others
+    else:
+        designs = [_sample(players, pairs, rng) for _ in range(others)]
+    kept, solvers = (np.stack(parts, axis=1) for parts in zip(*designs, strict=True))
+    solver = solvers.reshape(-1, players) / others
+    rows = game.case.rows(len(solver))
+    values = game.play(rows, kept, lambda worth: worth.reshape(len(worth), -1) @ solver)
+    sampled = f"Estimated from {len(solver):,} coalitions per row."
+    return Explanation.from_rows(game.widen(values), notes=[*game.notes(), sampled])
+
+
+def _sample(players: int, pairs: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Coalitions drawn by the Shapley kernel, each with its complement, and their regression."""
+    sizes = np.arange(1, players)
+    chance = 1 / (sizes * (players - sizes))
+    while True:
+        drawn = rng.choice(sizes, (pairs, 1), p=chance / chance.sum())
+        half = rng.permuted(np.arange(players) < drawn, axis=1)
+        # A sample that cannot tell two players apart would split their credit equally.
+        if np.linalg.matrix_rank(half - drawn / players) == players - 1:
+            kept = np.vstack([np.zeros(players, bool), half, ~half, np.ones(players, bool)])
+            return kept, _regression(kept, np.ones(2 * pairs))

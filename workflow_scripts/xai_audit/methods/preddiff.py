@@ -1,0 +1,65 @@
+"""Prediction difference: what the output loses when one feature is removed."""
+
+import numpy as np
+
+from xai_audit.core.parallel import thread_map
+from xai_audit.core.progress import Progress
+from xai_audit.core.scores import explained_output
+from xai_audit.core.types import Array, Explanation
+from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.game import Game, table_of
+
+_preddiff_method = method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
+
+
+@_preddiff_method
+def preddiff(case: Case) -> Explanation:
+    """Mean absolute change of the output when the feature alone is removed."""
+    _, differences, notes = _differences(case)
+    return Explanation.from_rows(differences, notes=notes)
+
+
+@_preddiff_method
+def mean_centroid_preddiff(case: Case) -> Explanation:
+    """The angle, in radians, of the mean centroid of two clusters of the points (absolute change
+    when the feature is removed, original output)."""
+    outputs, differences, notes = _differences(case)
+    seed = int(case.rng().integers(2**32))
+
+    def angle(column: int) -> float:
+        points = np.column_stack([np.abs(differences[:, column]), outputs])
+        return float(np.arctan2(*np.abs(_mean_centroid(points, seed))))
+
+    return Explanation(case.per_column(angle), differences, notes)
+
+
+def _differences(case: Case) -> tuple[Array, Array, list[str]]:
+    """The rows' outputs, their change by feature, and notes."""
+    game = Game(case)
+    if table := table_of(case):
+        outputs, without = table.values[:, -1], table.values[:, -1 - 2 ** np.arange(game.size)]
+        return outputs, game.widen(outputs[:, None] - without), game.notes(table.background_rows)
+    rows, task = case.rows(game.size * len(game.background) + 1), case.schema.task
+    raw, vary = case.evaluator.around(rows.x)
+    outputs, progress = explained_output(task, raw, rows.y), Progress(game.size, "columns")
+
+    def difference(column: int) -> Array:
+        values, times = np.unique(game.background[:, column], return_counts=True)
+        changes = outputs - explained_output(task, vary(column, values[:, None]), rows.y)
+        progress.advance()
+        return np.average(changes, axis=0, weights=times)
+
+    differences = np.column_stack(thread_map(difference, game.players, case.threads))
+    return outputs, game.widen(differences), game.notes()
+
+
+def _mean_centroid(points: Array, seed: int) -> Array:
+    from sklearn.mixture import GaussianMixture
+
+    if not points[:, 0].any() or not np.ptp(points, axis=0).any():
+        return points[0]
+    # The mixture's floor on variances is absolute, so it is fitted at unit scale.
+    centre, scale = points.mean(axis=0), points.std(axis=0).max()
+    mixture = GaussianMixture(2, init_params="k-means++", random_state=seed)
+    sizes = np.bincount(mixture.fit_predict((points - centre) / scale), minlength=2)
+    return centre + scale * np.average(mixture.means_, axis=0, weights=sizes)

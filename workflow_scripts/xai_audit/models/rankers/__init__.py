@@ -1,0 +1,1 @@
+"""Rankers of papers: the one that the workflow trains, and users' own."""

@@ -1,0 +1,92 @@
+"""A user's ranker: any `score(query, papers)`, or their own install of s2search."""
+
+import datetime
+import importlib
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xai_audit.core.errors import InputError
+from xai_audit.core.papers import Paper, decode
+from xai_audit.core.progress import Progress
+from xai_audit.core.rows import equal_rows
+from xai_audit.core.types import Array, Model
+from xai_audit.models.user_code import load_function
+
+PAPERS_PER_CALL = 2000
+# A user's function need not be safe on several threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class FunctionRanker(Model):
+    """Loaded only when first asked, since some jobs find all their answers in the coalitions."""
+
+    source: dict[str, Any]
+    """`file` and `function`, or `s2search` and `year`."""
+    query: str
+    values: list[list[Any]]
+
+    def predict(self, x: Array) -> Array:
+        first, group = equal_rows(x)
+        progress, scores = Progress(len(first), "papers of a batch"), []
+        with _ONE_AT_A_TIME:
+            for start in range(0, len(first), PAPERS_PER_CALL):
+                papers = decode(x[first[start : start + PAPERS_PER_CALL]], self.values)
+                scores.append(self._checked_scores(papers))
+                progress.advance(len(papers))
+        return np.concatenate(scores)[group, None]
+
+    @cached_property
+    def _score(self) -> Callable[[str, list[Paper]], Any]:
+        if "s2search" in self.source:
+            return _s2search(self.source["s2search"], self.source["year"])
+        return load_function(Path(self.source["file"]), self.source["function"])
+
+    def _checked_scores(self, papers: list[Paper]) -> Array:
+        name = (
+            "s2search" if "s2search" in self.source else "{file}:{function}".format(**self.source)
+        )
+        score, size = self._score, len(papers)
+        try:
+            answer = score(self.query, list(papers))
+        except (Exception, SystemExit) as error:
+            hint = " A removed field is absent from its paper." * isinstance(error, KeyError)
+            raise InputError(
+                f"The ranker {name} raised {type(error).__name__}: {error}.{hint}"
+            ) from error
+        try:
+            scores = np.array(answer, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The ranker {name} returned {answer!r:.60}, not numbers.") from error
+        if scores.shape not in ((size,), (size, 1)):
+            found = f"{len(scores):,} scores" if scores.ndim == 1 else f"{answer!r:.60}"
+            raise InputError(
+                f"The ranker {name} returned the wrong length: {found} for {size:,} papers. "
+                "It must return one number per paper."
+            )
+        if not np.isfinite(scores).all():
+            fields = ", ".join(papers[int(np.isfinite(scores).argmin())]) or "none"
+            raise InputError(
+                f"The ranker {name} returned NaN or an infinite score, for a paper with these "
+                f"fields: {fields}."
+            )
+        return scores.ravel()
+
+
+def _s2search(folder: str, year: int) -> Callable[[str, list[Paper]], Any]:
+    try:
+        rank, features = (importlib.import_module(f"s2search.{m}") for m in ("rank", "features"))
+    except ImportError as error:
+        raise InputError(
+            f"s2search cannot be imported: {error}. Install it beside xai-audit."
+        ) from error
+    # It reads the clock once, on import, to find how old a paper is.
+    vars(features)["now"] = datetime.datetime(year, 1, 1)
+    # Its correction gives bonuses that depend on the other papers of the batch.
+    return rank.S2Ranker(folder, use_posthoc_correction=False).score

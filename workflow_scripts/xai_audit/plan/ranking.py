@@ -1,0 +1,88 @@
+"""The jobs that only a ranking study has."""
+
+import hashlib
+from collections import Counter
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from xai_audit.config.base import can_name_a_file
+from xai_audit.config.ranking import Function, RankingStudy, S2Search
+from xai_audit.plan.paths import check_readable, path_of
+from xai_audit.plan.spec import Spec
+from xai_audit.plan.studies import ExplainedPlan
+
+
+class RankingPlan(ExplainedPlan[RankingStudy]):
+    @cached_property
+    def parts(self) -> dict[str, list[str]]:
+        """One per subset, under the subset's name if that can name a file."""
+        alike = Counter(map(str.casefold, self.study.datasets))
+        return {
+            name
+            if can_name_a_file(name) and alike[name.casefold()] == 1
+            else hashlib.sha256(name.encode()).hexdigest()[:12]: [name]
+            for name in self.study.datasets
+        }
+
+    @property
+    def trains(self) -> bool:
+        return self.study.model == "xgboost"
+
+    @property
+    def model_files(self) -> list[Path]:
+        model = self.study.model
+        if isinstance(model, S2Search):
+            return [path_of(model.s2search) / "lightgbm_model.pickle"]
+        return [path_of(model.file)] if isinstance(model, Function) else []
+
+    @property
+    def model_facts(self) -> dict[str, str]:
+        model = self.study.model
+        if isinstance(model, Function):
+            return {"Ranker": f"{Path(model.file).name}:{model.function}"}
+        if isinstance(model, S2Search):
+            return {"Ranker": f"s2search as of {model.year}, without its correction"}
+        teacher = "the given relevances" if self.study.relevance else "which papers are in a subset"
+        return {"Ranker": f"XGBoost on match features, trained on {teacher}. It is not s2search."}
+
+    def check(self) -> None:
+        super().check()
+        for path in (*self.model_files, *self._relevance):
+            check_readable(path)
+
+    def read_papers(self) -> Spec:
+        study, settings = self.study, dict[str, Any]()
+        settings["parts"] = {name: part for part, (name,) in self.parts.items()}
+        settings["subset_of_file"] = list(study.data) if isinstance(study.data, dict) else None
+        if study.relevance:
+            settings["relevance"] = {
+                "path": str(path_of(study.relevance)),
+                "encoding": study.encoding,
+            }
+        elif self.trains:
+            settings["membership"] = {"queries": study.query_of, "seed": self.seed}
+        return self._spec("read the papers", settings, files=[*self.own_files, *self._relevance])
+
+    def train_ranker(self) -> Spec:
+        settings = {"learner": self.study.xgboost.model_dump() | {"seed": self.seed}}
+        return self._spec("train the ranker", settings)
+
+    def prepare_subset(self, part: str) -> Spec:
+        (name,), model = self.parts[part], self.study.model
+        settings = {
+            "part": part,
+            "subset": {"name": name, "seed": self.seed, "halved": self.study.explain_rows != "all"},
+            "query": self.study.query_of[name],
+            "source": None,
+        }
+        if isinstance(model, Function):
+            settings["source"] = asdict(model) | {"file": str(path_of(model.file))}
+        elif isinstance(model, S2Search):
+            settings["source"] = {"s2search": str(path_of(model.s2search)), "year": model.year}
+        return self._spec(f"prepare {name}", settings)
+
+    @property
+    def _relevance(self) -> list[Path]:
+        return [path_of(self.study.relevance)] if self.study.relevance else []

@@ -1,0 +1,62 @@
+"""The jobs that only a table has."""
+
+from typing import Any
+
+from xai_audit.config.table import TableStudy
+from xai_audit.data.header import Dialect, read_header
+from xai_audit.plan.spec import Spec
+from xai_audit.plan.studies import ExplainedPlan
+
+
+class TablePlan(ExplainedPlan[TableStudy]):
+    @property
+    def parts(self) -> dict[str, list[str]]:
+        # Most methods finish a fold in less time than a job takes to start.
+        return {"folds": self.study.datasets}
+
+    @property
+    def score(self) -> str | None:
+        return self.study.score
+
+    @property
+    def background_rows(self) -> int | None:
+        return self.study.background_rows
+
+    @property
+    def trains(self) -> bool:
+        return True
+
+    def check(self) -> None:
+        super().check()
+        study = self.study
+        for path in self.own_files:
+            named = [*study.ignore, *study.categorical]
+            read_header(path, Dialect(**study.dialect), [study.target], named)
+
+    def prepare_table(self) -> Spec:
+        keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows"}
+        recipe = self.study.model_dump(include=keys)
+        recipe |= {"seed": self.seed, "halved": self.study.explain_rows != "all"}
+        settings = {"dialect": self.study.dialect, "recipe": recipe}
+        return self._spec("read and split the table", settings, files=self.own_files)
+
+    def train(self) -> Spec:
+        return self._spec("train the model", self._training(self.study.datasets))
+
+    def train_second_model(self, label: str, dataset: str) -> Spec:
+        settings = {"datasets": [dataset], "learner": self._learner}
+        return self._method_spec(f"train the model of {label} on {dataset}", label, settings)
+
+    def drop_column(self, dataset: str) -> Spec:
+        return self._spec(f"retrain {dataset} without each column", self._training([dataset]))
+
+    def drop_cumulative(self, label: str, part: str) -> Spec:
+        settings = self._training(self.parts[part]) | {"seed": self.seed}
+        return self._spec(f"retrain without the top features of {label}", settings)
+
+    @property
+    def _learner(self) -> dict[str, Any]:
+        return self.study.xgboost.model_dump() | {"seed": self.seed}
+
+    def _training(self, datasets: list[str]) -> dict[str, Any]:
+        return {"datasets": datasets, "learner": self._learner, "score": self.score}
