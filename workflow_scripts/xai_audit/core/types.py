@@ -131,7 +131,8 @@ class Rule:
     coverage: float
     confirmed: bool
     """Whether the precision was shown to reach the threshold."""
-    rows: int
+    rows: int = 0
+    """How many explained rows got it."""
 
 
 @dataclass(frozen=True)

@@ -100,9 +100,11 @@ class _Tally:
 
     def _notes(self, others: list[str]) -> list[str]:
         notes = []
-        if self._skipped or others:
-            which = f" Categories without a query: {listing(others, 8)}." if others else ""
-            notes.append(f"Skipped: {count(self._skipped, 'record')} in no subset.{which}")
+        if self._skipped:
+            notes.append(f"Skipped: {count(self._skipped, 'record')} in no subset.")
+        if others:
+            counted = (f"{name} ({self._others[name]:,})" for name in others)
+            notes.append(f"Skipped categories without a query: {listing(counted, 8)}.")
         for field in FIELDS:
             same = [subset for subset, fields in self._unvaried.items() if field in fields]
             same = [subset for subset in same if field in self._first[subset]]

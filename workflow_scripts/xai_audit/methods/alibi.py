@@ -53,16 +53,15 @@ def alibi_anchor(
     outcomes = Outcomes.of(schema, outputs, edges, ranges)
     cuts = None if outcomes.edges is None else outcomes.edges.tolist()
     answers = ask_alibi(case, "anchor", rows.x, threshold=threshold, edges=cuts)["answers"]
-    rules, gains = {}, {}
-    keys = [(" and ".join(answer["words"]) or "(always)", answer["outcome"]) for answer in answers]
-    for key, answer in zip(keys, answers, strict=True):
+    rules, gains = [], []
+    for answer in answers:
         columns = np.array(schema.varying)[answer["columns"]]
         named = [schema.names[column] for column in dict.fromkeys(columns)]
-        measured = answer["precision"], answer["coverage"], answer["success"], keys.count(key)
-        rules[key] = Rule(named, key[0], outcomes.names[key[1]], *measured)
-        gains[key] = added_precision(columns, answer["precisions"], len(schema.features))
-    rule_of_row = np.array(list(map(list(rules).index, keys)))
-    return explanation_of(list(rules.values()), np.array(list(gains.values())), rule_of_row)
+        words, outcome = " and ".join(answer["words"]), outcomes.names[answer["outcome"]]
+        measured = answer["precision"], answer["coverage"], answer["success"]
+        rules.append(Rule(named, words or "(always)", outcome, *measured))
+        gains.append(added_precision(columns, answer["precisions"], len(schema.features)))
+    return explanation_of(rules, np.array(gains), np.arange(len(rules)))
 
 
 def ask_alibi(case: Case, explainer: str, x: Array, **options: Any) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """Anchors: per row, a short rule under which the model nearly always gives the row's outcome."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, TypeAlias
 
 import numpy as np
 from annotated_types import Interval
 
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.rows import equal_rows
-from xai_audit.core.types import Array, Explanation, Rule
-from xai_audit.methods._anchor.conditions import conditions_on, in_words
+from xai_audit.core.types import Array, Explanation, Rule, Schema
+from xai_audit.methods._anchor.conditions import Condition, conditions_on, in_words
 from xai_audit.methods._anchor.outcomes import Outcomes
-from xai_audit.methods._anchor.search import Search
-from xai_audit.methods._anchor.trials import Conditions, Trials
+from xai_audit.methods._anchor.search import Found, find_rules
+from xai_audit.methods._anchor.trials import Trials
+from xai_audit.methods._axes import positions_of
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 
@@ -20,6 +22,9 @@ Threshold: TypeAlias = Annotated[float, Interval(ge=0.5, le=0.999)]
 REFERENCE_ROWS = 50_000
 # About what the search costs per row and feature, once rows share their rules.
 MODEL_ROWS_EACH = 100
+# Rows that find no rule try again with this many times the bins.
+FINENESS = (1, 4, 16)
+MOST_CONDITION_BYTES = 500_000_000
 
 
 @method(Family.SIMPLIFICATION, kinds=["table", "ranking"])
@@ -42,40 +47,49 @@ def anchor(
     explained = np.arange(len(reference) - len(rows), len(reference))
     outputs = case.evaluator.predict(reference)
     outcomes = Outcomes.of(schema, outputs, edges, ranges)
-    conditions, met = conditions_on(game, reference, explained, bins)
+    outcome, seed = outcomes.classify(outputs), int(case.rng().integers(2**63))
+    positions = {
+        column: positions_of(game, column, reference[:, column]) for column in game.players
+    }
 
-    # Rows that meet the same conditions and have the same outcome get the same rule.
-    outcome = outcomes.classify(outputs[explained])
-    first, kind_of_row = equal_rows(
-        np.column_stack([np.packbits(met[:, explained], axis=0).T, outcome])
-    )
-    columns = np.array([condition.column for condition in conditions], dtype=int)
-    seed = int(case.rng().integers(2**63))
-    trials = Trials(case.evaluator, outcomes, reference, met, columns, threshold, delta, seed)
-    search = Search(trials, explained[first], outcome[first], case.threads)
-    search.run()
-
-    found = list(zip(search.rules, outcome[first].tolist(), search.confirmed.tolist(), strict=True))
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(found))}
-    rule_of_row = np.array([numbers[key] for key in found])[kind_of_row]
-    sizes = np.bincount(rule_of_row)
-
-    def describe(key: tuple[Conditions, int, bool]) -> tuple[Rule, Array]:
-        rule, result, confirmed = key
-        steps = [trials.precision(rule[:length], result) for length in range(1, len(rule) + 1)]
-        described = Rule(
-            [schema.names[column] for column in dict.fromkeys(columns[list(rule)])],
-            in_words(schema, [conditions[number] for number in rule]),
-            outcomes.names[result],
-            trials.precision(rule, result),
-            trials.coverage(rule),
-            confirmed,
-            int(sizes[numbers[key]]),
+    rules: list[Rule] = []
+    gains, rule_of_row, left = [], np.zeros(len(rows), dtype=int), np.arange(len(rows))
+    for fineness in FINENESS:
+        conditions, met = conditions_on(
+            schema, reference, positions, explained[left], bins * fineness
         )
-        return described, added_precision(columns[list(rule)], steps, len(schema.features))
+        columns = np.array([condition.column for condition in conditions], dtype=int)
+        trials = Trials(case.evaluator, outcomes, reference, met, columns, threshold, delta, seed)
+        found, which = find_rules(trials, explained[left], outcome, case.threads)
+        rule_of_row[left] = len(rules) + which
+        for rule, gain in thread_map(
+            partial(_describe, schema, conditions, trials), found, case.threads
+        ):
+            rules.append(rule)
+            gains.append(gain)
+        left = left[[not found[number].confirmed for number in which]]
+        if not len(left) or met.size * 4 > MOST_CONDITION_BYTES:
+            break
+    return explanation_of(rules, np.array(gains), rule_of_row)
 
-    rules, gains = zip(*thread_map(describe, numbers, case.threads), strict=True)
-    return explanation_of(list(rules), np.array(gains), rule_of_row)
+
+def _describe(
+    schema: Schema, conditions: list[Condition], trials: Trials, found: Found
+) -> tuple[Rule, Array]:
+    rule = found.conditions
+    precisions = [trials.precision(rule[:length], found.outcome) for length in range(len(rule) + 1)]
+    if not found.confirmed:
+        rule = rule[: int(np.argmax(precisions))]
+    columns = trials.columns[list(rule)]
+    described = Rule(
+        [schema.names[column] for column in dict.fromkeys(columns)],
+        in_words(schema, [conditions[number] for number in rule]),
+        trials.outcomes.names[found.outcome],
+        precisions[len(rule)],
+        trials.coverage(rule),
+        found.confirmed,
+    )
+    return described, added_precision(columns, precisions[1 : len(rule) + 1], len(schema.features))
 
 
 def added_precision(columns: Array, precisions: list[float], width: int) -> Array:
@@ -84,13 +98,21 @@ def added_precision(columns: Array, precisions: list[float], width: int) -> Arra
 
 
 def explanation_of(rules: list[Rule], gains: Array, rule_of_row: Array) -> Explanation:
+    """Rules that read alike become one, and those that no row has are dropped."""
+    first: dict[tuple[str, str, bool], int] = {}
+    alike = [first.setdefault((r.words, r.outcome, r.confirmed), n) for n, r in enumerate(rules)]
+    used, rule_of_row, sizes = np.unique(
+        np.array(alike)[rule_of_row], return_inverse=True, return_counts=True
+    )
+    rules = [replace(rules[n], rows=size) for n, size in zip(used, sizes.tolist(), strict=True)]
+
     def mean(values: list[float]) -> float:
-        return float(np.mean(np.array(values)[rule_of_row]))
+        return float(np.average(values, weights=sizes))
 
     figures = {
         "Share of rows whose rule reaches the threshold": mean([r.confirmed for r in rules]),
         "Mean coverage": mean([rule.coverage for rule in rules]),
         "Mean features per rule": mean([len(rule.features) for rule in rules]),
     }
-    per_row = gains[rule_of_row]
+    per_row = gains[used][rule_of_row]
     return Explanation.from_rows(per_row, figures=figures, rules=rules, rule_of_row=rule_of_row)

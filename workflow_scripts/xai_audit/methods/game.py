@@ -108,7 +108,7 @@ def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | 
         # From the empty coalition's worth, so that rounding is relative to the effects.
         gains = table.values - table.values[:, :1]
         values = gains @ solver(all_coalitions(game.size))
-        values[:, _idle_players(table.values, game.size)] = 0
+        values[_idle(table.values, game.size)] = 0
         return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
     if game.exact_by_trees:
         rows = case.rows(MODEL_ROWS_EACH)
@@ -119,7 +119,7 @@ def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | 
     return None
 
 
-def _idle_players(values: Array, players: int) -> list[int]:
-    """Those that change no coalition's worth. Rounding error must not put them in an order."""
+def _idle(values: Array, players: int) -> Array:
+    """By row, the players that change no coalition's worth. Rounding must not rank them."""
     halves = (values.reshape(len(values), -1, 2, 2**player) for player in range(players))
-    return [player for player, v in enumerate(halves) if np.array_equal(v[:, :, 0], v[:, :, 1])]
+    return np.column_stack([(v[:, :, 0] == v[:, :, 1]).all(axis=(1, 2)) for v in halves])

@@ -196,6 +196,10 @@ def _draw_curves(axes: Axes, curves: Sequence[Curve], named: bool) -> list[Line2
         axes.set_xlim(left=min(curve.positions[0] for curve in curves))
     else:
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        # One data set's outlier would squeeze all the others' curves.
+        low, high = np.median([curve.positions[[0, -1]] for curve in curves], axis=0)
+        if low < high:
+            axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
     return lines
 
 

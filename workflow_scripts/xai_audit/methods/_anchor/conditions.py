@@ -7,8 +7,7 @@ from typing import Literal
 import numpy as np
 
 from xai_audit.core.types import Array, Feature, Schema
-from xai_audit.methods._axes import positions_of, quantile_edges, readable_cuts, spell, spell_number
-from xai_audit.methods.game import Game
+from xai_audit.methods._axes import quantile_edges, readable_cuts, spell, spell_number
 
 # A text has no quartiles of its own, and a few scores often carry most of the rows.
 TEXT_BINS = 12
@@ -23,30 +22,29 @@ class Condition:
 
 
 def conditions_on(
-    game: Game, x: Array, explained: Array, bins: int
+    schema: Schema, x: Array, positions: dict[int, Array], explained: Array, bins: int
 ) -> tuple[list[Condition], Array]:
     """The conditions that some explained row meets, and by condition which rows of `x` do."""
     pairs = [
         (condition, met)
-        for column in game.players
-        for condition, met in _of_column(game, column, x[:, column], explained, bins)
+        for column, on_line in positions.items()
+        for condition, met in _of_column(schema, column, x[:, column], on_line, explained, bins)
         if met[explained].any()
     ]
     return [c for c, _ in pairs], np.array([met for _, met in pairs]).reshape(len(pairs), len(x))
 
 
 def _of_column(
-    game: Game, column: int, values: Array, explained: Array, bins: int
+    schema: Schema, column: int, values: Array, positions: Array, explained: Array, bins: int
 ) -> Iterator[tuple[Condition, Array]]:
-    schema = game.case.schema
-    if schema.features[column].unordered and not schema.optional:
+    unordered = schema.features[column].unordered
+    if unordered and not schema.optional:
         positions, edges = values, np.zeros(0)
         for level in np.unique(values[explained]):
             if not np.isnan(level):
                 yield Condition(column, "is", level), values == level
     else:
-        positions = positions_of(game, column, values)
-        edges = _cuts(positions, TEXT_BINS if schema.features[column].unordered else bins)
+        edges = _cuts(positions, max(bins, TEXT_BINS) if unordered else bins)
     for edge in edges:
         yield Condition(column, "≤", edge), positions <= edge
         yield Condition(column, ">", edge), positions > edge

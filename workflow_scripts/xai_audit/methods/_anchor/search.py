@@ -6,11 +6,13 @@ every row that meets it and has its outcome.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.rows import equal_rows
 from xai_audit.core.types import Array
 from xai_audit.methods._anchor.trials import Conditions, Trials
 
@@ -25,7 +27,29 @@ _Step = tuple[Conditions, int, Array]
 """A rule, its outcome, and the rows that have come to it."""
 
 
-class Search:
+@dataclass(frozen=True)
+class Found:
+    conditions: Conditions
+    outcome: int
+    confirmed: bool
+
+
+def find_rules(
+    trials: Trials, rows: Array, outcome: Array, threads: int
+) -> tuple[list[Found], Array]:
+    """The distinct rules of some reference rows, and which each row got."""
+    # Rows that meet the same conditions and have the same outcome get the same rule.
+    signature = np.column_stack([np.packbits(trials.met[:, rows], axis=0).T, outcome[rows]])
+    first, kind = equal_rows(signature.astype(np.float32))
+    search = _Search(trials, rows[first], outcome[rows[first]], threads)
+    search.run()
+    found = map(Found, search.rules, outcome[rows[first]].tolist(), search.confirmed.tolist())
+    numbers: dict[Found, int] = {}
+    which = np.array([numbers.setdefault(rule, len(numbers)) for rule in found])
+    return list(numbers), which[kind]
+
+
+class _Search:
     def __init__(self, trials: Trials, rows: Array, outcome: Array, threads: int) -> None:
         """`rows` are positions among the reference rows."""
         self._trials, self._rows, self._outcome, self._threads = trials, rows, outcome, threads

@@ -1,6 +1,8 @@
 """The ranker that the workflow trains: XGBoost on match features. It is not s2search."""
 
-from collections.abc import Sequence
+import math
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +19,7 @@ from xai_audit.models.retraining import quality_of
 
 HELD_OUT_SHARE = 0.2
 FEWEST_PAPERS = 10
+MEMO_SLOTS = 262_139
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class BuiltInRanker:
     def score(self, query: str, papers: Sequence[Paper]) -> Array:
         """With s2search's signature, for use outside the workflow."""
         x, values = encode(papers)
-        return self.bind(query, values).predict(x)[:, 0]
+        matches = Matches.of(query, values)
+        return self.booster.predict(matches.features(matches.reduce(x)))[:, 0]
 
 
 @dataclass(frozen=True)
@@ -46,24 +50,45 @@ class BoundRanker(Model):
     matches: Matches
 
     def predict(self, x: Array) -> Array:
-        """Scores only one of each kind of row that the trees can tell apart."""
-        reduced, kind = self.matches.reduce(x), np.zeros(len(x), dtype=np.int64)
-        for found, which in zip(self.matches.matches, reduced, strict=False):
-            kind = _joined(kind, which, len(found))
-        for cuts, numbers in zip(self.ranker.cuts, reduced[4:], strict=True):
-            cell = np.searchsorted(cuts, numbers.astype(np.float32), "right")
-            kind = _joined(kind, cell, len(cuts) + 1)
-        kinds, kind = np.unique(kind, return_inverse=True)
-        example = np.empty(len(kinds), dtype=np.intp)
-        example[kind] = np.arange(len(x))
-        features = self.matches.features([column[example] for column in reduced])
-        return self.ranker.booster.predict(features)[kind]
+        """Scores each kind of row that the trees can tell apart only once."""
+        reduced, cuts = self.matches.reduce(x), self.ranker.cuts
+        sizes = [*map(len, self.matches.matches), *(len(some) + 1 for some in cuts)]
+
+        def score(rows: Array | slice) -> Array:
+            features = self.matches.features([column[rows] for column in reduced])
+            return self.ranker.booster.predict(features)[:, 0]
+
+        if math.prod(sizes) >= 2**62:
+            return score(slice(None))[:, None]
+        numbers = zip(cuts, reduced[4:], strict=True)
+        cells = [np.searchsorted(some, n.astype(np.float32), "right") for some, n in numbers]
+        return self._memo.get(np.ravel_multi_index((*reduced[:4], *cells), sizes), score)[:, None]
+
+    @cached_property
+    def _memo(self) -> "_Memo":
+        return _Memo()
 
 
-def _joined(kind: Array, part: Array, size: int) -> Array:
-    if int(kind.max()) >= 2**62 // size:
-        kind = np.unique(kind, return_inverse=True)[1]
-    return kind * size + part
+class _Memo:
+    """Scores by key, in a table of fixed size where a new key may push out an old one."""
+
+    def __init__(self) -> None:
+        self._keys, self._scores = np.full(MEMO_SLOTS, -1), np.empty(MEMO_SLOTS)
+        self._lock = threading.Lock()
+
+    def get(self, keys: Array, score: Callable[[Array], Array]) -> Array:
+        """`score` is given the position of one row for each key that is not known."""
+        slots = keys % MEMO_SLOTS
+        with self._lock:
+            scores, unknown = self._scores[slots], np.flatnonzero(self._keys[slots] != keys)
+        if len(unknown):
+            new, first, which = np.unique(keys[unknown], return_index=True, return_inverse=True)
+            found = score(unknown[first])
+            scores[unknown] = found[which]
+            free, one_each = np.unique(new % MEMO_SLOTS, return_index=True)
+            with self._lock:
+                self._keys[free], self._scores[free] = new[one_each], found[one_each]
+        return scores
 
 
 def train_ranker(

@@ -47,8 +47,9 @@ class Matches:
 
     def reduce(self, x: Array) -> list[Array]:
         """By field, all that matters of each row: its match, or its number. Absent counts as 0."""
-        texts = zip(self.match_of_text, np.nan_to_num(x.T[:4], nan=-1).astype(np.intp), strict=True)
-        return [*(match_of[codes] for match_of, codes in texts), *np.nan_to_num(x.T[4:])]
+        filled = np.where(np.isnan(x), (-1, -1, -1, -1, 0, 0), x).T
+        texts = zip(self.match_of_text, filled[:4].astype(np.intp), strict=True)
+        return [*(match_of[codes] for match_of, codes in texts), *filled[4:]]
 
     def features(self, reduced: list[Array]) -> Array:
         lengths, columns = self.term_lengths, reduced[4:]
