@@ -3,6 +3,9 @@
 Usage: make check DATA=folder
 """
 
+import gzip
+import itertools
+import json
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +14,8 @@ import numpy as np
 import pandas as pd
 
 from projects import Project
+from xai_audit.core.files import load
+from xai_audit.core.papers import FIELDS
 
 HUANGS_TABLE_1 = pd.DataFrame(
     {
@@ -25,6 +30,16 @@ HUANGS_TABLE_1 = pd.DataFrame(
 STABILITY = {"ale": 0.116169, "shapley": 0.133049, "anchor": 0.154860, "shap": 0.138739}
 CONSISTENCY = {"ale": 0.181287, "shapley": 0.080702, "anchor": 0.120468, "shap": 0.083041}
 DISTANCE_TO_ALE = {"shapley": 0.161404, "anchor": 0.214035, "shap": 0.168421}
+MASKINGS = {
+    "keep_" + "".join(map(str, bits)): list(itertools.compress(FIELDS, bits))
+    for bits in itertools.product((0, 1), repeat=len(FIELDS))
+}
+REPLAY = """
+import json, pathlib
+SCORES = json.loads(pathlib.Path(__file__).with_name("scores.json").read_text())
+def score(query, papers):
+    return [SCORES[repr([query, sorted(paper.items())])] for paper in papers]
+"""
 
 
 def published_importances(data, project):
@@ -39,7 +54,72 @@ def published_importances(data, project):
     yield "distance to ale", distances["ale"], DISTANCE_TO_ALE, 5e-7
 
 
-CHECKS = [published_importances]
+def replayed_scores(data, project):
+    """A ranker that looks up what s2search gave, by the query and the fields that are kept."""
+    whole, (records, queries, recorded) = (
+        ["cs.FL", "cs.PF", "cs.AR", "cs.ET", "cs.MS"],
+        corpus(data),
+    )
+    scores = {}
+    for row in recorded[recorded["subset"].isin(whole)].to_dict("records"):
+        record = records[row["id"]]
+        for column, kept in MASKINGS.items():
+            paper = {field: record[field] for field in kept if record.get(field) is not None}
+            scores[repr([queries[row["subset"]], sorted(paper.items())])] = row[column]
+    (project.folder / "scores.json").write_text(json.dumps(scores))
+    (project.folder / "replay.py").write_text(REPLAY)
+    study = ranking_study(data) | {"queries": {name: queries[name] for name in whole}}
+    study |= {"model": "replay.py:score", "methods": ["shapley", "kernel_shap"], "metrics": []}
+    project.configure(replay=study).run()
+    found = (
+        project.result("replay/importance.csv").set_index(["method", "dataset", "feature"]).value
+    )
+    exact = (
+        pd.read_csv(data / "papers" / "exact_shapley.csv").set_index(["dataset", "feature"]).value
+    )
+    for method in study["methods"]:
+        yield f"{method} on replayed scores", found[method], exact[whole], 1e-6
+
+
+def imitated_scores(data, project):
+    """The built-in ranker, trained on s2search's scores. Prints the tables of docs/ranking.md."""
+    _, queries, recorded = corpus(data)
+    long = recorded.query("suspect == 0").melt(
+        ["subset", "id"], list(MASKINGS), "kept", "relevance"
+    )
+    removed = {
+        column: " ".join(f for f in FIELDS if f not in kept) for column, kept in MASKINGS.items()
+    }
+    table = long.sample(frac=1 / 4, random_state=0).assign(
+        query=lambda t: t["subset"].map(queries),
+        paper=lambda t: t["id"],
+        without=lambda t: t["kept"].map(removed),
+    )
+    table[["query", "paper", "relevance", "without"]].to_csv(project.folder / "r.csv", index=False)
+    anchor = {"name": "anchor", "edges": [-17, -10, -5, 0, 3, 5, 6, 7, 8, 9]}
+    study = {"relevance": "r.csv", "methods": ["ale", "shapley", anchor, "kernel_shap"]}
+    project.configure(imitation=ranking_study(data) | study).run()
+    means = project.result("imitation/importance.csv").pivot_table("value", "method", "feature")
+    scores = project.result("imitation/scores.csv").pivot_table("value", "method", "metric")
+    print(means[list(FIELDS)].join(scores).round(4).to_string())
+    (quality,) = load(project.folder / "results/imitation/work/qualities.zip")
+    yield f"R² of {quality.value:.4f} on unseen papers", pd.Series([quality.value]), [1], 0.01
+
+
+def corpus(data):
+    with gzip.open(data / "papers" / "papers.jsonl.gz", "rt") as file:
+        records = {record["id"]: record for record in map(json.loads, file)}
+    queries = pd.read_csv(data / "papers" / "queries.csv", index_col="subset")["query"].to_dict()
+    return records, queries, pd.read_csv(data / "papers" / "s2search_scores.csv.gz")
+
+
+def ranking_study(data):
+    files = {"data": "papers.jsonl.gz", "queries": "queries.csv"}
+    paths = {key: str(data / "papers" / name) for key, name in files.items()}
+    return paths | {"kind": "ranking", "explain_rows": "all"}
+
+
+CHECKS = [published_importances, replayed_scores, imitated_scores]
 
 
 def main(data):

@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from xai_audit.core.types import Rule
+
 
 def meets(words, names, x):
     """Which rows meet a rule on numeric columns, and the columns that it names."""
@@ -25,3 +27,10 @@ def fresh_precision(rule, dataset, model, rng, size=4000):
     samples[:, columns] = rng.choice(x[met], size)[:, columns]
     positive = np.mean(model.predict(samples) > 0)
     return positive if rule.outcome == f"class {dataset.schema.classes[1]}" else 1 - positive
+
+
+def rule_from_alibi(answer, schema):
+    words = " and ".join(answer["words"]).replace("<=", "≤") or "(always)"
+    outcome = f"class {schema.classes[answer['outcome']]}"
+    measured = answer["precision"], answer["coverage"], answer["success"]
+    return Rule(answer["words"], words, outcome, *measured)

@@ -3,10 +3,10 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import tables
+from benchmarks import agnostic, ranking, tables
 from benchmarks.timing import HEADER
 
-BENCHMARKS = {function.__name__: function for function in tables.BENCHMARKS}
+BENCHMARKS = {f.__name__: f for module in (tables, agnostic, ranking) for f in module.BENCHMARKS}
 
 parser = argparse.ArgumentParser(prog="make bench")
 parser.add_argument("--data", type=Path, help="a folder of real data; without it, data is made up")

@@ -57,11 +57,11 @@ def first_fold(data):
     return dataset, LEARNER.fit(dataset.schema, x, y), plain_kim.fit(x, y)
 
 
-def run_workflow(study):
+def run_workflow(study, *options):
     """Run one study from nothing, as a user would. Gives its folder and its peak memory."""
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
     (folder / "config.yaml").write_text(json.dumps({"studies": {"bench": study}}))
-    return folder / "results" / "bench", run_process([XAI_AUDIT, "run"], folder)
+    return folder / "results" / "bench", run_process([XAI_AUDIT, "run", *options], folder)
 
 
 def whole_command(data):

@@ -5,7 +5,7 @@ import pytest
 
 from projects import QUICK, ROOT, TABLE, Project, jobs
 
-METHODS = ["drop_mean", "permutation", "tree_shap", "hfd", "random"]
+METHODS = ["drop_mean", "permutation", "tree_shap", "hfd", "shapley", "ale", "random"]
 SUMMARIES = {"collect": 1, "evaluate": 1, "figures": 1, "report": 1, "index": 1}
 
 
@@ -17,7 +17,7 @@ def test_a_study_from_a_table_to_a_report(tmp_path):
 
     importance = project.result("s/importance.csv")
     assert list(importance) == ["dataset", "method", "feature", "value", "rank"]
-    assert len(importance) == 3 * 5 * 4
+    assert len(importance) == 3 * 7 * 4
     real = importance[importance.method != "random"].groupby("feature")
     assert set(real.get_group("strong")["rank"]) == {1}
     assert set(real.get_group("colour")["rank"]) == {2}
@@ -83,7 +83,7 @@ def test_a_mistake_costs_no_finished_work(project):
 def test_the_example_runs_where_there_is_no_config(project):
     project.run("--until", "collect")
     importance = project.result("breast_cancer/importance.csv")
-    assert len(importance) == 5 * 5 * 30
+    assert len(importance) == 5 * 8 * 30
 
 
 def test_importances_from_elsewhere(project):

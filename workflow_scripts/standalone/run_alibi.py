@@ -39,6 +39,13 @@ def ale(
         yield {"edges": edges.tolist(), "heights": heights.tolist()}
 
 
+class Anchors(AnchorTabular):  # type: ignore[misc]
+    def add_names_to_exp(self, explanation: dict[str, Any]) -> None:
+        # alibi merges a column's conditions here, but still gives a precision for each.
+        explanation["columns"] = [self.enc2feat_idx[number] for number in explanation["feature"]]
+        super().add_names_to_exp(explanation)
+
+
 def anchor(
     margins: Callable[[Array], Array],
     x: Array,
@@ -55,13 +62,13 @@ def anchor(
             return outputs.argmax(axis=1)
         return np.searchsorted(edges or [0], outputs[:, 0])
 
-    explainer = AnchorTabular(outcome, names, categorical_names=levels, seed=seed).fit(train)
+    explainer = Anchors(outcome, names, categorical_names=levels, seed=seed).fit(train)
     for row in x:
         found = explainer.explain(row, threshold=threshold)
         yield {
             "words": found.anchor,
             "outcome": int(found.raw["prediction"][0]),
-            "columns": [int(column) for column in found.raw["feature"]],
+            "columns": [int(column) for column in found.raw["columns"]],
             "precisions": [float(value) for value in found.raw["precision"]],
             "precision": float(np.ravel(found.precision)[0]),
             "coverage": float(found.coverage),

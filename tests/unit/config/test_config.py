@@ -65,3 +65,21 @@ def test_a_fault_is_named_in_one_line(keys, message):
     with pytest.raises(InputError, match=message) as raised:
         study(**keys)
     assert len(str(raised.value).splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"methods": ["hfd"]}, "hfd fits only these kinds of study: table"),
+        ({"metrics": ["cumulative_auc"]}, "needs a model that can be retrained"),
+        ({"model": "mine.py"}, "file.py:function"),
+        ({"model": "mine.py:score", "relevance": "r.csv"}, "is for the trained ranker"),
+        ({"data": {"other": "p.jsonl"}}, "no file for these subsets: a"),
+        ({"queries": {"a": " "}}, "queries.a: this is blank"),
+        ({"queries": "absent.csv"}, "absent.csv cannot be read"),
+    ],
+)
+def test_a_fault_in_a_ranking_study_is_named(keys, message):
+    given = {"kind": "ranking", "data": "p.jsonl", "queries": {"a": "q"}} | keys
+    with pytest.raises(InputError, match=message):
+        read_config({"studies": {"s": given}})

@@ -7,10 +7,13 @@ from builders import awkward, booster, case_of, dataset_of, fitted
 from xai_audit.config.catalogue import all_methods
 from xai_audit.methods.base import Family
 from xai_audit.methods.control import random
+from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.tree_shap import tree_shap
 
 METHODS = [
-    m for m in all_methods().values() if "table" in m.kinds and m.family is not Family.CONTROL
+    m
+    for m in all_methods().values()
+    if "table" in m.kinds and m.family is not Family.CONTROL and not m.environment
 ]
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 
@@ -18,9 +21,9 @@ every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: met
 def explain(method, dataset, **options):
     learner, train = booster(), method.train_second_model
     second = train and train(dataset, learner, np.random.default_rng(0))
-    return method.explain(
-        case_of(dataset, fitted(learner, dataset), second_model=second, **options)
-    )
+    case = case_of(dataset, fitted(learner, dataset), second_model=second, **options)
+    case.coalitions = coalitions_of(case) if method.uses_coalitions else None
+    return method.explain(case)
 
 
 @every_method

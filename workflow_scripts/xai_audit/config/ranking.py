@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, StringConstraints, TypeAdapter, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
 
 from xai_audit.config.base import OneOrMore, Settings, Text, Whole
 from xai_audit.config.boosting import XGBoost
@@ -15,7 +15,14 @@ from xai_audit.core.errors import listing
 from xai_audit.data.queries import read_queries
 from xai_audit.methods.base import Need
 
-_Words = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1)]
+
+def _stripped(text: str) -> str:
+    if not text.strip():
+        raise ValueError("this is blank.")
+    return text.strip()
+
+
+_Words = Annotated[Text, AfterValidator(_stripped)]
 
 
 class S2Search(Settings):

@@ -16,18 +16,22 @@ from xai_audit.methods.game import Game
 
 
 @method(Family.MUTATION, kinds=["table", "ranking"])
-def ale(case: Case, *, bins: Annotated[int, Interval(ge=1, le=10_000)] = 40) -> Explanation:
+def ale(
+    case: Case, *, bins: Annotated[int, Interval(ge=1, le=10_000)] | None = None
+) -> Explanation:
     """Mean absolute height of the centred curve of accumulated local effects, over quantile
-    `bins`."""
+    `bins`: by default one per 25 rows, but from 10 to 40."""
     game, schema = Game(case), case.schema
     rows = case.rows(2 * game.size + 1)
+    # A tree's whole jump is measured on the rows of one bin, so small bins are noisy.
+    size = bins or min(max(len(rows) // 25, 10), 40)
     _, vary = case.evaluator.around(rows.x)
     progress = Progress(game.size, "columns")
 
     def effect(column: int) -> tuple[Array, list[Curve]]:
         values, feature = rows.x[:, column], schema.features[column]
         positions = positions_of(game, column, values)
-        edges = quantile_edges(positions, bins)
+        edges = quantile_edges(positions, size)
         if not len(edges):
             return np.zeros(len(rows)), []
         order = np.argsort(positions, kind="stable")
