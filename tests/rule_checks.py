@@ -19,9 +19,10 @@ def meets(words, names, x):
     return met, columns
 
 
-def fresh_precision(rule, dataset, model, rng, size=4000):
-    """Of a rule about one of two classes."""
-    x = np.vstack([dataset.train.x, dataset.explain.x])
+def fresh_precision(rule, case, rng, size=4000):
+    """Of a rule about one of two classes, on new draws from the training and explained rows."""
+    dataset, model = case.dataset, case.evaluator.model
+    x = np.vstack([dataset.train.x, case.explained.x])
     met, columns = meets(rule.words, dataset.schema.names, x)
     samples = rng.choice(x, size)
     samples[:, columns] = rng.choice(x[met], size)[:, columns]

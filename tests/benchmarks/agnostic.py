@@ -51,8 +51,7 @@ def anchor(data):
     def quality(rules):
         rng = np.random.default_rng(0)
         measured = [
-            (fresh_precision(rule, dataset, model, rng), rule.coverage, len(rule.features))
-            for rule in rules
+            (fresh_precision(rule, case, rng), rule.coverage, len(rule.features)) for rule in rules
         ]
         return np.mean(measured, axis=0)
 

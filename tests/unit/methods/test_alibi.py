@@ -49,14 +49,11 @@ def test_alibi_ale_gives_about_the_importances_of_ale():
 def test_anchors_hold_on_fresh_samples_and_are_as_wide_and_short_as_alibis():
     asked, rng = case(explain_rows=80), np.random.default_rng(1)
     ours, theirs = (method.explain(asked).explanation for method in (anchor, alibi_anchor))
-    dataset, model = asked.dataset, asked.evaluator.model
     assert all(rule.confirmed for rule in ours.rules)
-    precisions = np.array(
-        [fresh_precision(rule, dataset, model, rng, 20_000) for rule in ours.rules]
-    )
+    precisions = np.array([fresh_precision(rule, asked, rng, 20_000) for rule in ours.rules])
     assert np.mean(precisions < 0.95) <= 0.05 and precisions.min() > 0.94
     for row, number in zip(asked.explained.x, ours.rule_of_row, strict=True):
-        assert meets(ours.rules[number].words, dataset.schema.names, row[None])[0].all()
+        assert meets(ours.rules[number].words, asked.schema.names, row[None])[0].all()
     ratio = {name: value / theirs.figures[name] for name, value in ours.figures.items()}
     assert ratio["Mean coverage"] >= 0.95
     assert ratio["Mean features per rule"] <= 1.25
