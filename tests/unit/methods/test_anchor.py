@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from builders import case_of, dataset_of
+from rule_checks import meets
 from xai_audit.methods._anchor.trials import _looks
 from xai_audit.methods.anchor import anchor
 
@@ -53,6 +54,17 @@ def test_where_quartiles_are_too_coarse_finer_bins_are_tried():
     x = np.column_stack([np.arange(1.0, 161), np.arange(160) % 7])
     rule = rule_of(explain(x, lambda x: x[:, 0] - 150), 155)
     assert (rule.words, rule.confirmed) == ("x0 > 150", True)
+
+
+def test_needless_conditions_cannot_narrow_a_rule_to_a_few_lucky_rows():
+    x = np.random.default_rng(0).normal(size=(3000, 8))
+    dataset = dataset_of(x, x[:, 2] > 2, "binary", held_out=300)
+    found = anchor.explain(case_of(dataset, lambda x: x[:, 2] - 2)).explanation
+    unseen = np.random.default_rng(1).normal(size=(1_000_000, 8))
+    rules = [rule for rule in found.rules if rule.confirmed and rule.outcome == "class 1"]
+    assert rules and found.importance.argmax() == 2
+    for rule in rules:
+        assert np.mean(unseen[meets(rule.words, dataset.schema.names, unseen)[0], 2] > 2) > 0.9
 
 
 def test_a_model_that_always_agrees_needs_no_condition():

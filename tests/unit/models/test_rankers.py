@@ -59,6 +59,15 @@ def test_whole_words_match_whatever_their_case_and_accents(title, terms, run):
     assert found.matches[0][found.match_of_text[0][0]].tolist() == [terms, run, 0]
 
 
+@pytest.mark.parametrize(
+    ("query", "title", "found"),
+    [("机器学习", "基于机器学习的分类", 1), ("भाषा", "हिंदी भाषा", 1), ("भाषा", "भूषण भी", 0)],
+)
+def test_other_scripts_match_in_their_own_way(query, title, found):
+    matches = matching.Matches.of(query, [[title], [], [], []])
+    assert matches.matches[0][matches.match_of_text[0][0]][0] == found
+
+
 def ranker(tmp_path, body):
     (tmp_path / "mine.py").write_text(f"seen = []\ndef score(query, papers):\n    {body}\n")
     return FunctionRanker({"file": str(tmp_path / "mine.py"), "function": "score"}, QUERY, TEXTS)
@@ -83,6 +92,7 @@ def test_a_function_gets_each_distinct_paper_once_without_its_removed_fields(tmp
             "return [paper['year'] for paper in papers]",
             "KeyError: 'year'. A removed field is absent",
         ),
+        ("return [len(paper) / len(papers) for paper in papers]", "different scores in two calls"),
         ("return (", "raised SyntaxError"),
     ],
 )

@@ -2,15 +2,30 @@
 
 import importlib
 import pkgutil
-from typing import Protocol, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 
-class Named(Protocol):
+class Described:
+    """A function that is known by its name and its docstring."""
+
+    function: Callable[..., Any]
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def module(self) -> str:
+        return self.function.__module__
+
+    @property
+    def summary(self) -> str:
+        """The docstring's first paragraph, on one line."""
+        return " ".join((self.function.__doc__ or "").partition("\n\n")[0].split())
 
 
-T = TypeVar("T", bound=Named)
+T = TypeVar("T", bound=Described)
 
 
 def defined_in(module: str, kind: type[T]) -> dict[str, T]:
@@ -21,8 +36,3 @@ def defined_in(module: str, kind: type[T]) -> dict[str, T]:
 def discover(package: str, kind: type[T]) -> dict[str, T]:
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}.")
     return {name: item for m in modules for name, item in defined_in(m.name, kind).items()}
-
-
-def summary_of(function: object) -> str:
-    """The first paragraph of a docstring, on one line."""
-    return " ".join((function.__doc__ or "").partition("\n\n")[0].split())

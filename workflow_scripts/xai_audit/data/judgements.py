@@ -28,8 +28,11 @@ class Membership:
         self._sampled = defaultdict[str | None, dict[int, Paper]](dict)
 
     def observe(self, record: Record, subsets: list[str]) -> None:
-        # A paper can come in several files, and is known again by its title and id.
-        text = repr([self._seed, record.content.get("title"), record.id])
+        # A paper can come in several files, and is known again by its id and title.
+        name = record.id, record.content.get("title")
+        text = repr(
+            [self._seed, name if any(name) else record.content.get("abstract", record.place)]
+        )
         key = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
         groups: list[str | None] = [self._queries[subset] for subset in subsets]
         for query in groups or [None]:
@@ -38,7 +41,10 @@ class Membership:
             # Keeping the largest keys samples evenly, in whatever order the papers come.
             keys, papers = self._samples[query], self._sampled[query]
             if key not in papers and (len(keys) < PAPERS_PER_SUBSET or key > keys[0]):
-                papers[key] = record.paper
+                try:
+                    papers[key] = record.paper
+                except InputError:
+                    continue  # Only a skipped record can fail here, and it is not needed.
                 heapq.heappush(keys, key)
                 if len(keys) > PAPERS_PER_SUBSET:
                     del papers[heapq.heappop(keys)]

@@ -28,7 +28,12 @@ class Record:
     @property
     def id(self) -> str | None:
         given = self._get("id")
-        return None if given is None else str(given).strip()
+        # A column of ids with a gap in it comes out of pandas as floats.
+        return (
+            None
+            if given is None
+            else str(given).strip().removesuffix(".0" * isinstance(given, float))
+        )
 
     @property
     def categories(self) -> list[str]:

@@ -46,7 +46,7 @@ def cut_into_subsets(
         observe(record, subsets)
         progress.advance()
         if subsets:
-            line = json.dumps([record.id or f"line {record.line}", record.paper]) + "\n"
+            line = json.dumps([record.id or record.place, record.paper]) + "\n"
             for subset in subsets:
                 pending[subset].append(line)
             if tally.kept % BUFFERED_LINES == 0:
@@ -130,7 +130,9 @@ def read_subset(path: Path, name: str, seed: int, halved: bool) -> tuple[Dataset
     ]
     if all(feature.constant for feature in features):
         raise InputError(f"No paper of {name} has any of the fields {listing(FIELDS)}.")
-    rows = explain = judge = Rows(x, np.full(len(x), np.nan), np.array(list(map(_label, ids))))
+    rows = explain = judge = Rows(
+        x, np.full(len(x), np.nan), np.array([_label(i, 300) for i in ids])
+    )
     groups = equal_rows(x)[1]
     if halved and groups.any():
         half = deal(groups, np.zeros(len(x), dtype=int), 2, stream(seed, "halves", name))
@@ -140,7 +142,7 @@ def read_subset(path: Path, name: str, seed: int, halved: bool) -> tuple[Dataset
     ), values
 
 
-def _label(value: str | tuple[str, ...]) -> str:
+def _label(value: str | tuple[str, ...], length: int = LABEL_LENGTH) -> str:
     text = value if isinstance(value, str) else ", ".join(value)
     # JSON can hold half of a surrogate pair, which no file of text can.
-    return text[:LABEL_LENGTH].encode(errors="replace").decode() + "…" * (len(text) > LABEL_LENGTH)
+    return text[:length].encode(errors="replace").decode() + "…" * (len(text) > length)

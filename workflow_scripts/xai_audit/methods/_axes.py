@@ -2,16 +2,48 @@
 
 import numpy as np
 
+from xai_audit.core.scores import log_odds
 from xai_audit.core.types import Array, Feature
 from xai_audit.methods.game import Game
 
+CONTEXT_ROWS = 8
+PROBED_VALUES = 200
 
-def positions_of(game: Game, column: int, values: Array) -> Array:
-    """Numbers as they are. An unordered value, even a missing one, is at its score alone."""
-    if not game.case.schema.features[column].unordered:
-        return values
-    distinct, which = np.unique(values, return_inverse=True)
-    return game.alone(column, distinct)[which]
+
+class Axes:
+    def __init__(self, game: Game) -> None:
+        self._game, self._in_context = game, set[int]()
+
+    def positions(self, column: int, values: Array) -> Array:
+        """Numbers as they are. An unordered value, even a missing one, is at its score alone."""
+        case = self._game.case
+        if not case.schema.features[column].unordered:
+            return values
+        distinct, which = np.unique(values, return_inverse=True)
+        scores = self._scores(column, distinct, self._game.background)
+        if case.schema.optional and not np.ptp(scores):
+            # It may count only beside other fields, as a match that is multiplied by citations.
+            context = case.sample_of_training_rows(CONTEXT_ROWS)
+            probed = distinct[:: -(-len(distinct) // PROBED_VALUES)]
+            if np.ptp(self._scores(column, probed, context)):
+                self._in_context.add(column)
+                scores = self._scores(column, distinct, context)
+        return scores[which]
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"Every {self._game.case.schema.names[column]} scores the same alone, so its mean "
+            f"score within {CONTEXT_ROWS} sampled rows stands in for that."
+            for column in sorted(self._in_context)
+        ]
+
+    def _scores(self, column: int, values: Array, others: Array) -> Array:
+        """Of several classes, the scores of the one that these values move most."""
+        own = np.arange(others.shape[1]) == column
+        outputs = self._game.case.evaluator.ask(others, own, values[:, None, None])
+        scores = log_odds(outputs).mean(axis=1)
+        return scores[:, scores.var(axis=0).argmax()]
 
 
 def quantile_edges(positions: Array, bins: int) -> Array:

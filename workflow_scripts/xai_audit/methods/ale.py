@@ -10,7 +10,7 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import log_odds, of_true_class
 from xai_audit.core.types import Array, Curve, Explanation, Schema
-from xai_audit.methods._axes import positions_of, quantile_edges, spell
+from xai_audit.methods._axes import Axes, quantile_edges, spell
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 
@@ -26,11 +26,11 @@ def ale(
     # A tree's whole jump is measured on the rows of one bin, so small bins are noisy.
     size = bins or min(max(len(rows) // 25, 10), 40)
     _, vary = case.evaluator.around(rows.x)
-    progress = Progress(game.size, "columns")
+    axes, progress = Axes(game), Progress(game.size, "columns")
 
     def effect(column: int) -> tuple[Array, list[Curve]]:
         values, feature = rows.x[:, column], schema.features[column]
-        positions = positions_of(game, column, values)
+        positions = axes.positions(column, values)
         edges = quantile_edges(positions, size)
         if not len(edges):
             return np.zeros(len(rows)), []
@@ -57,7 +57,9 @@ def ale(
 
     per_row, curves = zip(*thread_map(effect, game.players, case.threads), strict=True)
     return Explanation.from_rows(
-        game.widen(np.column_stack(per_row)), curves=[curve for some in curves for curve in some]
+        game.widen(np.column_stack(per_row)),
+        curves=[curve for some in curves for curve in some],
+        notes=axes.notes,
     )
 
 

@@ -13,7 +13,7 @@ from xai_audit.methods._anchor.conditions import Condition, conditions_on, in_wo
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods._anchor.search import Found, find_rules
 from xai_audit.methods._anchor.trials import Trials
-from xai_audit.methods._axes import positions_of
+from xai_audit.methods._axes import Axes
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 
@@ -48,8 +48,11 @@ def anchor(
     outputs = case.evaluator.predict(reference)
     outcomes = Outcomes.of(schema, outputs, edges, ranges)
     outcome, seed = outcomes.classify(outputs), int(case.rng().integers(2**63))
+    # A table's levels are conditions as they are, and need no place on a line.
+    axes, columns_of = Axes(game), reference.T
     positions = {
-        column: positions_of(game, column, reference[:, column]) for column in game.players
+        c: axes.positions(c, columns_of[c]) if schema.optional else columns_of[c]
+        for c in game.players
     }
 
     rules: list[Rule] = []
@@ -70,7 +73,7 @@ def anchor(
         left = left[[not found[number].confirmed for number in which]]
         if not len(left) or met.size * 4 > MOST_CONDITION_BYTES:
             break
-    return explanation_of(rules, np.array(gains), rule_of_row)
+    return replace(explanation_of(rules, np.array(gains), rule_of_row), notes=axes.notes)
 
 
 def _describe(

@@ -10,7 +10,7 @@ import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.registry import summary_of
+from xai_audit.core.registry import Described
 from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import (
@@ -95,8 +95,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Method:
-    name: str
+class Method(Described):
     family: Family
     kinds: frozenset[str]
     needs: frozenset[Need]
@@ -107,14 +106,6 @@ class Method:
     """Whether it reads `Case.coalitions`, which one job computes for all such methods."""
     environment: str | None = None
     """For a method that runs in an environment of its own, that one's name in envs/."""
-
-    @property
-    def module(self) -> str:
-        return self.function.__module__
-
-    @property
-    def summary(self) -> str:
-        return summary_of(self.function)
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -145,6 +136,6 @@ def method(
 
     def describe(function: Callable[..., Explanation]) -> Method:
         described = (family, frozenset(kinds), frozenset(needs))
-        return Method(function.__name__, *described, function, **options)
+        return Method(*described, function, **options)
 
     return describe

@@ -7,7 +7,7 @@ import numpy as np
 
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
-from xai_audit.core.scores import explained_output, log_odds, of_true_class
+from xai_audit.core.scores import explained_output, of_true_class
 from xai_audit.core.types import Array, Coalitions, Explanation, Rows, TreeModel
 from xai_audit.methods.base import MODEL_ROW_BUDGET, Case
 from xai_audit.methods.tree_shap import MODEL_ROWS_EACH
@@ -52,15 +52,6 @@ class Game:
             return reduce(explained_output(self.case.schema.task, outputs, y))
 
         return np.concatenate(thread_map(answer, range(0, len(rows), step), self.case.threads))
-
-    def alone(self, column: int, values: Array) -> Array:
-        """The score with each value as the only feature kept; of several classes, the score of
-        the one that these values move most."""
-        rows = np.zeros((len(values), 1, self.background.shape[1]))
-        rows[:, 0, column] = values
-        removed = np.arange(rows.shape[2]) != column
-        scores = log_odds(self.case.evaluator.ask(rows, removed, self.background)).mean(axis=1)
-        return scores[:, scores.var(axis=0).argmax()]
 
     def widen(self, values: Array) -> Array:
         """From values by player to values by feature."""

@@ -8,10 +8,11 @@ from annotated_types import Interval
 
 from xai_audit.core.types import Array, Explanation
 from xai_audit.methods.base import Case, Family, method
-from xai_audit.methods.game import Game, all_coalitions, exact_values
+from xai_audit.methods.game import BACKGROUND_ROWS, Game, all_coalitions, exact_values
 
 COALITIONS = 20_000
 FEWEST_PAIRS_PER_PLAYER = 2
+MOST_SOLVER_CELLS = 20_000_000
 
 
 @method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
@@ -22,7 +23,10 @@ def kernel_shap(
     features or from trees, and else over a sample. Setting `coalitions` always samples."""
     game = Game(case)
     exact = None if coalitions else exact_values(game, _over_all)
-    return exact or _sampled(game, coalitions or COALITIONS)
+    # Each background row has a solver, which grows with the square of the players.
+    affordable = MOST_SOLVER_CELLS // (2 * FEWEST_PAIRS_PER_PLAYER * game.size**2)
+    smaller = Game(case, max(1, min(BACKGROUND_ROWS, affordable)))
+    return exact or _sampled(smaller, coalitions or COALITIONS)
 
 
 def _regression(kept: Array, weights: Array) -> Array:

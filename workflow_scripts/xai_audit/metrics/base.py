@@ -8,7 +8,7 @@ import numpy as np
 
 from xai_audit.core.errors import listing
 from xai_audit.core.orders import most_important_first, tie_breaks
-from xai_audit.core.registry import summary_of
+from xai_audit.core.registry import Described
 from xai_audit.core.scores import Direction
 from xai_audit.core.types import Array
 
@@ -77,19 +77,10 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Metric:
-    name: str
+class Metric(Described):
     requires: frozenset[Requires]
     function: Callable[[Evidence], list[Measure]]
     """Gives the measure of the metric's own name first, and then any variants."""
-
-    @property
-    def module(self) -> str:
-        return self.function.__module__
-
-    @property
-    def summary(self) -> str:
-        return summary_of(self.function)
 
     def misfit(self, offered: set[Requires]) -> str | None:
         """Why a study that offers this much cannot have the metric."""
@@ -103,4 +94,4 @@ def metric(
     requires: Iterable[Requires] = (),
 ) -> Callable[[Callable[[Evidence], list[Measure]]], Metric]:
     """Make a metric of a function of the evidence. Its docstring opens with the summary."""
-    return lambda function: Metric(function.__name__, frozenset(requires), function)
+    return lambda function: Metric(frozenset(requires), function)

@@ -28,21 +28,22 @@ def conditions_on(
     pairs = [
         (condition, met)
         for column, on_line in positions.items()
-        for condition, met in _of_column(schema, column, x[:, column], on_line, explained, bins)
+        for condition, met in _of_column(schema, column, on_line, explained, bins)
         if met[explained].any()
     ]
-    return [c for c, _ in pairs], np.array([met for _, met in pairs]).reshape(len(pairs), len(x))
+    met = np.array([rows for _, rows in pairs], dtype=bool).reshape(len(pairs), len(x))
+    return [condition for condition, _ in pairs], met
 
 
 def _of_column(
-    schema: Schema, column: int, values: Array, positions: Array, explained: Array, bins: int
+    schema: Schema, column: int, positions: Array, explained: Array, bins: int
 ) -> Iterator[tuple[Condition, Array]]:
     unordered = schema.features[column].unordered
     if unordered and not schema.optional:
-        positions, edges = values, np.zeros(0)
-        for level in np.unique(values[explained]):
+        edges = np.zeros(0)
+        for level in np.unique(positions[explained]):
             if not np.isnan(level):
-                yield Condition(column, "is", level), values == level
+                yield Condition(column, "is", level), positions == level
     else:
         edges = _cuts(positions, max(bins, TEXT_BINS) if unordered else bins)
     for edge in edges:

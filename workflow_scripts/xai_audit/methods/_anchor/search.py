@@ -66,7 +66,7 @@ class _Search:
         steps = [
             ((), k, np.flatnonzero(self._outcome == k)) for k in np.unique(self._outcome).tolist()
         ]
-        self._offer(((), k) for _, k, _ in steps if self._trials.test((), k).confirmed)
+        self._offer(((), k) for _, k, _ in steps if self._trials.confirms((), k))
         progress, open_steps = Progress(None, "rules extended"), self._still_open(steps)
 
         def extend(step: _Step) -> tuple[list[Conditions], list[_Step]]:
@@ -102,11 +102,10 @@ class _Search:
             rule, added, self._rows[rows], trials.rng(rule, outcome, "race")
         )
         old_column = np.isin(trials.columns[added], trials.columns[list(rule)])
-        narrowing = extensions.share
-        merit = self._merit_of(rule) * narrowing / np.where(old_column, 1, WORTH_A_FEATURE)
+        merit = self._merit_of(rule) * extensions.share / np.where(old_column, 1, WORTH_A_FEATURE)
         # By extension and row: whether it is still in the row's race.
         racing = self._met[added][:, rows] & (merit[:, None] > self._merit[rows])
-        racing[old_column & (narrowing == 1)] = False
+        racing[old_column & ~extensions.narrows] = False
         entered = racing.copy()
 
         promise, hits, drawn = np.zeros((3, len(added)))
@@ -132,7 +131,7 @@ class _Search:
             gaining = entered[number] & (best < merit[number]) & (tests_left > 0)
             tests_left -= gaining
             longer = (*rule, int(added[number]))
-            if gaining.any() and trials.test(longer, outcome).confirmed:
+            if gaining.any() and trials.confirms(longer, outcome):
                 found += self._shortened(longer, outcome)
                 best[entered[number]] = np.maximum(best[entered[number]], merit[number])
 
@@ -149,7 +148,7 @@ class _Search:
         # Without its last condition it is the rule that was extended, which fell short.
         shorter = [rule[:at] + rule[at + 1 :] for at in range(len(rule) - 1)]
         for candidate in sorted(shorter, key=self._merit_of, reverse=True):
-            if self._trials.test(candidate, outcome).confirmed:
+            if self._trials.confirms(candidate, outcome):
                 return [*self._shortened(candidate, outcome), rule]
         return [rule]
 

@@ -3,22 +3,21 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.papers import FIELDS, Judgements, Paper, encode
+from xai_audit.core.papers import Judgements, Paper, encode
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Array, Dataset, Feature, Model, Quality, Rows, Schema
 from xai_audit.models.boosted.stored import StoredModel, learner_for
-from xai_audit.models.rankers.matching import Matches
+from xai_audit.models.rankers.matching import CITATIONS, YEAR, Matches
 from xai_audit.models.retraining import quality_of
 
 HELD_OUT_SHARE = 0.2
-UNDATED_SHARE = 0.2
 FEWEST_PAPERS = 10
 MEMO_SLOTS = 262_139
 
@@ -101,16 +100,12 @@ def train_ranker(
         raise InputError(f"Too few papers to train a ranker: {len(papers)} of {FEWEST_PAPERS}.")
     unseen = rng.choice(papers, int(HELD_OUT_SHARE * len(papers)), replace=False)
     held_out = np.isin(judgements.paper, unseen)
-    removed = judgements.removed.copy()
-    if not removed.any():
-        # A ranker that never met a paper without a year would score it as the oldest of all.
-        removed[:, FIELDS.index("year")] = ~held_out & (rng.random(len(held_out)) < UNDATED_SHARE)
-    rows = Rows(
-        _features(replace(judgements, removed=removed)),
-        judgements.relevance.astype(float),
-        judgements.paper,
-    )
+    rows = Rows(_features(judgements), judgements.relevance.astype(float), judgements.paper)
     train, judge = (rows.take(np.flatnonzero(part)) for part in (~held_out, held_out))
+    if not judgements.removed.any():
+        # A ranker that never met a paper without a year would score it as the oldest of all.
+        train = train.take(np.tile(np.arange(len(train)), 2))
+        train.x[len(train) // 2 :, YEAR] = 0
     schema = Schema([Feature(str(column)) for column in range(rows.x.shape[1])], judgements.task)
     model = learner_for(settings).fit(schema, train.x, train.y)
 
@@ -119,7 +114,7 @@ def train_ranker(
     quality = quality_of(model, Dataset("unseen papers", schema, train, judge, judge), score)
     cuts = [
         np.unique(np.concatenate([t.value[t.splits][t.column[t.splits] == c] for t in model.trees]))
-        for c in (0, 1)
+        for c in (YEAR, CITATIONS)
     ]
     return BuiltInRanker(StoredModel.of(model), cuts), quality
 

@@ -19,11 +19,12 @@ from xai_audit.core.types import Array, Model
 from xai_audit.models.user_code import load_function
 
 PAPERS_PER_CALL = 2000
+PROBED_PAPERS = 20
 # A user's function need not be safe on several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-@dataclass(frozen=True)
+@dataclass
 class FunctionRanker(Model):
     """Loaded only when first asked, since some jobs find all their answers in the coalitions."""
 
@@ -31,6 +32,8 @@ class FunctionRanker(Model):
     """`file` and `function`, or `s2search` and `year`."""
     query: str
     values: list[list[Any]]
+    checked: bool = False
+    """Whether its scores were seen not to depend on the batch."""
 
     def predict(self, x: Array) -> Array:
         first, group = equal_rows(x)
@@ -40,6 +43,8 @@ class FunctionRanker(Model):
                 papers = decode(x[first[start : start + PAPERS_PER_CALL]], self.values)
                 scores.append(self._checked_scores(papers))
                 progress.advance(len(papers))
+            if len(first) > 2 and not self.checked:
+                self._check_independence(x[first], scores[0])
         return np.concatenate(scores)[group, None]
 
     @cached_property
@@ -48,11 +53,25 @@ class FunctionRanker(Model):
             return _s2search(self.source["s2search"], self.source["year"])
         return load_function(Path(self.source["file"]), self.source["function"])
 
-    def _checked_scores(self, papers: list[Paper]) -> Array:
-        name = (
+    @property
+    def _name(self) -> str:
+        return (
             "s2search" if "s2search" in self.source else "{file}:{function}".format(**self.source)
         )
-        score, size = self._score, len(papers)
+
+    def _check_independence(self, x: Array, scores: Array) -> None:
+        some = np.arange(min(len(scores) // 2 + 1, PROBED_PAPERS))[::-1]
+        again = self._checked_scores(decode(x[some], self.values))
+        # Loose enough for a network whose rounding depends on the size of the batch.
+        if not np.allclose(again, scores[some], rtol=1e-5, atol=np.ptp(scores) / 200):
+            raise InputError(
+                f"The ranker {self._name} gave the same paper different scores in two calls. A "
+                "score must depend only on the query and the paper, so fit or scale beforehand."
+            )
+        self.checked = True
+
+    def _checked_scores(self, papers: list[Paper]) -> Array:
+        name, score, size = self._name, self._score, len(papers)
         try:
             answer = score(self.query, list(papers))
         except (Exception, SystemExit) as error:

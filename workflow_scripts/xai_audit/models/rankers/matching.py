@@ -8,15 +8,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from xai_audit.core.errors import InputError
 from xai_audit.core.papers import TEXT_FIELDS
 from xai_audit.core.types import Array
 
+YEAR, CITATIONS = 0, 1
+"""Their columns among the features."""
 MOST_TERMS = 32
 # As in s2search, a match further into a text does not count.
 READ_CHARACTERS = 1024
 LONGEST_VENUE_WORDS = 8
 STOP_WORD = re.compile("a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|with")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# Python takes the vowel signs of Indic scripts and Thai, and kana's voicing marks, for no letters.
+_LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0eff\u3099\u309a])"
+_WRITTEN_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u2e80-\u9fff]")
 _NO_MATCH = (0, 0, 0)
 
 
@@ -66,7 +72,9 @@ class Matches:
 
 class _Matcher:
     def __init__(self, query: str) -> None:
-        words = re.findall(r"[^\W_]+", _plain(query))[:MOST_TERMS]
+        words = re.findall(f"{_LETTER}+", _plain(query))[:MOST_TERMS]
+        if not words:
+            raise InputError(f"The query {query!r} has no word for the built-in ranker to match.")
         self.terms = list(dict.fromkeys([w for w in words if not STOP_WORD.fullmatch(w)] or words))
         self._terms = [(term, _whole_words([term])) for term in self.terms]
         self._phrases = [
@@ -109,8 +117,9 @@ def _plain(text: str) -> str:
 
 
 def _whole_words(words: list[str]) -> re.Pattern[str]:
+    if _WRITTEN_WITHOUT_SPACES.search("".join(words)):
+        return re.compile(r"[\W_]*".join(words))
     # Looking behind only after the first word lets the search skip ahead to that word.
     first, *rest = words
-    return re.compile(
-        rf"{first}(?<![^\W_]{first})" + "".join(rf"[\W_]+{w}" for w in rest) + r"(?![^\W_])"
-    )
+    following = "".join(rf"[\W_]+{word}" for word in rest)
+    return re.compile(f"{first}(?<!{_LETTER}{first}){following}(?!{_LETTER})")
