@@ -12,8 +12,8 @@ PIP := $(BIN)/python $(INSTALL)
 .PHONY: run test install bench check lint docs pins
 
 run: .venv/core.installed
-	@for name in $$($(BIN)/xai-audit environments "$(or $(CONFIG),config.yaml)"); do \
-		$(MAKE) --no-print-directory .venv-$$name/installed || exit; done
+	@for target in $$($(BIN)/xai-audit installs $(if $(CONFIG),"$(CONFIG)")); do \
+		$(MAKE) --silent $$target || exit; done
 	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
 
 test: install

@@ -24,11 +24,12 @@ rule all:
 
 
 onstart:
-    outcome.clear_last_run(plan)
+    outcome.clear_failures()
 
 
 # At exit, so that Snakemake's own last lines do not bury these.
 onsuccess:
+    outcome.clear_outdated(plan)
     atexit.register(print, outcome.reports(plan))
 
 

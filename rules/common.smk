@@ -1,18 +1,22 @@
 import atexit
 import os
 import sys
+from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
 # The plan must come from the same copy of the package as the scripts that it starts.
 sys.path.insert(0, f"{workflow.current_basedir}/../workflow_scripts")
 
+from xai_audit.config.files import read_yaml
 from xai_audit.core.errors import InputError
 from xai_audit.plan import outcome
 from xai_audit.plan.paths import path_of
 from xai_audit.plan.workflow import Plan
 
 try:
+    for config_file in workflow.configfiles:
+        read_yaml(Path(config_file))
     plan = Plan(config)
     plan.check()
 except InputError as error:

@@ -40,6 +40,7 @@ rule example:
 rule prepare_table:
     input:
         files=source_files,
+        memory=outcome.memory_marker(),
     output:
         data="results/{study}/work/data/folds.zip",
         overview="results/{study}/work/overview.zip",
@@ -64,6 +65,7 @@ rule prepare_table:
 rule read_importances:
     input:
         files=source_files,
+        memory=outcome.memory_marker(),
     output:
         findings="results/{study}/work/given.zip",
         overview="results/{study}/work/overview.zip",
@@ -88,6 +90,7 @@ rule read_importances:
 rule read_papers:
     input:
         files=source_files,
+        memory=outcome.memory_marker(),
     output:
         subsets=directory("results/{study}/work/subsets"),
         judgements="results/{study}/work/judgements.zip",

@@ -17,7 +17,7 @@ def evaluate(job: Job) -> None:
         settings["seed"],
     )
     metrics = [defined_in(module, Metric)[name] for name, module in settings["metrics"].items()]
-    summary = summarise(evidence, metrics, qualities, settings["asked_for"])
+    summary = summarise(evidence, metrics, qualities)
     save(job.outputs["summary"], summary)
     score_tables.write_scores(job.outputs["scores"], summary)
     score_tables.write_scores_by_dataset(job.outputs["by_dataset"], summary)

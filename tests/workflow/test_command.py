@@ -28,3 +28,5 @@ def test_a_config_that_cannot_be_read_is_named(project):
     assert "absent.yaml cannot be read" in project.run("absent.yaml", succeeds=False)
     (project.folder / "config.yaml").write_text("studies:\n  s: [\n")
     assert "line 3" in project.run(succeeds=False)
+    (project.folder / "config.yaml").write_text("studies:\n  s: {}\n  s: {}\n")
+    assert "'s' is repeated" in project.run(succeeds=False)

@@ -62,10 +62,15 @@ def test_only_what_is_needed_or_has_changed_runs(project):
     assert jobs(project.configure(s=QUICK).run()) == SUMMARIES
     assert set(project.result("s/importance.csv").method) == {"tree_shap"}
     assert not (project.folder / "results/s/reference.csv").exists()
+    assert not (project.folder / "results/s/explanations/drop_zero").exists()
+
+    shutil.rmtree(project.folder / ".snakemake")
+    assert jobs(project.run()) == first
 
 
 def test_a_mistake_costs_no_finished_work(project):
-    project.configure(s=QUICK).run()
+    sound = QUICK | {"metrics": ["covariance"]}
+    project.configure(s=sound).run()
     finished = project.contents("*/*.*")
     printed = project.configure(s=QUICK | {"target": "lable"}).run(succeeds=False)
     assert printed.splitlines()[-1].endswith(
@@ -73,7 +78,7 @@ def test_a_mistake_costs_no_finished_work(project):
     )
     assert printed.count("no column") == 1 and not jobs(printed)
     assert project.contents("*/*.*") == finished
-    assert not jobs(project.configure(s=QUICK).run())
+    assert not jobs(project.configure(s=sound).run())
 
     printed = project.configure(s=QUICK | {"target": "seven"}).run(succeeds=False)
     assert "only one class" in printed.splitlines()[-1] and printed.count("only one class") == 1
@@ -94,6 +99,14 @@ def test_importances_from_elsewhere(project):
     scores = project.result("s/scores.csv").set_index(["metric", "method"]).value.to_dict()
     expected = {("stability", "a"): 1, ("stability", "b"): 1 / 3}
     assert scores == pytest.approx(expected | {("consistency", m): 1 / 3 for m in "ab"})
+
+    finished = project.contents()
+    (project.folder / "given.csv").write_text(
+        "\n".join(["dataset,method,feature,value", *rows[:3]])
+    )
+    project.configure(s={"kind": "importances", "data": "given.csv", "metrics": "stability"})
+    assert "needs at least 2 data sets" in project.run(succeeds=False).splitlines()[-1]
+    assert project.contents() == finished
 
 
 def test_a_file_with_an_awkward_name(project):

@@ -7,10 +7,11 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any
+
+from xai_audit.core.errors import InputError
 
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
-USUAL_CONFIG = Path("config.yaml")
+USUAL_CONFIGS = (Path("config.yaml"), Path("config.yml"))
 INDEX = Path("results/index.html")
 
 
@@ -24,21 +25,21 @@ def main() -> None:
         "run",
         help="run the workflow in this folder",
         usage="xai-audit run [FILE] [Snakemake options]",
-        description=f"Runs the studies of FILE, or else of {USUAL_CONFIG}, or else the example. "
+        description="Runs the studies of FILE, or else of config.yaml, or else the example. "
         "Paths and results/ are relative to this folder. All cores are used unless --cores says "
         "otherwise. See `snakemake --help` for the options, such as --dry-run.",
         allow_abbrev=False,
     )
     commands.add_parser("methods", help="list the explanation methods")
-    # For `make run`, which builds the environments that a config needs.
-    commands.add_parser("environments").add_argument("file", type=Path)
+    # For `make run`, which installs what a config needs.
+    commands.add_parser("installs").add_argument("file", type=Path, nargs="?")
     chosen, rest = parser.parse_known_args()
     if chosen.command == "run":
         run(rest, runner)
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    elif chosen.command == "environments":
-        print(*needed_environments(chosen.file))
+    elif chosen.command == "installs":
+        print(*needed_installs(chosen.file or _usual_config()))
     else:
         print(describe_methods())
 
@@ -53,11 +54,16 @@ def run(options: list[str], parser: argparse.ArgumentParser) -> None:
     elif any(option.endswith((".yaml", ".yml")) for option in options):
         if not given("--configfiles?|--(workflow-)?profile"):
             parser.error("the config file goes first, before Snakemake's options")
-    elif USUAL_CONFIG.is_file() and not given("--configfiles?"):
-        config = USUAL_CONFIG
+    elif not given("--configfiles?") and not (config := _usual_config()):
+        print("There is no config.yaml in this folder, so the example runs.", file=sys.stderr)
     defaults = []
     if config:
-        _read_yaml(config)
+        from xai_audit.config.files import read_yaml
+
+        try:
+            read_yaml(config)
+        except InputError as error:
+            sys.exit(str(error))
         defaults += ["--configfile", str(config)]
     if not given(r"-\w*[cj]\w*|--cores|--jobs|--profile"):
         defaults += ["--cores", "all"]
@@ -76,29 +82,17 @@ def run(options: list[str], parser: argparse.ArgumentParser) -> None:
         raise
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
-    """Snakemake would refuse these files too, but without saying where the fault is."""
-    import yaml
-
-    try:
-        with path.open("rb") as file:
-            content = yaml.safe_load(file)
-    except OSError as error:
-        sys.exit(f"The config {path} cannot be read: {error.strerror}.")
-    except yaml.YAMLError as error:
-        sys.exit(f"The config {path} is not valid YAML.\n{error}")
-    if not isinstance(content, dict):
-        sys.exit(f"The config {path} should hold lines of `key: value`, such as `studies:`.")
-    return content
+def _usual_config() -> Path | None:
+    return next(filter(Path.is_file, USUAL_CONFIGS), None)
 
 
-def needed_environments(path: Path) -> list[str]:
-    from xai_audit.core.errors import InputError
+def needed_installs(path: Path | None) -> list[str]:
+    from xai_audit.config.files import read_yaml
     from xai_audit.plan.workflow import Plan
 
     try:
-        return Plan(_read_yaml(path)).environments
-    except (InputError, SystemExit):
+        return Plan(read_yaml(path)).installs if path else []
+    except InputError:
         return []  # The run that follows says what is wrong.
 
 

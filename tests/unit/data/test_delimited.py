@@ -42,6 +42,11 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, way):
     pd.testing.assert_frame_equal(read(tmp_path, SAVED_OTHERWISE[way]), read(tmp_path, CLEAN))
 
 
+def test_a_label_that_spells_the_targets_name_makes_no_header_and_dates_are_text(tmp_path):
+    frame = read(tmp_path, "day,b,Label\n01.02.2020,1,other,\n02.02.2020,2,label,\n")
+    assert frame.to_numpy().tolist() == [["01.02.2020", 1, "other"], ["02.02.2020", 2, "label"]]
+
+
 def test_compression_and_a_named_encoding(tmp_path):
     packed = gzip.compress(CLEAN.encode("utf-16"))
     frame = read(tmp_path, packed, "t.csv.gz", encoding="utf-16")
@@ -59,6 +64,7 @@ def test_compression_and_a_named_encoding(tmp_path):
         (CLEAN + '1,"red,no\n', "line 5: a quotation mark"),
         (CLEAN + "12 kg,red,no\n", "line 5: '12 kg' is not a plain number"),
         ("a;label\n1,200;x\n3,400;y\n", "decimals or thousands"),
+        ('a,b,label\n2.114,"1,2",x\n3.5,2,y\n', "line 2: in column 'b'.*decimals or a list"),
         (CLEAN.replace("red", "rød").encode("cp1252"), "not UTF-8.*encoding"),
     ],
 )

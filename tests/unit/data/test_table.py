@@ -2,10 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from builders import booster, fitted
 from xai_audit.core.errors import InputError
+from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
 from xai_audit.data.split import folds_and_halves
 from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.models.retraining import quality_of
 
 
 def frame(size=120, **columns):
@@ -65,6 +68,14 @@ def test_one_fold_is_an_80_20_split_and_halving_can_be_off(prepare):
 )
 def test_the_task_follows_the_target(prepare, y, recipe, task):
     assert prepare(frame(y=y), **recipe)[0].schema.task == task
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-5, 0), (1e20, 0), (1, 1.7e9)])
+def test_a_target_in_extreme_units_can_still_be_learnt(prepare, scale, offset):
+    table, overview = prepare(frame(y=frame()["a"] * scale + offset))
+    dataset = table.dataset("fold1")
+    assert quality_of(fitted(booster(), dataset), dataset, SCORES["r2"]).value > 0.9
+    assert "in units of" in overview.notes[0]
 
 
 def test_columns_are_encoded_and_remarked_on(prepare):

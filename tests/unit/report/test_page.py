@@ -25,7 +25,7 @@ def study(references=((3, 2, 1),) * 3, accuracy=0.9):
     retrained += [Retrained(d, np.array([0.8, 0.6]), m) for m in METHODS for d in datasets]
     qualities = [Quality(d, "accuracy", accuracy, 0.5) for d in datasets]
     evidence = gather(FEATURES, findings, retrained, qualities)
-    return findings, summarise(evidence, all_metrics().values(), qualities, asked_for=False)
+    return findings, summarise(evidence, all_metrics().values(), qualities)
 
 
 def test_users_names_stay_text_and_the_page_needs_no_network(tmp_path):

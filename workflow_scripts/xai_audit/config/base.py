@@ -40,7 +40,7 @@ class Settings(BaseModel):
 
 
 def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
+    return given if isinstance(given, list) else [] if given is None else [given]
 
 
 def can_name_a_file(name: str) -> bool:
@@ -84,6 +84,8 @@ def in_plain_words(error: ValidationError) -> str:
         place = "".join(step for step in steps if step != ".[key]").removeprefix(".")
         if fault["type"] == "missing":
             words = "this key is required."
+        elif fault["type"] == "too_short":
+            words = "this needs at least 1 item."
         elif fault["type"] == "value_error":
             words = str(fault["ctx"]["error"])
         else:

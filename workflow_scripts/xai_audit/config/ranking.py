@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
 
 from xai_audit.config.base import OneOrMore, Settings, Text, Whole
 from xai_audit.config.boosting import XGBoost
-from xai_audit.config.sources import Encoding, Source
+from xai_audit.config.sources import Encoding, Source, local_path
 from xai_audit.config.studies import ExplainedStudy
 from xai_audit.core.errors import listing
 from xai_audit.data.queries import read_queries
@@ -101,7 +100,7 @@ class RankingStudy(ExplainedStudy):
     def query_of(self) -> dict[str, str]:
         if isinstance(self.queries, dict):
             return self.queries
-        return read_queries(Path(self.queries).expanduser(), self.encoding)
+        return read_queries(local_path(self.queries), self.encoding)
 
     @property
     def sources(self) -> list[Source]:

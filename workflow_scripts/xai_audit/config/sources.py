@@ -1,5 +1,6 @@
 """Where a study's data comes from."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
@@ -22,6 +23,10 @@ class Example(Settings):
 
     example: Annotated[str, BeforeValidator(lambda v: one_of("example", v, list(EXAMPLES)))]
     """`breast_cancer`, `diabetes`, `digits`, `iris` or `wine`."""
+
+
+def local_path(given: str) -> Path:
+    return Path(given).expanduser() if given.startswith("~/") else Path(given)
 
 
 def _source(given: Any) -> "str | Download | Example":

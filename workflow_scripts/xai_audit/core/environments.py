@@ -1,21 +1,47 @@
-"""Separate Python environments, for libraries that cannot be installed beside ours."""
+"""What some studies need installed, besides the core."""
 
+import importlib.util
 from dataclasses import dataclass
 from pathlib import Path
 
-from xai_audit.core.errors import InputError
+from xai_audit.core.errors import InputError, listing
 
 ROOT = Path(__file__).parents[3]
 
 
 @dataclass(frozen=True)
+class Extra:
+    """An optional group of libraries in the workflow's own environment."""
+
+    name: str
+    modules: tuple[str, ...]
+
+    @property
+    def target(self) -> str:
+        return f".venv/{self.name}.installed"
+
+    def check(self) -> None:
+        if lacking := [name for name in self.modules if not importlib.util.find_spec(name)]:
+            raise InputError(
+                f"This study needs {listing(lacking)}. `make run` installs that by itself; "
+                f'or run `pip install ".[{self.name}]"` in {ROOT}.'
+            )
+
+
+@dataclass(frozen=True)
 class Environment:
+    """A Python environment apart, for a library that cannot be installed beside ours."""
+
     name: str
     """That of its library, its pinned file in envs/, and its script."""
 
     @property
     def folder(self) -> Path:
         return ROOT / f".venv-{self.name}"
+
+    @property
+    def target(self) -> str:
+        return f"{self.folder.name}/installed"
 
     @property
     def python(self) -> Path:
@@ -31,13 +57,13 @@ class Environment:
         return [self.script, ROOT / "envs" / f"{self.name}.txt"]
 
     def check(self) -> None:
-        if not (self.folder / "installed").exists():
+        if not (ROOT / self.target).exists():
             raise InputError(
                 f"The {self.name} methods run in an environment of their own. Build it with "
-                f"`make {self.folder.name}/installed` in {ROOT}."
+                f"`make {self.target}` in {ROOT}."
             )
         if not any(self.folder.glob(f"lib/*/site-packages/{self.name}")):
             raise InputError(
                 f"{self.name} does not support this Python. Remove {self.folder}, and build it "
-                f"again with `make {self.folder.name}/installed PYTHON=python3.11`."
+                f"again with `make {self.target} PYTHON=python3.11`."
             )

@@ -23,6 +23,9 @@ class Score:
     of: Callable[[Array, Array], float]
     """Takes the labels and the raw outputs."""
 
+    def is_defined_on(self, y: Array) -> bool:
+        return self.name not in ("roc_auc", "r2") or bool(np.ptp(y))
+
     def loss(self, before: float, after: Array | float) -> float:
         """How much worse the scores `after` are, on average, than `before`."""
         change = float(np.mean(np.subtract(after, before)))

@@ -22,7 +22,10 @@ _NUMBER = {
     )
     for point, grouping in _GROUPING.items()
 }
-_LOOKS_NUMERIC = rf"[$€£¥(<>+\-\s]*\d[\d.,{_SPACES}]*([eE][+-]?\d+)?\s*[%$€£¥)-]?"
+_DATE_OR_VERSION = r"\d+(\.\d+){2,}$"
+_LOOKS_NUMERIC = (
+    rf"(?!{_DATE_OR_VERSION})[$€£¥(<>+\-\s]*\d[\d.,{_SPACES}]*([eE][+-]?\d+)?\s*[%$€£¥)-]?"
+)
 
 
 def tidy(column: pd.Series, missing: Collection[str] | None) -> pd.Series:
@@ -35,10 +38,11 @@ def tidy(column: pd.Series, missing: Collection[str] | None) -> pd.Series:
     return column.map(kept).astype(object)
 
 
-def writes_decimal_commas(path: Path, frame: pd.DataFrame) -> bool:
+def writes_decimal_commas(path: Path, frame: pd.DataFrame, separator: str) -> bool:
     """Whether some number can only be read with a decimal comma. A file that could mean either
     is refused."""
-    either_way: tuple[str, str] | None = None
+    commas_only: list[tuple[str, str]] = []
+    either_way: list[tuple[str, str]] = []
     points_seen = False
     for name, column in frame.items():
         if column.dtype.kind == "f":
@@ -50,21 +54,28 @@ def writes_decimal_commas(path: Path, frame: pd.DataFrame) -> bool:
         with_point, with_comma = (cells.str.fullmatch(_NUMBER[point]) for point in ".,")
         if not (with_point | with_comma).all():
             continue
-        if with_comma.all() and not with_point.all():
-            return True
         points_seen |= not with_comma.all()
-        if len(commas := cells[cells.str.contains(",")]):
-            either_way = either_way or (str(name), commas.iloc[0])
-    if either_way and not points_seen:
-        name, cell = either_way
+        if with_comma.all() and not with_point.all():
+            commas_only.append((str(name), cells[~with_point].iloc[0]))
+        elif len(commas := cells[cells.str.contains(",")]):
+            either_way.append((str(name), commas.iloc[0]))
+    if commas_only and not points_seen and separator != ",":
+        return True
+    if commas_only or (either_way and not points_seen):
+        name, cell = (commas_only or either_way)[0]
+        doubt, other_way = (
+            ("decimals or a list", "list the column under `categorical`")
+            if commas_only
+            else ("decimals or thousands", '`decimal: "."`')
+        )
         raise InputError(
             f"{path}, line {(frame[name] == cell).idxmax()}: in column {name!r}, the comma of "
-            f'{cell!r} could mark decimals or thousands. Set `decimal: ","` or `decimal: "."`.'
+            f'{cell!r} could mark {doubt}. Set `decimal: ","`, or {other_way}.'
         )
     return False
 
 
-def to_numbers(path: Path, column: pd.Series, point: str) -> pd.Series:
+def to_numbers(path: Path, column: pd.Series, point: str, optional: bool) -> pd.Series:
     """The column as floats if it holds numbers, and unchanged if it holds words."""
     if column.dtype.kind == "f":
         return column
@@ -79,8 +90,9 @@ def to_numbers(path: Path, column: pd.Series, point: str) -> pd.Series:
         odd = column[column.isin(cells[~readable])]
         raise InputError(
             f"{path}, line {odd.index[0]}: {odd.iloc[0]!r} is not a plain number, though "
-            f"column {column.name!r} mostly holds numbers. Mend the cell, list it under "
-            "`missing`, or list the column under `categorical` or `ignore`."
+            f"column {column.name!r} mostly holds numbers. Mend the cell, or list it under "
+            "`missing`"
+            + (", or list the column under `categorical` or `ignore`." if optional else ".")
         )
     return column
 

@@ -20,6 +20,7 @@ def read_delimited(
     text: Collection[str] = (),
     ignore: Collection[str] = (),
     verbatim: Collection[str] = (),
+    only_named: bool = False,
 ) -> pd.DataFrame:
     """A file's cells, indexed by line number, in columns of floats or of text.
 
@@ -27,6 +28,8 @@ def read_delimited(
     """
     as_text = [*text, *ignore, *verbatim]
     header = read_header(path, dialect, required, as_text)
+    if only_named:
+        ignore = [name for name in header.names if name not in (*required, *as_text)]
 
     def read(decimal: str) -> pd.DataFrame:
         frame = _parse(path, dialect, header, as_text, decimal)
@@ -37,11 +40,11 @@ def read_delimited(
     decimal = dialect.decimal or "."
     frame = read(decimal)
     candidates = [name for name in frame if name not in as_text]
-    if dialect.decimal is None and writes_decimal_commas(path, frame[candidates]):
+    if dialect.decimal is None and writes_decimal_commas(path, frame[candidates], header.separator):
         decimal = ","
         frame = read(decimal)
     for name in candidates:
-        frame[name] = to_numbers(path, frame[name], decimal)
+        frame[name] = to_numbers(path, frame[name], decimal, name not in required)
     if frame.empty:
         raise InputError(f"{path} has a header but no rows.")
     return frame.drop(columns=[n for n in candidates if is_unnamed(n) and frame[n].isna().all()])

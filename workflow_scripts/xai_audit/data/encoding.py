@@ -47,6 +47,18 @@ def encode_target(
     return found, [_spell(value) for value in values], codes.astype(float)
 
 
+def in_workable_units(y: Array, name: str) -> tuple[Array, list[str]]:
+    """XGBoost has 32-bit floats and a fixed floor on a split's gain, so it would learn nothing from
+    a target of tiny or huge spread, or one far from zero."""
+    spread, middle = y.std(), float(np.sort(y)[len(y) // 2])
+    shift = middle if abs(middle) > 1e4 * spread else 0
+    power = 0 if 1e-2 <= spread <= 1e12 else -int(np.floor(np.log10(spread)))
+    if not shift and not power:
+        return y, []
+    unit = (f"({name} - {shift:.15g})" if shift else name) + (f" * 1e{power}" if power else "")
+    return (y - shift) * 10.0**power, [f"The model, scores and importances are in units of {unit}."]
+
+
 def encode_features(
     frame: pd.DataFrame, categorical: list[str]
 ) -> tuple[list[Feature], Array, list[str]]:

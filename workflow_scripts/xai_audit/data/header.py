@@ -17,6 +17,7 @@ from xai_audit.core.errors import InputError, suggestion
 from xai_audit.data.text import open_text
 
 SEPARATORS = ",;\t|"
+NOT_TEXT = (".zip", ".xlsx", ".xls", ".ods", ".parquet", ".feather")
 HEADER_WITHIN_LINES = 50
 UNNAMED = "(unnamed column {})"
 
@@ -54,6 +55,8 @@ def _key(name: str) -> str:
 
 
 def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Header:
+    if path.suffix.lower() in NOT_TEXT:
+        raise InputError(f"{path} is not a text file. Export or unpack the table as CSV.")
     with open_text(path, dialect.encoding) as file:
         lines = list(itertools.islice(file, HEADER_WITHIN_LINES))
     if not "".join(lines).strip():
@@ -61,15 +64,28 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
     if "\0" in lines[0]:
         raise InputError(f"{path} is not UTF-8 text. Save it as such, or set `encoding`.")
 
-    def fit(header: Header) -> tuple[int, int]:
-        keys = set(map(_key, header.names))
-        # A title can hold a required name too, but has fewer cells than the header below it.
-        return sum(_key(name) in keys for name in required), len(header.names)
+    def hits(header: Header) -> int:
+        return len(set(map(_key, required)) & set(map(_key, header.names)))
 
     headers = [header for mark in SEPARATORS for header in _records(lines, mark)]
     if not headers:
         raise InputError(f"{path} does not look like a table of comma-separated values.")
-    return max(headers, key=lambda header: (*fit(header), any(header.names[-1:])))
+    widest = max(headers, key=lambda header: (hits(header), _width(header)))
+    # A title above the header can hold a required name too, and so can a label below it.
+    return (
+        next(
+            header
+            for header in headers
+            if (header.separator, hits(header)) == (widest.separator, hits(widest))
+            and 2 * _width(header) > _width(widest)
+        )
+        if _width(widest)
+        else widest
+    )
+
+
+def _width(header: Header) -> int:
+    return max((number for number, name in enumerate(header.names, start=1) if name), default=0)
 
 
 def _records(lines: list[str], separator: str) -> Iterable[Header]:

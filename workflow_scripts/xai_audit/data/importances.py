@@ -44,7 +44,9 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
 
 
 def _read(path: Path, dialect: Dialect) -> pd.DataFrame:
-    frame = read_delimited(path, dialect, [*KEYS, "value"], verbatim=KEYS)[[*KEYS, "value"]]
+    frame = read_delimited(path, dialect, [*KEYS, "value"], verbatim=KEYS, only_named=True)[
+        [*KEYS, "value"]
+    ]
     frame.index = f"{path}, line " + frame.index.astype(str)
     frame["value"] = pd.to_numeric(frame["value"], errors="coerce").replace([np.inf, -np.inf], None)
     for name, column in frame.items():

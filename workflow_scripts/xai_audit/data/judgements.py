@@ -77,7 +77,10 @@ class RelevanceTable:
         dialect, required = Dialect(encoding), ["query", "paper", "relevance"]
         names = [name.casefold() for name in read_header(path, dialect, required).names]
         texts = ["query", "paper", *({"without"} & set(names))]
-        self._path, self._table = path, read_delimited(path, dialect, required, verbatim=texts)
+        self._path, self._table = (
+            path,
+            read_delimited(path, dialect, required, verbatim=texts, only_named=True),
+        )
         for name in required:
             if (gaps := self._table[name].isna()).any():
                 raise InputError(f"{path}, line {gaps.idxmax()}: column {name!r} is empty.")

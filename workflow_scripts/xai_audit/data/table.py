@@ -14,7 +14,7 @@ from xai_audit.core.scores import Score, score_for
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Overview, Rows, Schema
 from xai_audit.data.delimited import read_delimited
-from xai_audit.data.encoding import encode_features, encode_target
+from xai_audit.data.encoding import encode_features, encode_target, in_workable_units
 from xai_audit.data.folded import FoldedTable, fold_names
 from xai_audit.data.header import Dialect
 from xai_audit.data.remarks import remarks_on
@@ -47,6 +47,9 @@ def prepare_table(
     frame = frame[labelled]
     task, classes, y = encode_target(frame[recipe.target], recipe.task, recipe.score)
     features, x, notes = encode_features(frame.drop(columns=recipe.target), recipe.categorical)
+    if task == "regression":
+        y, rescaled = in_workable_units(y, recipe.target)
+        notes += rescaled
     if not labelled.all():
         notes.append(f"Left out: {count(int((~labelled).sum()), 'row')} with no label.")
     schema, rows = Schema(features, task, classes), Rows(x, y, np.flatnonzero(labelled))
@@ -115,7 +118,7 @@ def _check_parts(table: FoldedTable, score: Score) -> None:
                 f"The training rows of {name} have only one class or value: all other labels "
                 "are on one row, or on equal rows."
             )
-        if score.name in ("roc_auc", "r2") and any(np.ptp(rows.y) == 0 for rows in held_out):
+        if not all(score.is_defined_on(rows.y) for rows in held_out):
             raise InputError(
                 f"Half of the held-out rows of {name} have only one class or value, so "
                 f"{score.name} is undefined. Use fewer `folds` or another `score`."

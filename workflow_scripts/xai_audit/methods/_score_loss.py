@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from xai_audit.core.errors import InputError
 from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Explanation, Rows
 from xai_audit.methods.base import Case
@@ -16,6 +17,11 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
     """
     outputs, vary = case.evaluator.around(rows.x)
     y = outputs[:, 0] if np.isnan(rows.y).all() else rows.y
+    if not case.score.is_defined_on(y):
+        raise InputError(
+            f"The {len(y):,} rows sampled from {case.dataset.name} all have one label, so "
+            f"{case.score.name} is undefined. Raise `explain_rows`, or use another `score`."
+        )
     before = case.score.of(y, outputs)
     progress = Progress(len(case.schema.varying), "columns")
 

@@ -6,16 +6,35 @@ import re
 import shutil
 from pathlib import Path
 
-from xai_audit.core.job import EXPLAINED_FAILURE, FAILURES
+from xai_audit.core.job import EXPLAINED_FAILURE, FAILURES, STATE
 from xai_audit.plan.workflow import Plan
 
 
-def clear_last_run(plan: Plan) -> None:
+def memory_marker() -> str:
+    """A file as old as Snakemake's memory of the jobs' keys.
+
+    It is an input of each study's first job. So results that have outlived that memory, and
+    cannot be known to be current, are made again.
+    """
+    if not (marker := STATE / "remembered-since").exists():
+        STATE.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return str(marker)
+
+
+def clear_failures() -> None:
     shutil.rmtree(FAILURES, ignore_errors=True)
-    # No job would replace this table, and it would pass for part of the new results.
+
+
+def clear_outdated(plan: Plan) -> None:
+    """No job would replace these files, and they would pass for part of the new results."""
     for name, study in plan.studies.items():
         if not study.reference_datasets:
             Path("results", name, "reference.csv").unlink(missing_ok=True)
+        for method in Path("results", name).glob("explanations/*/"):
+            gone = [part for part in method.glob("*/") if part.name not in study.parts]
+            for folder in gone if method.name in study.methods else [method]:
+                shutil.rmtree(folder)
 
 
 def failures() -> str:

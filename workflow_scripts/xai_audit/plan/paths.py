@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from xai_audit.config.sources import Download, Example, Source
+from xai_audit.config.sources import Download, Example, Source, local_path
 from xai_audit.core.errors import InputError, suggestion
 
 SOURCES = Path("results/_sources")
@@ -15,7 +15,7 @@ def path_of(source: Source) -> Path:
         return SOURCES / "downloads" / source.sha256
     if isinstance(source, Example):
         return SOURCES / "examples" / f"{source.example}.csv"
-    return Path(source).expanduser()
+    return local_path(source)
 
 
 def check_readable(path: Path) -> None:

@@ -63,7 +63,7 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
             }
         elif self.trains:
             settings["membership"] = {"queries": study.query_of, "seed": self.seed}
-        return self._spec("read the papers", settings, files=[*self.own_files, *self._relevance])
+        return self._reading("read the papers", settings, files=self._relevance)
 
     def train_ranker(self) -> Spec:
         settings = {"learner": self.study.xgboost.model_dump() | {"seed": self.seed}}

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from xai_audit.config.catalogue import MethodChoice
 from xai_audit.config.sources import Source
 from xai_audit.config.studies import ExplainedStudy, ImportancesStudy, Study
-from xai_audit.core.environments import Environment
+from xai_audit.core.environments import Environment, Extra
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.digests import PACKAGE
 from xai_audit.plan.paths import check_readable, path_of
@@ -65,17 +65,19 @@ class StudyPlan(Generic[S]):
         return {}
 
     @property
-    def environments(self) -> set[str]:
-        """Those that the methods need, besides the workflow's own."""
-        return {c.method.environment for c in self.methods.values() if c.method.environment}
+    def installs(self) -> list[Environment | Extra]:
+        names = (choice.method.environment for choice in self.methods.values())
+        return [Environment(name) for name in names if name]
 
     def check(self) -> None:
         """Refuse what can be seen quickly, since Snakemake clears a job's outputs as it starts."""
+        for need in self.installs:
+            need.check()
         for path in self.own_files:
             check_readable(path)
 
     def collect(self) -> Spec:
-        return self._spec("collect the importances")
+        return self._spec("collect the importances", {"order": [*self.methods, *self.parts]})
 
     def tabulate_reference(self) -> Spec:
         return self._spec("collect the drop-column importances")
@@ -85,7 +87,6 @@ class StudyPlan(Generic[S]):
         settings = {
             "seed": self.seed,
             "metrics": metrics,
-            "asked_for": self.study.metrics is not None,
             "controls": self.controls,
         }
         return self._spec("compute the metrics", settings, modules=sorted({*metrics.values()}))
@@ -102,6 +103,12 @@ class StudyPlan(Generic[S]):
         }
         return self._spec("write the report", settings, files=templates())
 
+    def _reading(self, doing: str, settings: dict[str, Any], **rest: Any) -> Spec:
+        """For the job that reads the sources, whose order decides that of the rows."""
+        order = [None if isinstance(s, str) else path_of(s).name for s in self.sources]
+        files = [*self.own_files, *rest.pop("files", [])]
+        return self._spec(doing, settings | {"sources": order}, files=files, **rest)
+
     def _spec(self, doing: str, settings: dict[str, Any] | None = None, **rest: Any) -> Spec:
         return Spec(f"{self.name}: {doing}", settings or {}, **rest)
 
@@ -112,8 +119,9 @@ class ImportancesPlan(StudyPlan[ImportancesStudy]):
         return ["random"]
 
     def read_importances(self) -> Spec:
-        settings = {"dialect": self.study.dialect}
-        return self._spec("read the importances", settings, files=self.own_files)
+        asked_for = {metric.name: metric.module for metric in self.study.metrics or []}
+        settings = {"dialect": self.study.dialect, "metrics": asked_for, "controls": self.controls}
+        return self._reading("read the importances", settings, modules=[*asked_for.values()])
 
 
 class ExplainedPlan(StudyPlan[E]):

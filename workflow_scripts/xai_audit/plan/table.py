@@ -38,7 +38,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
         recipe = self.study.model_dump(include=keys)
         recipe |= {"seed": self.seed, "halved": self.study.explain_rows != "all"}
         settings = {"dialect": self.study.dialect, "recipe": recipe}
-        return self._spec("read and split the table", settings, files=self.own_files)
+        return self._reading("read and split the table", settings)
 
     def train(self) -> Spec:
         return self._spec("train the model", self._training(self.study.datasets))

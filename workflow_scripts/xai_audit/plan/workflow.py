@@ -6,7 +6,6 @@ from typing import Any
 
 from xai_audit.config.root import read_config
 from xai_audit.config.sources import Download
-from xai_audit.core.environments import Environment
 from xai_audit.core.errors import InputError
 from xai_audit.plan.ranking import RankingPlan
 from xai_audit.plan.spec import Spec
@@ -29,12 +28,11 @@ class Plan:
         }
 
     @property
-    def environments(self) -> list[str]:
-        return sorted({name for plan in self.studies.values() for name in plan.environments})
+    def installs(self) -> list[str]:
+        """The Makefile's targets for what the studies need, besides the core."""
+        return sorted({need.target for plan in self.studies.values() for need in plan.installs})
 
     def check(self) -> None:
-        for name in self.environments:
-            Environment(name).check()
         for plan in self.studies.values():
             try:
                 plan.check()

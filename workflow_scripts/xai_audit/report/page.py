@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from xai_audit.core.orders import most_important_first, tie_breaks
 from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Array, Finding, Overview
 from xai_audit.report.captions import Caption
@@ -59,7 +60,10 @@ def study_page(
         notes=overview.notes,
         summary=summary,
         metrics={metric: line for metric, line in metrics.items() if metric in summary.measures},
-        leaders={m: _top_features(values, evidence.features) for m, values in means.items()},
+        leaders={
+            m: _top_features(values, evidence.features, evidence.seed)
+            for m, values in means.items()
+        },
         figures=figures,
         methods=methods,
         efforts={method: _effort(own) for method, own in by_method.items()},
@@ -109,8 +113,8 @@ def _model_facts(summary: Summary) -> dict[str, str]:
     }
 
 
-def _top_features(values: Array, features: list[str]) -> list[tuple[str, float]]:
-    order = np.argsort(-values, kind="stable")[:MOST_FEATURES]
+def _top_features(values: Array, features: list[str], seed: int) -> list[tuple[str, float]]:
+    order = most_important_first(values, tie_breaks(seed, "", features))[:MOST_FEATURES]
     return [(features[column], values[column]) for column in order]
 
 

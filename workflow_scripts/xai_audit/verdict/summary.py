@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.errors import InputError
 from xai_audit.core.types import Array, Finding, Quality, Retrained
 from xai_audit.metrics.base import Evidence, Measure, Metric
 from xai_audit.verdict.intervals import Estimate, estimate
@@ -50,16 +49,10 @@ def gather(
     )
 
 
-def summarise(
-    evidence: Evidence, metrics: Iterable[Metric], qualities: list[Quality], asked_for: bool
-) -> Summary:
-    """A metric that the data rules out is an error if it was asked for, and else left out."""
-    measures: dict[str, Measure] = {}
-    for metric in metrics:
-        if not (misfit := metric.misfit(evidence.offers)):
-            measures |= {measure.name: measure for measure in metric.function(evidence)}
-        elif asked_for:
-            raise InputError(misfit)
+def summarise(evidence: Evidence, metrics: Iterable[Metric], qualities: list[Quality]) -> Summary:
+    """A default metric that the data rules out is left out."""
+    fitting = [metric for metric in metrics if not metric.misfit(evidence.offers)]
+    measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
     estimates = {
         name: {method: estimate(values, m.sampling) for method, values in m.values.items()}
         for name, m in measures.items()
