@@ -40,9 +40,13 @@ docs: .venv/dev.installed
 
 # Needs uv. Rewrites the pinned files from pyproject.toml.
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+without_cuda = grep -Ev '^(nvidia-|cuda-|triton)' $(1) > $(1).new && mv $(1).new $(1)
 pins:
 	$(PIN) pyproject.toml --output-file envs/core.txt
-	$(PIN) pyproject.toml --extra dev --constraint envs/core.txt --output-file envs/dev.txt
+	$(PIN) pyproject.toml --extra torch --constraint envs/core.txt --output-file envs/torch.txt
+	$(call without_cuda,envs/torch.txt)
+	$(PIN) pyproject.toml --all-extras --constraint envs/torch.txt --output-file envs/dev.txt
+	$(call without_cuda,envs/dev.txt)
 	$(PIN) --group alibi --output-file envs/alibi.txt
 
 .venv/core.installed: envs/core.txt pyproject.toml
@@ -52,6 +56,14 @@ pins:
 	$(PIP) --requirement envs/core.txt
 	$(PIP) --editable .
 	@touch $@
+
+# torch pins its own CUDA libraries, which differ by platform, so this one is not --no-deps.
+.venv/torch.installed: envs/torch.txt .venv/core.installed
+	@echo "Installing torch and transformers into .venv; this happens once."
+	$(filter-out --no-deps,$(PIP)) --requirement $<
+	@touch $@
+
+.venv/dev.installed: .venv/torch.installed
 
 .venv/%.installed: envs/%.txt .venv/core.installed
 	$(PIP) --requirement $<

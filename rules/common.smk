@@ -33,6 +33,7 @@ wildcard_constraints:
     label="[^/]+",
     part="[^/]+",
     dataset="[^/]+",
+    name="[^/]+",
 
 
 def job(rule_name):
@@ -89,6 +90,21 @@ def trained_ranker(wildcards):
     return rules.train_ranker.output.ranker if study_of(wildcards).trains else []
 
 
+def base_model(wildcards):
+    study = study_of(wildcards)
+    return ancient(str(study.base_model)) if study.model_files else str(study.base_model)
+
+
+def classifier(wildcards):
+    if study_of(wildcards).study.fine_tunes:
+        return "results/{study}/models/{part}"
+    return base_model(wildcards)
+
+
+def models_environment(wildcards):
+    return "../envs/torch.yaml" if study_of(wildcards).study.kind == "text" else "../envs/core.yaml"
+
+
 def shared_coalitions(wildcards):
     wanted = study_of(wildcards).methods[wildcards.label].method.uses_coalitions
     return rules.coalitions.output.coalitions if wanted else []
@@ -104,12 +120,17 @@ def all_findings(wildcards):
 
 
 def all_qualities(wildcards):
-    return "results/{study}/work/qualities.zip" if study_of(wildcards).trains else []
+    study = study_of(wildcards)
+    if study.study.kind == "text":
+        return expand(rules.prepare_classifier.output.qualities, part=study.parts, **wildcards)
+    return "results/{study}/work/qualities.zip" if study.trains else []
 
 
 def all_references(wildcards):
-    datasets = study_of(wildcards).reference_datasets
-    return expand(rules.drop_column.output.reference, dataset=datasets, **wildcards)
+    return [
+        rules.drop_column.output.reference.format(study=wildcards.study, part=part, number=number)
+        for part, number in study_of(wildcards).reference_datasets
+    ]
 
 
 def all_curves(wildcards):

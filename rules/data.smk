@@ -137,3 +137,48 @@ rule prepare_subset:
         "{params.title}"
     shell:
         "{params.command} {log:q}"
+
+
+rule checkout:
+    output:
+        folder=directory("results/_sources/checkouts/{commit}"),
+    log:
+        "results/_sources/logs/checkout/{commit}.log",
+    priority: 40
+    localrule: True
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(500),
+    params:
+        **job("checkout"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule read_texts:
+    input:
+        files=source_files,
+        memory=outcome.memory_marker(),
+    output:
+        texts=directory("results/{study}/work/texts"),
+        overview="results/{study}/work/overview.zip",
+    log:
+        "results/{study}/logs/prepare.log",
+    wildcard_constraints:
+        study=plan.pattern("text"),
+    priority: 40
+    conda:
+        "../envs/torch.yaml"
+    threads: 1
+    resources:
+        **needs(3000, minutes=60),
+    params:
+        **job("read_texts"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"

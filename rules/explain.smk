@@ -8,8 +8,8 @@ rule coalitions:
         "results/{study}/logs/coalitions/{part}.log",
     priority: 22
     conda:
-        "../envs/core.yaml"
-    threads: lambda wildcards: share_of_cores(len(all_findings(wildcards)))
+        models_environment
+    threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
     resources:
         **needs(1500, per_input_mb=10, minutes=120),
     params:
@@ -33,7 +33,7 @@ rule explain:
         "results/{study}/logs/explain/{label}/{part}.log",
     priority: 20
     conda:
-        "../envs/core.yaml"
+        models_environment
     threads: lambda wildcards: share_of_cores(len(all_findings(wildcards)))
     resources:
         **needs(1500, per_input_mb=5, minutes=120),

@@ -1,13 +1,13 @@
 rule drop_column:
     input:
-        data="results/{study}/work/data/folds.zip",
-        models="results/{study}/work/models/folds.zip",
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
     output:
-        reference="results/{study}/work/reference/{dataset}.zip",
+        reference="results/{study}/work/reference/{part}/{number}.zip",
     log:
-        "results/{study}/logs/drop_column/{dataset}.log",
+        "results/{study}/logs/drop_column/{part}/{number}.log",
     conda:
-        "../envs/core.yaml"
+        models_environment
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).reference_datasets))
     resources:
         **needs(1000, per_input_mb=15, minutes=240),
@@ -30,7 +30,7 @@ rule drop_cumulative:
         "results/{study}/logs/drop_cumulative/{label}/{part}.log",
     priority: 10
     conda:
-        "../envs/core.yaml"
+        models_environment
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).curve_labels))
     resources:
         **needs(1000, per_input_mb=15, minutes=240),

@@ -66,3 +66,74 @@ rule train_ranker:
         "{params.title}"
     shell:
         "{params.command} {log:q}"
+
+
+rule fetch_model:
+    output:
+        folder=directory("results/_sources/models/{name}"),
+    log:
+        "results/_sources/logs/fetch_model/{name}.log",
+    priority: 35
+    localrule: True
+    conda:
+        "../envs/torch.yaml"
+    threads: 1
+    resources:
+        **needs(500),
+    params:
+        **job("fetch_model"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule fine_tune:
+    input:
+        texts="results/{study}/work/texts",
+        base=base_model,
+    output:
+        model=directory("results/{study}/models/{part}"),
+    log:
+        "results/{study}/logs/fine_tune/{part}.log",
+    wildcard_constraints:
+        study=plan.pattern("text"),
+    priority: 30
+    conda:
+        "../envs/torch.yaml"
+    threads: lambda wildcards: study_of(wildcards).study.training.threads
+    resources:
+        **needs(16000, minutes=1440),
+    params:
+        **job("fine_tune"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"
+
+
+rule prepare_classifier:
+    """Tokenises each part of each text once, and measures the model on the held-out ones."""
+    input:
+        texts="results/{study}/work/texts",
+        model=classifier,
+    output:
+        data="results/{study}/work/data/{part}.zip",
+        models="results/{study}/work/models/{part}.zip",
+        qualities="results/{study}/work/qualities/{part}.zip",
+    log:
+        "results/{study}/logs/prepare_classifier/{part}.log",
+    wildcard_constraints:
+        study=plan.pattern("text"),
+    priority: 25
+    conda:
+        "../envs/torch.yaml"
+    threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
+    resources:
+        **needs(4000, minutes=120),
+    params:
+        **job("prepare_classifier"),
+    message:
+        "{params.title}"
+    shell:
+        "{params.command} {log:q}"

@@ -3,9 +3,8 @@ from xai_audit.core.job import Job, run
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Retrained
 from xai_audit.data.store import datasets_in
-from xai_audit.models.boosted.stored import learner_for
 from xai_audit.models.retraining import Retraining
-from xai_audit.models.store import models_in
+from xai_audit.models.store import learner_of, models_in
 
 
 def drop_column(job: Job) -> None:
@@ -13,7 +12,7 @@ def drop_column(job: Job) -> None:
     model = models_in(job.inputs["models"])[dataset.name]
     score = score_for(dataset.schema.task, job.settings["score"])
     retraining = Retraining(
-        dataset, model, learner_for(job.settings["learner"]), score, job.threads
+        dataset, model, learner_of(model, job.settings["learner"]), score, job.threads
     )
     save(job.outputs["reference"], [Retrained(dataset.name, retraining.drop_column())])
 

@@ -3,10 +3,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agnostic, ranking, tables
+from benchmarks import agnostic, ranking, tables, text
 from benchmarks.timing import HEADER
 
-BENCHMARKS = {f.__name__: f for module in (tables, agnostic, ranking) for f in module.BENCHMARKS}
+MODULES = (tables, agnostic, ranking, text)
+BENCHMARKS = {f.__name__: f for module in MODULES for f in module.BENCHMARKS}
 
 parser = argparse.ArgumentParser(prog="make bench")
 parser.add_argument("--data", type=Path, help="a folder of real data; without it, data is made up")

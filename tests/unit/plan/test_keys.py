@@ -14,7 +14,7 @@ JOBS = {
     "train": ("train", {}),
     "permutation": ("explain", {"label": "permutation", "part": "folds"}),
     "tree_shap": ("explain", {"label": "tree_shap", "part": "folds"}),
-    "reference": ("drop_column", {"dataset": "fold1"}),
+    "reference": ("drop_column", {"part": "folds", "number": "1"}),
     "evaluate": ("evaluate", {}),
 }
 

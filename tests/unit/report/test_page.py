@@ -49,7 +49,7 @@ def test_users_names_stay_text_and_the_page_needs_no_network(tmp_path):
     ("changes", "doubt"),
     [
         ({}, None),
-        ({"accuracy": 0.5}, "no better than a constant"),
+        ({"accuracy": 0.5}, "no better than the majority class on d0, d1, d2"),
         ({"references": [(3, 2, 1), (1, 2, 3), (2, 3, 1)]}, "mostly noise"),
         ({"references": [(0, 0, 0)] * 3}, "same for all features"),
         ({"references": [(3, 2, 1)]}, "intervals are missing"),

@@ -8,11 +8,13 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
 
 from xai_audit.core.errors import suggestion
+from xai_audit.core.scores import SCORES
 
 T = TypeVar("T")
 
@@ -74,6 +76,13 @@ def one_of(what: str, given: Any, choices: list[str]) -> str:
     if given not in choices:
         raise ValueError(f"unknown {what} {given!r}. {suggestion(str(given), choices)}")
     return str(given)
+
+
+def checked(kind: Any, given: Any) -> Any:
+    return TypeAdapter(kind, config={"coerce_numbers_to_str": True}).validate_python(given)
+
+
+ScoreName = Annotated[str, BeforeValidator(lambda given: one_of("score", given, list(SCORES)))]
 
 
 def in_plain_words(error: ValidationError) -> str:

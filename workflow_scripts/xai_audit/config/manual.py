@@ -10,7 +10,8 @@ from xai_audit.config.boosting import XGBoost
 from xai_audit.config.catalogue import all_methods, all_metrics
 from xai_audit.config.ranking import S2Search
 from xai_audit.config.root import KINDS, Config
-from xai_audit.config.sources import Download, Example
+from xai_audit.config.sources import Download, Example, Repository
+from xai_audit.config.text import Training
 
 _OPENING = """\
 # Configuration
@@ -37,8 +38,10 @@ def manual() -> str:
         "Top level": Config,
         **{f"`kind: {kind}`": study for kind, study in KINDS.items()},
         "`xgboost`": XGBoost,
+        "`training`": Training,
         "`model: {s2search}`": S2Search,
         "`data: {url, sha256}`": Download,
+        "`data: {git, commit}`": Repository,
         "`data: {example}`": Example,
     }
     parts = [_section(title, settings) for title, settings in sections.items()]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from xai_audit.config.base import OneOrMore, Settings, Text, Whole
+from xai_audit.config.base import OneOrMore, Settings, Text, Whole, checked
 from xai_audit.config.boosting import XGBoost
 from xai_audit.config.sources import Encoding, Source, local_path
 from xai_audit.config.studies import ExplainedStudy
@@ -55,7 +55,7 @@ def _ranker(given: Any) -> Function | S2Search | Literal["xgboost"]:
 
 def _files(given: Any) -> list[Source] | dict[str, Source]:
     by_subset = isinstance(given, dict) and not {"url", "sha256", "example"} & set(given)
-    files = _checked(dict[_Words, Source] if by_subset else OneOrMore[Source], given)
+    files = checked(dict[_Words, Source] if by_subset else OneOrMore[Source], given)
     if not files:
         raise ValueError("name at least one file.")
     return files
@@ -64,11 +64,7 @@ def _files(given: Any) -> list[Source] | dict[str, Source]:
 def _queries(given: Any) -> str | dict[str, str]:
     if not given or not isinstance(given, str | dict):
         raise ValueError(f"expected a CSV file, or lines of `subset: query`, but found {given!r}.")
-    return given if isinstance(given, str) else _checked(dict[_Words, _Words], given)
-
-
-def _checked(kind: Any, given: Any) -> Any:
-    return TypeAdapter(kind, config={"coerce_numbers_to_str": True}).validate_python(given)
+    return given if isinstance(given, str) else checked(dict[_Words, _Words], given)
 
 
 class RankingStudy(ExplainedStudy):

@@ -10,11 +10,13 @@ from xai_audit.config.base import Name, Settings, Whole, in_plain_words, one_of
 from xai_audit.config.ranking import RankingStudy
 from xai_audit.config.studies import ImportancesStudy, Study
 from xai_audit.config.table import TableStudy
+from xai_audit.config.text import TextStudy
 from xai_audit.core.errors import InputError
 
 KINDS: dict[str, type[Study]] = {
     "table": TableStudy,
     "ranking": RankingStudy,
+    "text": TextStudy,
     "importances": ImportancesStudy,
 }
 

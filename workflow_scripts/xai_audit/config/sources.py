@@ -18,6 +18,15 @@ class Download(Settings):
     """The SHA-256 of its bytes."""
 
 
+class Repository(Settings):
+    """The files of one commit of a git repository, for a corpus of Java sources."""
+
+    git: str
+    """Its address."""
+    commit: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
+    """The commit's whole hash, which pins the files as a checksum does."""
+
+
 class Example(Settings):
     """A table that ships inside scikit-learn, with its labels in the column `target`."""
 
@@ -39,7 +48,7 @@ def _source(given: Any) -> "str | Download | Example":
     return given
 
 
-Source: TypeAlias = Annotated[str | Download | Example, PlainValidator(_source)]
+Source: TypeAlias = Annotated[str | Download | Example | Repository, PlainValidator(_source)]
 
 
 def _known_to_python(name: str) -> str:

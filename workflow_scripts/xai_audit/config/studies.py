@@ -28,7 +28,8 @@ def _rows_to_explain(given: Any) -> Any:
 class Study(Settings):
     kind: str
     metrics: OneOrMore[Annotated[Metric, PlainValidator(choose_metric)]] | None = None
-    """Default: all that fit. Only the jobs that they need run, and `[]` only explains."""
+    """Default: all that fit, but for texts none that retrain. Only the jobs that they need run,
+    and `[]` only explains."""
 
     @property
     def sources(self) -> list[Source]:

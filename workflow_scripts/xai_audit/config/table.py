@@ -2,13 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from xai_audit.config.base import OneOrMore, Text, Whole, one_of
+from xai_audit.config.base import OneOrMore, ScoreName, Text, Whole
 from xai_audit.config.boosting import XGBoost
 from xai_audit.config.studies import DelimitedStudy, ExplainedStudy
 from xai_audit.core.errors import listing
-from xai_audit.core.scores import SCORES
 from xai_audit.data.folded import fold_names
 from xai_audit.methods.base import Need
 
@@ -31,7 +30,7 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     """Columns whose values are unordered levels, though they may look like numbers."""
     task: Literal["classification", "regression"] | None = None
     """Default: what `score` fits; else classification for text or at most 20 whole numbers."""
-    score: Annotated[str, BeforeValidator(lambda v: one_of("score", v, list(SCORES)))] | None = None
+    score: ScoreName | None = None
     """`log_loss` (the default), `accuracy`, `balanced_accuracy` or `roc_auc`; for regression,
     `squared_error` (the default), `absolute_error` or `r2`."""
     folds: Whole = Field(5, ge=1, le=100)

@@ -1,13 +1,14 @@
 """Running one job: its description, its log, its errors and the atomic writing of its outputs."""
 
 import glob
+import hashlib
 import json
 import logging
 import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,10 +33,28 @@ class Job:
     outputs: dict[str, Path]
     """Temporary paths, which get their real names when the whole job has succeeded."""
     threads: int
+    key: str = ""
+    """A digest of the settings and the code."""
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]
         return path
+
+    @contextmanager
+    def checkpoint(self, output: str, depends_on: Iterable[Path]) -> Iterator[Path]:
+        """A file beside an output that outlives a killed job, and that only the same work finds."""
+        digest = hashlib.sha256(self.key.encode())
+        for path in filter(Path.is_file, depends_on):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        temporary = self.outputs[output]
+        stem = temporary.name.rsplit(".", 2)[0]
+        checkpoint = temporary.with_name(f"{stem}.{digest.hexdigest()[:16]}.checkpoint")
+        for other in set(temporary.parent.glob(f"{glob.escape(stem)}.{'?' * 16}.checkpoint")):
+            if other != checkpoint:
+                other.unlink()
+        yield checkpoint
+        checkpoint.unlink(missing_ok=True)
 
     def load_all(self, name: str) -> list[Any]:
         """The items of the lists that an input's files hold."""
@@ -53,7 +72,11 @@ def run(work: Callable[[Job], None]) -> None:
     started = time.monotonic()
     try:
         with atomically(outputs) as temporary:
-            work(Job(described["settings"], inputs, temporary, described["threads"]))
+            work(
+                Job(
+                    described["settings"], inputs, temporary, described["threads"], described["key"]
+                )
+            )
     except InputError as error:
         log.error("%s", error, exc_info=error.__cause__)
         _fail(title, str(error))

@@ -23,6 +23,11 @@ class Score:
     of: Callable[[Array, Array], float]
     """Takes the labels and the raw outputs."""
 
+    @property
+    def baseline(self) -> str:
+        """The best that can be done without looking at a row, in words."""
+        return "the majority class" if self.name == "accuracy" else "a constant prediction"
+
     def is_defined_on(self, y: Array) -> bool:
         return self.name not in ("roc_auc", "r2") or bool(np.ptp(y))
 

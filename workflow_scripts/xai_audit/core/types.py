@@ -76,6 +76,11 @@ class Dataset:
 
 
 class Model(ABC):
+    cost = 1
+    """How many rows of a method's budget one of its rows takes."""
+    threads = 1
+    """For a model that answers one call at a time, how many it may use for that."""
+
     @abstractmethod
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
@@ -199,6 +204,7 @@ class Quality:
     score: str
     value: float
     baseline: float
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

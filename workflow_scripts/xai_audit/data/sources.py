@@ -1,5 +1,8 @@
 """Data that the user names but does not have as a file: downloads and examples."""
 
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from xai_audit.core.errors import InputError
@@ -38,3 +41,27 @@ def write_example(name: str, path: Path) -> None:
     if "target_names" in example:
         example.frame["target"] = example.target_names[example.target]
     example.frame.to_csv(path, index=False)
+
+
+def check_out(url: str, commit: str, folder: Path) -> None:
+    """The files of one commit. Git itself verifies them against the commit's hash."""
+    steps = (
+        ["init", "--quiet"],
+        ["fetch", "--quiet", "--depth=1", "--", url, commit],
+        ["-c", "core.symlinks=false", "-c", "core.autocrlf=false", "checkout", "--quiet", commit],
+    )
+    folder.mkdir()
+    way_forward = "To use a local copy, give its folder as `data`."
+    if not shutil.which("git"):
+        raise InputError(f"Fetching {url} needs git. {way_forward}")
+    for step in steps:
+        done = subprocess.run(
+            ["git", f"--git-dir={folder / '.git'}", f"--work-tree={folder}", *step],
+            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            reason = done.stderr.strip().partition("\n")[0]
+            raise InputError(f"Could not fetch {commit} from {url} ({reason}). {way_forward}")
+    shutil.rmtree(folder / ".git")

@@ -63,7 +63,7 @@ def prepare_table(
 
     groups = equal_rows(x)[1] if recipe.equal_rows == "together" else np.arange(len(x))
     table = _fold(schema, rows, groups, recipe)
-    _check_parts(table, score)
+    check_parts(table, score)
     notes += remarks_on(schema, rows)
     return table, Overview(schema.names, _facts(table, groups, recipe), notes)
 
@@ -104,16 +104,16 @@ def _fold(schema: Schema, rows: Rows, groups: Array, recipe: TableRecipe) -> Fol
     return FoldedTable(schema, rows, fold_names(recipe.folds), fold, judging, recipe.halved)
 
 
-def _check_parts(table: FoldedTable, score: Score) -> None:
+def check_parts(table: FoldedTable, score: Score, trains: bool = True) -> None:
     for name in table.names:
         dataset = table.dataset(name)
         held_out = (dataset.explain, dataset.judge)
         if not all(map(len, held_out)):
             raise InputError(
                 f"Too few distinct rows: {name} cannot be halved, since so many rows are equal. "
-                "Use fewer `folds`, or `equal_rows: independent` if they are not copies."
+                "Use fewer `folds`."
             )
-        if np.ptp(dataset.train.y) == 0:
+        if trains and np.ptp(dataset.train.y) == 0:
             raise InputError(
                 f"The training rows of {name} have only one class or value: all other labels "
                 "are on one row, or on equal rows."

@@ -72,11 +72,11 @@ class Case:
 
         All methods draw from one order, so a smaller sample lies within a larger one.
         """
-        available = self.dataset.explain
+        available, cost = self.dataset.explain, max(1, model_rows_each) * self.evaluator.model.cost
         if self.explain_rows == "all":
             size = len(available)
         else:
-            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / max(1, model_rows_each)))
+            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / cost))
         order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
         self.explained = available.take(np.sort(order[:size]))
         return self.explained

@@ -13,7 +13,8 @@ from xai_audit.models.store import models_in
 
 def cases_of(job: Job) -> Iterator[Case]:
     settings, inputs = job.settings, job.inputs
-    models, second_models = models_in(inputs["models"]), models_in(inputs.get("second_models", []))
+    models = models_in(inputs["models"], job.threads)
+    second_models = models_in(inputs.get("second_models", []))
     coalitions = load(job.input("coalitions")) if inputs.get("coalitions") else {}
     for dataset in datasets_in(job.input("data"), settings["datasets"]):
         yield Case(

@@ -15,7 +15,7 @@ FEWEST_PAIRS_PER_PLAYER = 2
 MOST_SOLVER_CELLS = 20_000_000
 
 
-@method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
+@method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
 def kernel_shap(
     case: Case, *, coalitions: Annotated[int, Interval(ge=1, le=2_000_000)] | None = None
 ) -> Explanation:

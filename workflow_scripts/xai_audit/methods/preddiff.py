@@ -9,7 +9,7 @@ from xai_audit.core.types import Array, Explanation
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, table_of
 
-_preddiff_method = method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
+_preddiff_method = method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
 
 
 @_preddiff_method

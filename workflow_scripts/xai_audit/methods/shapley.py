@@ -13,7 +13,7 @@ from xai_audit.methods.game import Game, exact_values
 ORDERS = 200
 
 
-@method(Family.MASKING, kinds=["table", "ranking"], uses_coalitions=True)
+@method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
 def shapley(
     case: Case, *, orders: Annotated[int, Interval(ge=4, le=100_000)] | None = None
 ) -> Explanation:

@@ -12,7 +12,11 @@ MOST_DROPPED = 10
 
 
 def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
-    value = score.of(dataset.judge.y, model.predict(dataset.judge.x))
+    return quality_from(model.predict(dataset.judge.x), dataset, score)
+
+
+def quality_from(outputs: Array, dataset: Dataset, score: Score) -> Quality:
+    value = score.of(dataset.judge.y, outputs)
     return Quality(dataset.name, score.name, value, _baseline(dataset, score))
 
 

@@ -1,18 +1,28 @@
-"""From a job's files to models."""
+"""From a job's files to models. The plan names their modules, so that edits to them count."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from xai_audit.core.files import load
 from xai_audit.core.types import Model
-from xai_audit.models.boosted.stored import StoredModel
-from xai_audit.models.rankers.built_in import BoundRanker
-from xai_audit.models.rankers.function import FunctionRanker
+from xai_audit.models.learner import Learner
 
 
-def models_in(paths: Iterable[Path]) -> dict[str, Model]:
-    """By the name of their data set."""
-    stored: dict[str, StoredModel | BoundRanker | FunctionRanker] = {}
-    for path in paths:
-        stored |= load(path)
-    return {name: m.open() if isinstance(m, StoredModel) else m for name, m in stored.items()}
+@runtime_checkable
+class Retrainable(Protocol):
+    def learner(self, settings: dict[str, Any]) -> Learner: ...
+
+
+def models_in(paths: Iterable[Path], threads: int = 1) -> dict[str, Model]:
+    """By the name of their data set. A file holds models, or records that can `open` one."""
+    stored = {name: model for path in paths for name, model in load(path).items()}
+    models = {name: m if isinstance(m, Model) else m.open() for name, m in stored.items()}
+    for model in models.values():
+        model.threads = threads
+    return models
+
+
+def learner_of(model: Model, settings: dict[str, Any]) -> Learner:
+    assert isinstance(model, Retrainable)
+    return model.learner(settings)

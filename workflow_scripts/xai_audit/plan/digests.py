@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -18,6 +19,9 @@ LIBRARIES = {
     "pandas": ["pandas"],
     "scipy": ["scipy"],
     "sklearn": ["scikit-learn"],
+    "torch": ["torch"],
+    "transformers": ["transformers", "tokenizers"],
+    "tree_sitter_java": ["tree-sitter-java"],
     "xgboost": ["xgboost", "xgboost-cpu"],
 }
 
@@ -41,20 +45,38 @@ def code_key(script: Path, modules: tuple[str, ...] = ()) -> dict[str, str]:
 
 
 def file_digests(paths: Iterable[Path]) -> list[str]:
-    """A file is read again only if its size or one of its times has changed."""
+    """Of files or folders. One is read again only if a size or a time in it has changed."""
     digests = []
     for path in paths:
-        status = path.stat()
-        state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
-        note = STATE / "digests" / _sha256(str(path.resolve()))
+        files = _files_in(path)
+        stats = zip(files, map(os.stat, files.values()), strict=True)
+        stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
+        state, note = _sha256(repr(stamps)), STATE / "digests" / _sha256(str(path.resolve()))
         if not (note.exists() and (known := note.read_text()).startswith(state)):
-            with path.open("rb") as file:
-                known = state + hashlib.file_digest(file, "sha256").hexdigest()
+            contents = {name: _content(file) for name, file in files.items()}
+            known = state + (contents.get("") or _sha256(repr(contents)))
             note.parent.mkdir(parents=True, exist_ok=True)
             with atomically({"note": note}) as temporary:
                 temporary["note"].write_text(known)
         digests.append(known.removeprefix(state))
     return digests
+
+
+def _files_in(path: Path) -> dict[str, str]:
+    """By their names within the folder. Strings, since a corpus can hold 50,000 files."""
+    if not path.is_dir():
+        return {"": str(path)}
+    files, results = dict[str, str](), Path("results").resolve()
+    for folder, below, names in os.walk(path):
+        below[:] = sorted(n for n in below if n[0] != "." and Path(folder, n).resolve() != results)
+        found = (f"{folder}/{name}" for name in sorted(names) if name[0] != ".")
+        files |= {file.removeprefix(str(path)): file for file in filter(os.path.isfile, found)}
+    return files
+
+
+def _content(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _source_of(module: str) -> Path | None:

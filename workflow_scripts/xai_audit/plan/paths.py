@@ -1,10 +1,13 @@
-"""Where a study's sources are on disk."""
+"""Where a study's sources and parts are on disk."""
 
+import hashlib
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
-from xai_audit.config.sources import Download, Example, Source, local_path
+from xai_audit.config.base import can_name_a_file
+from xai_audit.config.sources import Download, Example, Repository, Source, local_path
 from xai_audit.core.errors import InputError, suggestion
 
 SOURCES = Path("results/_sources")
@@ -13,9 +16,26 @@ SOURCES = Path("results/_sources")
 def path_of(source: Source) -> Path:
     if isinstance(source, Download):
         return SOURCES / "downloads" / source.sha256
+    if isinstance(source, Repository):
+        return SOURCES / "checkouts" / source.commit
     if isinstance(source, Example):
         return SOURCES / "examples" / f"{source.example}.csv"
     return local_path(source)
+
+
+def path_of_model(hub_name: str) -> Path:
+    return SOURCES / "models" / hub_name.replace("/", "--")
+
+
+def part_names(datasets: list[str]) -> dict[str, list[str]]:
+    """One part per data set, under its name if that can name a file."""
+    alike = Counter(map(str.casefold, datasets))
+
+    def safe(name: str) -> str:
+        usable = can_name_a_file(name) and alike[name.casefold()] == 1
+        return name if usable else hashlib.sha256(name.encode()).hexdigest()[:12]
+
+    return {safe(name): [name] for name in datasets}
 
 
 def check_readable(path: Path) -> None:

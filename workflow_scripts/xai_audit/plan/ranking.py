@@ -1,30 +1,22 @@
 """The jobs that only a ranking study has."""
 
-import hashlib
-from collections import Counter
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from xai_audit.config.base import can_name_a_file
 from xai_audit.config.ranking import Function, RankingStudy, S2Search
-from xai_audit.plan.paths import check_readable, path_of
+from xai_audit.plan.paths import check_readable, part_names, path_of
 from xai_audit.plan.spec import Spec
 from xai_audit.plan.studies import ExplainedPlan
 
 
 class RankingPlan(ExplainedPlan[RankingStudy]):
+    model_modules = ("xai_audit.models.rankers.built_in", "xai_audit.models.rankers.function")
+
     @cached_property
     def parts(self) -> dict[str, list[str]]:
-        """One per subset, under the subset's name if that can name a file."""
-        alike = Counter(map(str.casefold, self.study.datasets))
-        return {
-            name
-            if can_name_a_file(name) and alike[name.casefold()] == 1
-            else hashlib.sha256(name.encode()).hexdigest()[:12]: [name]
-            for name in self.study.datasets
-        }
+        return part_names(self.study.datasets)
 
     @property
     def trains(self) -> bool:
@@ -47,6 +39,10 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
         teacher = "the given relevances" if self.study.relevance else "which papers are in a subset"
         return {"Ranker": f"XGBoost on match features, trained on {teacher}. It is not s2search."}
 
+    @property
+    def learner(self) -> dict[str, Any]:
+        return self.study.xgboost.model_dump() | {"seed": self.seed}
+
     def check(self) -> None:
         super().check()
         for path in (*self.model_files, *self._relevance):
@@ -66,7 +62,7 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
         return self._reading("read the papers", settings, files=self._relevance)
 
     def train_ranker(self) -> Spec:
-        settings = {"learner": self.study.xgboost.model_dump() | {"seed": self.seed}}
+        settings = {"learner": self.learner}
         return self._spec("train the ranker", settings)
 
     def prepare_subset(self, part: str) -> Spec:

@@ -1,5 +1,6 @@
 """What one job is told, and how it is started."""
 
+import hashlib
 import json
 import shlex
 from collections.abc import Mapping, Sequence
@@ -42,6 +43,7 @@ class Spec:
             "inputs": {k: [v] if isinstance(v, str) else list(v) for k, v in inputs.items()},
             "outputs": dict(outputs),
             "threads": threads,
+            "key": hashlib.sha256(self.key(rule).encode()).hexdigest(),
         }
         script = shlex.join([python, str(SCRIPTS / f"{rule}.py")])
         return f"<<< {shlex.quote(json.dumps(described))} {script}"

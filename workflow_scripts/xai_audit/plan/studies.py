@@ -4,7 +4,7 @@ rule's wildcards."""
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from xai_audit.config.catalogue import MethodChoice
 from xai_audit.config.sources import Source
@@ -48,9 +48,10 @@ class StudyPlan(Generic[S]):
         return [label for label, choice in self.methods.items() if choice.is_control]
 
     @property
-    def reference_datasets(self) -> list[str]:
-        wanted = self.study.requires(Requires.REFERENCE)
-        return [name for part in self.parts.values() for name in part if wanted]
+    def reference_datasets(self) -> list[tuple[str, int]]:
+        """Each by its part, and its number in that."""
+        parts = self.parts if self.study.requires(Requires.REFERENCE) else {}
+        return [(part, n) for part, names in parts.items() for n in range(1, len(names) + 1)]
 
     @property
     def curve_labels(self) -> list[str]:
@@ -125,6 +126,9 @@ class ImportancesPlan(StudyPlan[ImportancesStudy]):
 
 
 class ExplainedPlan(StudyPlan[E]):
+    model_modules: ClassVar[tuple[str, ...]]
+    """Where the stored models' classes are, which a job imports as it loads them."""
+
     @cached_property
     def methods(self) -> dict[str, MethodChoice]:
         return {choice.label: choice for choice in self.study.chosen_methods}
@@ -132,6 +136,11 @@ class ExplainedPlan(StudyPlan[E]):
     @property
     def score(self) -> str | None:
         return None
+
+    @property
+    def learner(self) -> dict[str, Any]:
+        """The settings with which the model is trained."""
+        raise NotImplementedError
 
     @property
     def background_rows(self) -> int | None:
@@ -144,12 +153,30 @@ class ExplainedPlan(StudyPlan[E]):
 
     def coalitions(self, part: str) -> Spec:
         doing = f"score the coalitions{self._of(part)}"
-        return self._spec(doing, self._case(part), files=self.model_files)
+        return self._model_spec(doing, self._case(part))
 
     def explain(self, label: str, part: str) -> Spec:
         return self._method_spec(
             f"explain the rows{self._of(part)} by {label}", label, self._case(part)
         )
+
+    def drop_column(self, part: str, number: str) -> Spec:
+        name = self.parts[part][int(number) - 1]
+        return self._model_spec(f"retrain {name} without each feature", self._training([name]))
+
+    def drop_cumulative(self, label: str, part: str) -> Spec:
+        settings = self._training(self.parts[part]) | {"seed": self.seed}
+        return self._model_spec(
+            f"retrain without the top features of {label}{self._of(part)}", settings
+        )
+
+    def _training(self, datasets: list[str]) -> dict[str, Any]:
+        return {"datasets": datasets, "learner": self.learner, "score": self.score}
+
+    def _model_spec(self, doing: str, settings: dict[str, Any], **more: list[Any]) -> Spec:
+        files = [*self.model_files, *more.get("files", [])]
+        modules = [*self.model_modules, *more.get("modules", [])]
+        return self._spec(doing, settings, files=files, modules=modules)
 
     def _of(self, part: str) -> str:
         return f" of {self.parts[part][0]}" if len(self.parts) > 1 else ""
@@ -173,8 +200,10 @@ class ExplainedPlan(StudyPlan[E]):
             "seed": self.seed,
         }
         name = choice.method.environment
-        files = [*self.model_files, *(Environment(name).files if name else [])]
-        return self._spec(doing, method | settings, modules=[choice.method.module], files=files)
+        files = Environment(name).files if name else []
+        return self._model_spec(
+            doing, method | settings, modules=[choice.method.module], files=files
+        )
 
 
 def templates() -> list[Path]:

@@ -9,6 +9,8 @@ from xai_audit.plan.studies import ExplainedPlan
 
 
 class TablePlan(ExplainedPlan[TableStudy]):
+    model_modules = ("xai_audit.models.boosted.stored",)
+
     @property
     def parts(self) -> dict[str, list[str]]:
         # Most methods finish a fold in less time than a job takes to start.
@@ -44,19 +46,9 @@ class TablePlan(ExplainedPlan[TableStudy]):
         return self._spec("train the model", self._training(self.study.datasets))
 
     def train_second_model(self, label: str, dataset: str) -> Spec:
-        settings = {"datasets": [dataset], "learner": self._learner}
+        settings = {"datasets": [dataset], "learner": self.learner}
         return self._method_spec(f"train the model of {label} on {dataset}", label, settings)
 
-    def drop_column(self, dataset: str) -> Spec:
-        return self._spec(f"retrain {dataset} without each column", self._training([dataset]))
-
-    def drop_cumulative(self, label: str, part: str) -> Spec:
-        settings = self._training(self.parts[part]) | {"seed": self.seed}
-        return self._spec(f"retrain without the top features of {label}", settings)
-
     @property
-    def _learner(self) -> dict[str, Any]:
+    def learner(self) -> dict[str, Any]:
         return self.study.xgboost.model_dump() | {"seed": self.seed}
-
-    def _training(self, datasets: list[str]) -> dict[str, Any]:
-        return {"datasets": datasets, "learner": self._learner, "score": self.score}

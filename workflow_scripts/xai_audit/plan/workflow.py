@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from xai_audit.config.root import read_config
-from xai_audit.config.sources import Download
+from xai_audit.config.sources import Download, Repository, Source
 from xai_audit.core.errors import InputError
 from xai_audit.plan.ranking import RankingPlan
 from xai_audit.plan.spec import Spec
 from xai_audit.plan.studies import ImportancesPlan, StudyPlan, templates
 from xai_audit.plan.table import TablePlan
+from xai_audit.plan.text import TextPlan
 
 PLANS: dict[str, type[StudyPlan[Any]]] = {
     "table": TablePlan,
     "ranking": RankingPlan,
+    "text": TextPlan,
     "importances": ImportancesPlan,
 }
 
@@ -39,6 +41,10 @@ class Plan:
             except InputError as error:
                 raise InputError(f"Error in {plan.name}: {error}") from error
 
+    @property
+    def _sources(self) -> list[Source]:
+        return [source for plan in self.studies.values() for source in plan.sources]
+
     def pattern(self, *kinds: str) -> str:
         """A regular expression for the names of the studies of these kinds, or of all."""
         names = [n for n, plan in self.studies.items() if plan.study.kind in kinds or not kinds]
@@ -50,9 +56,15 @@ class Plan:
         return getattr(owner, rule)(**rest)
 
     def download(self, sha256: str) -> Spec:
-        sources = (source for plan in self.studies.values() for source in plan.sources)
-        url = next(s.url for s in sources if isinstance(s, Download) and s.sha256 == sha256)
+        url = next(s.url for s in self._sources if isinstance(s, Download) and s.sha256 == sha256)
         return Spec("download", {"url": url, "sha256": sha256})
+
+    def checkout(self, commit: str) -> Spec:
+        git = next(s.git for s in self._sources if isinstance(s, Repository) and s.commit == commit)
+        return Spec("fetch a corpus", {"git": git, "commit": commit})
+
+    def fetch_model(self, name: str) -> Spec:
+        return Spec("fetch a model", {"name": name.replace("--", "/")})
 
     def example(self, name: str) -> Spec:
         return Spec(f"write the example {name}", {"name": name})

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xai_audit.core.errors import count
+from xai_audit.core.errors import count, listing
 from xai_audit.core.scores import SCORES
 from xai_audit.metrics.reference import self_agreement
 from xai_audit.verdict.summary import Summary
@@ -12,11 +12,12 @@ WEAK_AGREEMENT = 0.3
 
 def doubts_about(summary: Summary) -> list[str]:
     evidence, doubts = summary.evidence, []
-    gains = [SCORES[q.score].loss(q.value, q.baseline) for q in summary.qualities]
-    if gains and np.mean(gains) <= 0:
+    weak = [q for q in summary.qualities if SCORES[q.score].loss(q.value, q.baseline) <= 0]
+    for score in dict.fromkeys(quality.score for quality in weak):
+        where = listing(quality.dataset for quality in weak if quality.score == score)
         doubts.append(
-            "The model scores no better than a constant prediction, so its explanations describe "
-            "the model and say nothing of the data."
+            f"By {score}, the model is no better than {SCORES[score].baseline} on {where}. "
+            "Its explanations describe the model, and may say nothing of the data."
         )
     if len(evidence.datasets) < 3:
         doubts.append(

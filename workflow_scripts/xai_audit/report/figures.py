@@ -189,4 +189,4 @@ def _similarity(summary: Summary, colours: dict[str, str]) -> Drawn:
 
 
 def _whole_model_score(summary: Summary) -> float:
-    return float(np.mean([quality.value for quality in summary.qualities]))
+    return float(np.mean([q.value for q in summary.qualities if q.score == summary.evidence.score]))

@@ -14,6 +14,7 @@ import numpy as np
 from xai_audit.core.orders import most_important_first, tie_breaks
 from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Array, Finding, Overview
+from xai_audit.data.folded import fold_names
 from xai_audit.report.captions import Caption
 from xai_audit.report.doubts import doubts_about
 from xai_audit.report.rules import common_rules
@@ -57,7 +58,7 @@ def study_page(
         name=name,
         facts=overview.facts | model | _model_facts(summary),
         doubts=doubts_about(summary),
-        notes=overview.notes,
+        notes=overview.notes + [note for quality in summary.qualities for note in quality.notes],
         summary=summary,
         metrics={metric: line for metric, line in metrics.items() if metric in summary.measures},
         leaders={
@@ -103,14 +104,19 @@ def number(value: float) -> str:
 
 
 def _model_facts(summary: Summary) -> dict[str, str]:
-    if not summary.qualities:
-        return {}
-    score = SCORES[summary.qualities[0].score]
-    value, baseline = np.mean([(q.value, q.baseline) for q in summary.qualities], axis=0)
-    return {
-        "Model's score": f"{score.name} {number(value)} on held-out rows, against "
-        f"{number(baseline)} for a constant prediction ({score.better} is better)"
-    }
+    """Each score beside a constant prediction's. Folds are averaged, and corpora kept apart."""
+    facts = {}
+    for name in dict.fromkeys(quality.score for quality in summary.qualities):
+        own = [quality for quality in summary.qualities if quality.score == name]
+        apart = len(own) > 1 and [quality.dataset for quality in own] != fold_names(len(own))
+        groups = {f"{q.dataset} ": [q] for q in own} if apart else {"": own}
+        means = {k: np.mean([(q.value, q.baseline) for q in g], axis=0) for k, g in groups.items()}
+        constant = SCORES[name].baseline
+        compared = (
+            f"{k}{number(a)}, against {number(b)} for {constant}" for k, (a, b) in means.items()
+        )
+        facts[f"Held-out {name}"] = f"{'; '.join(compared)} ({SCORES[name].better} is better)"
+    return facts
 
 
 def _top_features(values: Array, features: list[str], seed: int) -> list[tuple[str, float]]:

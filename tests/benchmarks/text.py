@@ -1,0 +1,139 @@
+"""Huang's four methods on a small BERT, by comment, code and import."""
+
+import itertools
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.tables import SCRATCH
+from benchmarks.timing import CORES, Comparison, by_turns
+from builders import case_of
+from texts import planted
+from xai_audit.core.scores import explained_output
+from xai_audit.methods.game import coalitions_of
+from xai_audit.methods.kernel_shap import kernel_shap
+from xai_audit.methods.preddiff import mean_centroid_preddiff, preddiff
+from xai_audit.methods.shapley import shapley
+
+MODEL = "google/bert_uncased_L-2_H-128_A-2"
+PEER_BATCH = 8
+
+
+def corpora(data):
+    from xai_audit.data.corpus import read_java, read_text_table
+
+    if data:
+        cwes = [15, 23, 36, 78, 80, 81, 83, 89, 500, 566, 601, 643, 690, 789]
+        return {
+            n: read_java(data / "java" / n, False, cwes, 0.1, None) for n in ("juliet", "owasp")
+        }
+    table = planted(1000)
+    table[["first", "middle", "last"]] *= 15
+    table.to_csv(path := Path(SCRATCH.name, "texts.csv"), index=False)
+    return {"generated": read_text_table(path, "label", [], None)}
+
+
+def text(data):
+    from xai_audit.data.text_sets import TextRecipe, prepare_texts
+    from xai_audit.models.hub import fetch
+
+    fetch(MODEL, folder := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
+    for dataset, texts in prepare_texts(corpora(data), TextRecipe())[0]:
+        yield _text(dataset, texts, folder)
+
+
+def _text(dataset, texts, folder):
+    import shap
+    import torch
+    import transformers
+    from sklearn.mixture import GaussianMixture
+
+    from xai_audit.models.text.classifier import TextClassifier, load_network
+    from xai_audit.models.text.tokens import Tokens
+
+    rows, tokens = dataset.explain, Tokens.of(texts, folder, None)
+    network = load_network(folder, tokens, num_labels=len(dataset.schema.classes)).eval()
+    tokenizer, parts = transformers.AutoTokenizer.from_pretrained(folder), range(rows.x.shape[1])
+
+    def ours():
+        torch.set_num_threads(1)
+        model = TextClassifier(lambda: network, Tokens.of(texts, folder, None))
+        model.threads = CORES
+        case = case_of(dataset, model, explain_rows="all", threads=CORES)
+        case.coalitions = coalitions_of(case)
+        methods = (shapley, kernel_shap, preddiff, mean_centroid_preddiff)
+        found = [method.explain(case).explanation.importance for method in methods]
+        return found[0]
+
+    # The peer gets each part as it was cut, so that both sides explain the same game.
+    cut = [
+        [tokenizer.decode(tokens.flat[tokens.starts[n] : tokens.starts[n + 1]]) for n in pieces]
+        for pieces in tokens.pieces_of(rows.x)
+    ]
+
+    @torch.inference_mode()
+    def outputs(joined, y):
+        logits = np.concatenate(
+            [
+                network(
+                    **tokenizer(
+                        joined[s : s + PEER_BATCH],
+                        padding=True,
+                        truncation=True,
+                        max_length=512,
+                        return_tensors="pt",
+                    )
+                ).logits
+                for s in range(0, len(joined), PEER_BATCH)
+            ]
+        )
+        return explained_output(
+            dataset.schema.task, np.diff(logits) if logits.shape[1] == 2 else logits, y
+        )
+
+    def worth(kept):
+        return outputs([" ".join(row[part] for part in kept) for row in cut], rows.y)
+
+    def differences():
+        whole = worth(parts)
+        return whole, [np.abs(whole - worth([p for p in parts if p != gone])) for gone in parts]
+
+    def kernel(row, label):
+        def masked(masks):
+            return outputs([" ".join(itertools.compress(row, mask)) for mask in masks], label)
+
+        explainer = shap.KernelExplainer(masked, np.zeros((1, len(row))))
+        return explainer.shap_values(np.ones(len(row)), l1_reg=0, silent=True)
+
+    def theirs():
+        torch.set_num_threads(CORES)
+        table = {
+            c: worth(c)
+            for size in range(len(parts) + 1)
+            for c in itertools.combinations(parts, size)
+        }
+        values = [
+            sum(
+                (table[tuple(sorted((*c, p)))] - v) / len(parts) / math.comb(len(parts) - 1, len(c))
+                for c, v in table.items()
+                if p not in c
+            )
+            for p in parts
+        ]
+        for row, label in zip(cut, rows.y, strict=True):
+            kernel(row, label)
+        differences()
+        whole, changes = differences()
+        for change in changes:
+            GaussianMixture(2).fit(np.column_stack([change, whole]))
+        return np.abs(values).mean(axis=1)
+
+    (peer_seconds, expected), (seconds, found) = by_turns(theirs, ours, rounds=1)
+    check = f"Shapley importances within {np.abs(found - expected).max():.0e}"
+    work = f"Four methods on {len(rows)} texts of {dataset.name}"
+    return Comparison(work, "shap and plain loops", peer_seconds, seconds, check)
+
+
+BENCHMARKS = [text]

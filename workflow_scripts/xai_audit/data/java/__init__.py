@@ -1,0 +1,1 @@
+"""Java sources as a corpus. They are only parsed, never built or run."""

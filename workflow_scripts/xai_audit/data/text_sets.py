@@ -1,0 +1,111 @@
+"""From corpora to data sets. A part of a text is its row's number, or missing if it is empty."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xai_audit.core.errors import InputError, listing, suggestion
+from xai_audit.core.scores import score_for
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Array, Dataset, Feature, Overview, Rows, Schema
+from xai_audit.data.corpus import Corpus
+from xai_audit.data.encoding import MOST_CLASSES
+from xai_audit.data.folded import FoldedTable, fold_names
+from xai_audit.data.near_copies import group_near_copies
+from xai_audit.data.split import folds_and_halves
+from xai_audit.data.table import FEWEST_ROWS_PER_FOLD, SINGLE_SPLIT_PARTS, check_parts
+
+
+@dataclass(frozen=True)
+class TextRecipe:
+    seed: int = 0
+    folds: int = 1
+    halved: bool = True
+    score: str | None = None
+    classes: list[str] | None = None
+    """Those of a model that is already fine-tuned, in the order of its outputs."""
+
+
+def prepare_texts(
+    corpora: Mapping[str, Corpus], recipe: TextRecipe
+) -> tuple[list[tuple[Dataset, list[list[str]]]], Overview]:
+    """Each data set with its corpus's texts."""
+    parts, prepared, facts, notes = next(iter(corpora.values())).parts, [], {}, []
+    for name, corpus in corpora.items():
+        if set(corpus.parts) != set(parts):
+            raise InputError(f"{name} has the parts {listing(corpus.parts)}, not {listing(parts)}.")
+        order = [corpus.parts.index(part) for part in parts]
+        corpus = replace(
+            corpus, parts=parts, texts=[[row[c] for c in order] for row in corpus.texts]
+        )
+        groups, similarity = group_near_copies(corpus.essences, corpus.families)
+        prepared += [(dataset, corpus.texts) for dataset in _split(name, corpus, groups, recipe)]
+        sizes = (f"{label} {size:,}" for label, size in Counter(corpus.labels).most_common())
+        facts[f"Corpus {name}"] = (
+            f"{len(groups):,} texts: {listing(sizes)}. They form {groups.max() + 1:,} groups of "
+            f"near-copies, at a similarity of {similarity:g}, and no group is split."
+        )
+        notes += [f"{name}: {note}" for note in corpus.notes]
+    whole = "Each corpus" if recipe.classes else "The held-out 20% of each corpus"
+    facts["Data sets"] = f"{recipe.folds} folds" if recipe.folds > 1 else whole
+    return prepared, Overview(parts, facts, notes)
+
+
+def _split(name: str, corpus: Corpus, groups: Array, recipe: TextRecipe) -> Iterator[Dataset]:
+    schema, rows = _encode(name, corpus, recipe)
+    trains = recipe.classes is None
+    hands = SINGLE_SPLIT_PARTS if trains and recipe.folds == 1 else recipe.folds
+    needed = hands * (FEWEST_ROWS_PER_FOLD if trains else 1 + recipe.halved)
+    if groups.max() + 1 < needed:
+        raise InputError(
+            f"Too few texts in {name}: {groups.max() + 1} that are not near-copies of each other, "
+            f"and `folds: {recipe.folds}` needs {needed}."
+        )
+    fold, judging = folds_and_halves(groups, rows.y.astype(int), hands, stream(recipe.seed, name))
+    names = fold_names(recipe.folds) if recipe.folds > 1 else [name]
+    table = FoldedTable(schema, rows, names, fold, judging, recipe.halved)
+    check_parts(table, score_for(schema.task, recipe.score), trains)
+    for dataset in map(table.dataset, names):
+        # A given model has no training rows here, and the corpus stands in for their class shares.
+        yield dataset if trains else replace(dataset, train=rows)
+
+
+def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows]:
+    classes = recipe.classes or sorted(set(corpus.labels))
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        raise InputError(
+            f"{name} has only one class, {classes[0]!r}. There is nothing to learn."
+            if len(classes) < 2
+            else f"{name} has {len(classes):,} classes. The limit is {MOST_CLASSES:,}."
+        )
+    position = {label: _position(name, label, classes) for label in set(corpus.labels)}
+    present = np.array([list(map(bool, row)) for row in corpus.texts])
+    if not present.any():
+        raise InputError(f"Every text of {name} is empty.")
+    x = np.where(present, np.arange(len(present))[:, None], np.nan)
+    features = [Feature(p, [], not c.any()) for p, c in zip(corpus.parts, present.T, strict=True)]
+    schema = Schema(
+        features, "binary" if len(classes) == 2 else "multiclass", classes, optional=True
+    )
+    if schema.task not in (score := score_for(schema.task, recipe.score)).tasks:
+        raise InputError(
+            f"The score {score.name} does not fit the {len(classes)} classes of {name}."
+        )
+    y = np.array([position[label] for label in corpus.labels], dtype=float)
+    return schema, Rows(x, y, np.array(corpus.ids))
+
+
+def _position(name: str, label: str, classes: list[str]) -> int:
+    if label in classes:
+        return classes.index(label)
+    folded = [other.casefold() for other in classes]
+    if label.casefold() in folded:
+        return folded.index(label.casefold())
+    if label.isdecimal() and int(label) < len(classes):
+        return int(label)
+    raise InputError(
+        f"The model has no class {label!r}, which {name} holds. {suggestion(label, classes)} List "
+        "its outputs' labels in order under `classes`, or set `fine_tune: true`."
+    )

@@ -1,0 +1,98 @@
+"""The adapter for a transformer."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xai_audit.core.progress import Progress
+from xai_audit.core.types import Array, Model
+from xai_audit.models.hub import from_pretrained
+from xai_audit.models.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from xai_audit.models.text.fine_tuning import FineTuner
+
+# On a CPU, a batch that fits the cache is quicker than a larger one.
+BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
+MOST_PADDING = 0.1
+
+
+class TextClassifier(Model):
+    cost = 100
+
+    def __init__(self, load: Callable[[], Any], tokens: Tokens) -> None:
+        """The network is loaded when first asked, since most jobs only read the coalitions."""
+        self.tokens, self._network, self._one_at_a_time = tokens, cache(load), threading.Lock()
+
+    def predict(self, x: Array) -> Array:
+        """Scores equal inputs once, in batches of like length."""
+        import torch
+
+        from xai_audit.models.devices import Batches
+
+        inputs, which = np.unique(self.tokens.pieces_of(x), axis=0, return_inverse=True)
+        progress = Progress(len(inputs), "texts")
+
+        @torch.inference_mode()
+        def score(rows: Sequence[int]) -> list[Array]:
+            found = logits_of(network, self.tokens.batch(inputs[rows])).cpu().numpy()
+            progress.advance(len(rows))
+            return list(found)
+
+        with self._one_at_a_time:
+            network = self._network().eval()
+            batches = list(_batches(self.tokens.lengths(inputs), BATCH_TOKENS[network.device.type]))
+            logits = np.empty((len(inputs), network.config.num_labels))
+            logits[np.concatenate(batches)] = Batches(network.device, self.threads).map(
+                score, batches
+            )
+        return (np.diff(logits) if logits.shape[1] == 2 else logits)[which]
+
+    def learner(self, settings: dict[str, Any]) -> "FineTuner":
+        from xai_audit.models.text.fine_tuning import FineTuner
+
+        return FineTuner(self.tokens, **settings)
+
+
+@dataclass(frozen=True)
+class StoredClassifier:
+    folder: str
+    tokens: Tokens
+
+    def open(self) -> TextClassifier:
+        return TextClassifier(partial(load_network, Path(self.folder), self.tokens), self.tokens)
+
+
+def load_network(folder: Path, tokens: Tokens, **options: Any) -> Any:
+    """In 32-bit floats, on a GPU where there is one."""
+    import torch
+
+    from xai_audit.models.devices import choose_device
+
+    kind = "AutoModelForSequenceClassification"
+    network = from_pretrained(kind, folder, dtype=torch.float32, **options)
+    if network.config.pad_token_id is None:
+        network.config.pad_token_id = tokens.frame.pad
+    return network.to(choose_device())
+
+
+def logits_of(network: Any, batch: dict[str, Array]) -> Any:
+    import torch
+
+    tensors = {name: torch.from_numpy(lines).to(network.device) for name, lines in batch.items()}
+    return network(**tensors).logits
+
+
+def _batches(lengths: Array, budget: int) -> Iterator[list[int]]:
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        longest = lengths[order[0]]
+        rows = order[: max(1, budget // longest)]
+        rows = rows[lengths[rows] >= (1 - MOST_PADDING) * longest - 8]
+        yield rows.tolist()
+        order = order[len(rows) :]

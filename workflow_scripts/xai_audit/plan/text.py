@@ -1,0 +1,107 @@
+"""The jobs that only a text study has."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from xai_audit.config.sources import Repository
+from xai_audit.config.text import TextStudy
+from xai_audit.core.environments import Environment, Extra
+from xai_audit.core.errors import InputError, count
+from xai_audit.data.header import Dialect, read_header
+from xai_audit.plan.paths import check_readable, part_names, path_of, path_of_model
+from xai_audit.plan.spec import Spec
+from xai_audit.plan.studies import ExplainedPlan
+
+TORCH = Extra("torch", ("torch", "transformers", "tree_sitter_java"))
+
+
+class TextPlan(ExplainedPlan[TextStudy]):
+    model_modules = ("xai_audit.models.text.classifier",)
+
+    @cached_property
+    def parts(self) -> dict[str, list[str]]:
+        return part_names(self.study.datasets)
+
+    @property
+    def installs(self) -> list[Environment | Extra]:
+        return [*super().installs, TORCH]
+
+    @property
+    def score(self) -> str | None:
+        return self.study.score
+
+    @property
+    def base_model(self) -> Path:
+        return Path(self.study.model_folder or path_of_model(self.study.model))
+
+    @property
+    def model_files(self) -> list[Path]:
+        return [self.base_model] if self.study.model_folder else []
+
+    @property
+    def learner(self) -> dict[str, Any]:
+        return self.study.training.model_dump() | {"base": str(self.base_model), "seed": self.seed}
+
+    @property
+    def model_facts(self) -> dict[str, str]:
+        name = self.base_model.name if self.study.model_folder else self.study.model
+        return {
+            "Model": name + (", fine-tuned per data set" if self.study.fine_tunes else ", as given")
+        }
+
+    def check(self) -> None:
+        study = self.study
+        for need in self.installs:
+            need.check()
+        for source in self.sources:
+            if isinstance(source, Repository) or (path := path_of(source)).is_dir():
+                continue
+            if isinstance(source, str):
+                check_readable(path)
+            if study.target is None:
+                raise InputError(f"`target` must name the column of labels in {source}.")
+            if isinstance(source, str):
+                read_header(path, Dialect(study.encoding), [study.target], study.ignore)
+        outputs = len(study.card.classes)
+        if study.fine_tunes:
+            return
+        if not study.card.classifies:
+            raise InputError(
+                f"{study.model} is not a sequence classifier, so it must be fine-tuned."
+            )
+        if self.reference_datasets or self.curve_labels:
+            raise InputError("Those metrics retrain the model, which needs `fine_tune: true`.")
+        if study.classes and len(study.classes) != outputs:
+            listed = count(len(study.classes), "label")
+            raise InputError(f"`classes` lists {listed}, but {study.model} has {outputs} classes.")
+
+    def read_texts(self) -> Spec:
+        study = self.study
+        recipe = {
+            "seed": self.seed,
+            "folds": study.fold_count,
+            "halved": study.explain_rows != "all",
+            "score": study.score,
+            "classes": None if study.fine_tunes else study.classes or study.card.classes,
+        }
+        settings = {
+            "corpora": list(study.data),
+            "parts": list(self.parts),
+            "recipe": recipe,
+            "table": study.model_dump(include={"target", "ignore", "encoding"}),
+            "java": study.model_dump(
+                include={"keep_leaks", "juliet_cwes", "rare_share", "encoding"}
+            ),
+        }
+        return self._reading("read and split the texts", settings)
+
+    def fine_tune(self, part: str) -> Spec:
+        settings = {"part": part, "max_tokens": self.study.max_tokens, "learner": self.learner}
+        return self._spec(f"fine-tune on {self.parts[part][0]}", settings, files=self.model_files)
+
+    def prepare_classifier(self, part: str) -> Spec:
+        settings = {"part": part, "max_tokens": self.study.max_tokens, "score": self.score}
+        return self._spec(
+            f"assess the model on {self.parts[part][0]}", settings, files=self.model_files
+        )
