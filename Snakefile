@@ -13,6 +13,7 @@ include: "rules/data.smk"
 include: "rules/train.smk"
 include: "rules/explain.smk"
 include: "rules/retrain.smk"
+include: "rules/images.smk"
 include: "rules/evaluate.smk"
 include: "rules/report.smk"
 

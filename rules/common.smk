@@ -10,7 +10,9 @@ sys.path.insert(0, f"{workflow.current_basedir}/../workflow_scripts")
 
 from xai_audit.config.files import read_yaml
 from xai_audit.core.errors import InputError
+from xai_audit.metrics.base import Requires
 from xai_audit.plan import outcome
+from xai_audit.plan.explained import CHANCE
 from xai_audit.plan.paths import path_of
 from xai_audit.plan.workflow import Plan
 
@@ -34,6 +36,7 @@ wildcard_constraints:
     part="[^/]+",
     dataset="[^/]+",
     name="[^/]+",
+    shard="[0-9]+",
 
 
 def job(rule_name):
@@ -72,83 +75,19 @@ def study_of(wildcards):
     return plan.studies[wildcards.study]
 
 
-def source_files(wildcards):
-    # The user's files count by their content, which is in the job's key, and not by their date.
+def judging_threads(wildcards):
     study = study_of(wildcards)
-    paths = map(path_of, study.sources)
-    return [ancient(str(path)) if path in study.own_files else str(path) for path in paths]
+    return share_of_cores(
+        len(study.parts) * (1 if wildcards.label == CHANCE else len(study.methods))
+    )
 
 
-def second_models(wildcards):
-    study = study_of(wildcards)
-    wanted = study.methods[wildcards.label].method.train_second_model
-    datasets = study.parts[wildcards.part] if wanted else []
-    return expand(rules.train_second_model.output.model, dataset=datasets, **wildcards)
-
-
-def trained_ranker(wildcards):
-    return rules.train_ranker.output.ranker if study_of(wildcards).trains else []
-
-
-def base_model(wildcards):
-    study = study_of(wildcards)
-    return ancient(str(study.base_model)) if study.model_files else str(study.base_model)
-
-
-def classifier(wildcards):
-    if study_of(wildcards).study.fine_tunes:
-        return "results/{study}/models/{part}"
-    return base_model(wildcards)
+def is_kind(wildcards, *kinds):
+    return study_of(wildcards).study.kind in kinds
 
 
 def models_environment(wildcards):
-    return "../envs/torch.yaml" if study_of(wildcards).study.kind == "text" else "../envs/core.yaml"
+    return "../envs/torch.yaml" if is_kind(wildcards, "text") else "../envs/core.yaml"
 
 
-def shared_coalitions(wildcards):
-    wanted = study_of(wildcards).methods[wildcards.label].method.uses_coalitions
-    return rules.coalitions.output.coalitions if wanted else []
-
-
-def all_findings(wildcards):
-    study = study_of(wildcards)
-    if not study.methods:
-        return rules.read_importances.output.findings
-    return expand(
-        rules.explain.output.findings, label=study.methods, part=study.parts, study=study.name
-    )
-
-
-def all_qualities(wildcards):
-    study = study_of(wildcards)
-    if study.study.kind == "text":
-        return expand(rules.prepare_classifier.output.qualities, part=study.parts, **wildcards)
-    return "results/{study}/work/qualities.zip" if study.trains else []
-
-
-def all_references(wildcards):
-    return [
-        rules.drop_column.output.reference.format(study=wildcards.study, part=part, number=number)
-        for part, number in study_of(wildcards).reference_datasets
-    ]
-
-
-def all_curves(wildcards):
-    study = study_of(wildcards)
-    return expand(
-        rules.drop_cumulative.output.curves,
-        label=study.curve_labels,
-        part=study.parts,
-        study=study.name,
-    )
-
-
-def final_outputs(wildcards):
-    retrained = [name for name, study in plan.studies.items() if study.reference_datasets]
-    return [
-        rules.index.output.page,
-        *expand(rules.report.output.page, study=plan.studies),
-        *expand(rules.collect.output.table, study=plan.studies),
-        *expand(rules.evaluate.output, study=plan.studies),
-        *expand(rules.tabulate_reference.output.table, study=retrained),
-    ]
+include: "inputs.smk"

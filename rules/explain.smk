@@ -54,6 +54,8 @@ rule collect:
         findings="results/{study}/work/findings.zip",
     log:
         "results/{study}/logs/collect.log",
+    wildcard_constraints:
+        study=plan.pattern("table", "ranking", "text", "importances"),
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -3,7 +3,12 @@ rule figures:
         findings="results/{study}/work/findings.zip",
         summary="results/{study}/work/summary.zip",
     output:
-        folder=directory("results/{study}/figures"),
+        folder=report(
+            directory("results/{study}/figures"),
+            patterns=["{figure}.svg"],
+            category="{study}",
+            subcategory="Figures",
+        ),
         captions="results/{study}/work/captions.zip",
     log:
         "results/{study}/logs/figures.log",
@@ -27,8 +32,9 @@ rule report:
         summary="results/{study}/work/summary.zip",
         figures="results/{study}/figures",
         captions="results/{study}/work/captions.zip",
+        made=made_sources,
     output:
-        page="results/{study}/report.html",
+        page=report("results/{study}/report.html", category="{study}"),
     log:
         "results/{study}/logs/report.log",
     conda:
@@ -47,7 +53,7 @@ rule report:
 rule index:
     input:
         overviews=expand("results/{study}/work/overview.zip", study=plan.studies),
-        reports=expand("results/{study}/report.html", study=plan.studies),
+        summaries=expand("results/{study}/work/summary.zip", study=plan.studies),
     output:
         page="results/index.html",
     log:

@@ -23,15 +23,15 @@ rule drop_cumulative:
     input:
         data="results/{study}/work/data/{part}.zip",
         models="results/{study}/work/models/{part}.zip",
-        findings="results/{study}/work/findings/{label}/{part}.zip",
+        findings=judged_findings,
     output:
-        curves="results/{study}/work/curves/{label}/{part}.zip",
+        retrained="results/{study}/work/retrained/{label}/{part}.zip",
     log:
         "results/{study}/logs/drop_cumulative/{label}/{part}.log",
     priority: 10
     conda:
         models_environment
-    threads: lambda wildcards: share_of_cores(len(study_of(wildcards).curve_labels))
+    threads: judging_threads
     resources:
         **needs(1000, per_input_mb=15, minutes=240),
     params:

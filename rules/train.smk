@@ -91,7 +91,7 @@ rule fetch_model:
 rule fine_tune:
     input:
         texts="results/{study}/work/texts",
-        base=base_model,
+        base=model_folder,
     output:
         model=directory("results/{study}/models/{part}"),
     log:

@@ -4,7 +4,7 @@ from xai_audit.report.importance_tables import write_importances
 
 
 def collect(job: Job) -> None:
-    findings = [finding.in_brief() for path in job.inputs["findings"] for finding in load(path)]
+    findings = job.load_all("findings")
     write_importances(job.outputs["table"], load(job.input("overview")).features, findings)
     save(job.outputs["findings"], findings)
 

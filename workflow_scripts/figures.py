@@ -1,6 +1,6 @@
 from xai_audit.core.files import load, save
 from xai_audit.core.job import Job, run
-from xai_audit.report.figures import draw_all
+from xai_audit.report.figures.drawing import draw_all
 
 
 def figures(job: Job) -> None:

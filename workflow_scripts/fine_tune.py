@@ -10,10 +10,11 @@ def fine_tune(job: Job) -> None:
     prepared = job.input("texts") / f"{settings['part']}.zip"
     dataset, texts = load(prepared)
     tuner = FineTuner(Tokens.of(texts, base, settings["max_tokens"]), **settings["learner"])
-    with job.checkpoint("model", depends_on=[prepared, *sorted(base.glob("*.*"))]) as checkpoint:
-        network = tuner.train(dataset.schema, dataset.train.x, dataset.train.y, checkpoint)
-        network.save_pretrained(job.outputs["model"])
-        from_pretrained("AutoTokenizer", base).save_pretrained(job.outputs["model"])
+    checkpoint = job.sidecar("model", depends_on=[prepared, base])
+    network = tuner.train(dataset.schema, dataset.train.x, dataset.train.y, checkpoint)
+    network.save_pretrained(job.outputs["model"])
+    from_pretrained("AutoTokenizer", base).save_pretrained(job.outputs["model"])
+    checkpoint.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

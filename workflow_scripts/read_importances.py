@@ -5,7 +5,7 @@ from xai_audit.core.registry import defined_in
 from xai_audit.data import importances
 from xai_audit.data.header import Dialect
 from xai_audit.metrics.base import Metric
-from xai_audit.verdict.summary import gather
+from xai_audit.verdict.evidence import gather
 
 
 def read_importances(job: Job) -> None:

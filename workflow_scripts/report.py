@@ -1,17 +1,15 @@
+from xai_audit.core.digests import digest_of
 from xai_audit.core.files import load
 from xai_audit.core.job import Job, run
-from xai_audit.report.page import study_page
+from xai_audit.report.study_page import Described, study_page
 
 
 def report(job: Job) -> None:
-    page = study_page(
-        load(job.input("overview")),
-        job.load_all("findings"),
-        load(job.input("summary")),
-        job.load_all("captions"),
-        job.input("figures"),
-        **job.settings,
-    )
+    described = Described(**job.settings)
+    described.provenance["SHA-256"] |= {str(path): digest_of(path) for path in job.inputs["made"]}
+    overview, summary = load(job.input("overview")), load(job.input("summary"))
+    findings, captions = job.load_all("findings"), job.load_all("captions")
+    page = study_page(described, overview, findings, summary, captions, job.input("figures"))
     job.outputs["page"].write_text(page, encoding="utf-8")
 
 

@@ -1,20 +1,23 @@
+import time
+
 from xai_audit.core.files import save
 from xai_audit.core.job import Job, run
-from xai_audit.core.registry import defined_in
 from xai_audit.core.seeds import stream
+from xai_audit.core.types import Effort
 from xai_audit.data.store import datasets_in
-from xai_audit.methods.base import Method
+from xai_audit.methods.base import method_of
 from xai_audit.models.boosted.stored import StoredModel, learner_for
 
 
 def train_second_model(job: Job) -> None:
-    settings = job.settings
-    train = defined_in(settings["module"], Method)[settings["method"]].train_second_model
+    settings, train = job.settings, method_of(job.settings).train_second_model
     assert train is not None
     (dataset,) = datasets_in(job.input("data"), settings["datasets"])
     rng = stream(settings["seed"], "second model", settings["label"], dataset.name)
-    model = train(dataset, learner_for(settings["learner"]), rng, **settings["parameters"])
-    save(job.outputs["model"], {dataset.name: StoredModel.of(model)})
+    learner, started = learner_for(settings["learner"]), time.perf_counter()
+    model = train(dataset, learner, rng, **settings["parameters"])
+    effort = Effort(seconds=time.perf_counter() - started)
+    save(job.outputs["model"], [dataset.name, StoredModel.of(model), effort])
 
 
 if __name__ == "__main__":

@@ -37,9 +37,9 @@ def corpora(data):
 
 def text(data):
     from xai_audit.data.text_sets import TextRecipe, prepare_texts
-    from xai_audit.models.hub import fetch
+    from xai_audit.models.downloads import fetch_from_hub
 
-    fetch(MODEL, folder := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
+    fetch_from_hub(MODEL, folder := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
     for dataset, texts in prepare_texts(corpora(data), TextRecipe())[0]:
         yield _text(dataset, texts, folder)
 

@@ -30,7 +30,9 @@ def main() -> None:
         "otherwise. See `snakemake --help` for the options, such as --dry-run.",
         allow_abbrev=False,
     )
-    commands.add_parser("methods", help="list the explanation methods")
+    runner.add_argument("--check", action="store_true", help="fail if a method misses a threshold")
+    lister = commands.add_parser("methods", help="list the explanation methods")
+    lister.add_argument("file", type=Path, nargs="?", help="a config, to see which fit its studies")
     # For `make run`, which installs what a config needs.
     commands.add_parser("installs").add_argument("file", type=Path, nargs="?")
     chosen, rest = parser.parse_known_args()

@@ -36,6 +36,23 @@ class MethodChoice:
     def is_control(self) -> bool:
         return self.method.family is Family.CONTROL
 
+    @property
+    def described(self) -> dict[str, Any]:
+        """As a job is told of it."""
+        method = self.method
+        return {
+            "module": method.module,
+            "method": method.name,
+            "label": self.label,
+            "parameters": self.parameters,
+        }
+
+
+def choose_method_or_family(given: Any) -> MethodChoice | Family:
+    if isinstance(given, dict) and set(given) == {"family"}:
+        return Family[one_of("family", given["family"], [f.name.lower() for f in Family]).upper()]
+    return choose_method(given)
+
 
 def choose_method(given: Any) -> MethodChoice:
     """Read a method's name, or a mapping of `name`, `as` and the method's own parameters."""

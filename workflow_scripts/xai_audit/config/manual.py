@@ -11,6 +11,7 @@ from xai_audit.config.catalogue import all_methods, all_metrics
 from xai_audit.config.ranking import S2Search
 from xai_audit.config.root import KINDS, Config
 from xai_audit.config.sources import Download, Example, Repository
+from xai_audit.config.studies import Report
 from xai_audit.config.text import Training
 
 _OPENING = """\
@@ -37,6 +38,7 @@ def manual() -> str:
     sections: dict[str, type[Settings]] = {
         "Top level": Config,
         **{f"`kind: {kind}`": study for kind, study in KINDS.items()},
+        "`report`": Report,
         "`xgboost`": XGBoost,
         "`training`": Training,
         "`model: {s2search}`": S2Search,

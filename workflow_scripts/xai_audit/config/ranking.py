@@ -1,6 +1,5 @@
 """A study of a ranker of papers."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -8,7 +7,7 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from xai_audit.config.base import OneOrMore, Settings, Text, Whole, checked
 from xai_audit.config.boosting import XGBoost
-from xai_audit.config.sources import Encoding, Source, local_path
+from xai_audit.config.sources import Encoding, Function, Source, function_in, local_path
 from xai_audit.config.studies import ExplainedStudy
 from xai_audit.core.errors import listing
 from xai_audit.data.queries import read_queries
@@ -34,23 +33,16 @@ class S2Search(Settings):
     """The year from which it counts a paper's age, in place of the clock's."""
 
 
-@dataclass(frozen=True)
-class Function:
-    file: str
-    function: str
-
-
 def _ranker(given: Any) -> Function | S2Search | Literal["xgboost"]:
     if given == "xgboost":
         return "xgboost"
     if isinstance(given, dict):
         return S2Search.model_validate(given)
-    file, _, function = str(given).rpartition(":")
-    if not file.endswith(".py") or not function.isidentifier():
+    if not (function := function_in(given)):
         raise ValueError(
             f'expected xgboost, "file.py:function" or {{s2search: folder}}, but found {given!r}.'
         )
-    return Function(file, function)
+    return function
 
 
 def _files(given: Any) -> list[Source] | dict[str, Source]:

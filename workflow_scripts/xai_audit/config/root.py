@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, ValidationError, field_validator
 
 from xai_audit.config.base import Name, Settings, Whole, in_plain_words, one_of
+from xai_audit.config.images import ImageStudy
 from xai_audit.config.ranking import RankingStudy
 from xai_audit.config.studies import ImportancesStudy, Study
 from xai_audit.config.table import TableStudy
@@ -17,6 +18,7 @@ KINDS: dict[str, type[Study]] = {
     "table": TableStudy,
     "ranking": RankingStudy,
     "text": TextStudy,
+    "image": ImageStudy,
     "importances": ImportancesStudy,
 }
 

@@ -1,5 +1,6 @@
 """Where a study's data comes from."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -32,6 +33,22 @@ class Example(Settings):
 
     example: Annotated[str, BeforeValidator(lambda v: one_of("example", v, list(EXAMPLES)))]
     """`breast_cancer`, `diabetes`, `digits`, `iris` or `wine`."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """Something in a user's Python file."""
+
+    file: str
+    function: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.function}"
+
+
+def function_in(given: Any) -> Function | None:
+    file, _, function = str(given).rpartition(":")
+    return Function(file, function) if file.endswith(".py") and function.isidentifier() else None
 
 
 def local_path(given: str) -> Path:

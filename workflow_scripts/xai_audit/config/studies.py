@@ -1,21 +1,23 @@
 """What the kinds of study share, and the simplest kind."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from xai_audit.config.base import OneOrMore, Settings
+from xai_audit.config.base import OneOrMore, Settings, Text, Whole, one_of
 from xai_audit.config.catalogue import (
     MethodChoice,
     all_methods,
     all_metrics,
     choose_method,
+    choose_method_or_family,
     choose_metric,
 )
 from xai_audit.config.sources import Delimited, Source
 from xai_audit.core.errors import listing
-from xai_audit.methods.base import Method, Need
+from xai_audit.methods.base import MODEL_ROW_BUDGET, Family, Method, Need
 from xai_audit.metrics.base import Metric, Requires
 
 
@@ -25,11 +27,26 @@ def _rows_to_explain(given: Any) -> Any:
     return given
 
 
+class Report(Settings):
+    """A change here writes only the page again."""
+
+    title: Text | None = None
+    """Default: the study's name."""
+    top_features: Whole = Field(8, ge=1)
+    """How many features the first screen shows."""
+
+
 class Study(Settings):
     kind: str
     metrics: OneOrMore[Annotated[Metric, PlainValidator(choose_metric)]] | None = None
     """Default: all that fit, but for texts none that retrain. Only the jobs that they need run,
     and `[]` only explains."""
+    thresholds: dict[str, float] = {}
+    """By metric, the worst value that a method may have. `run --check` fails on a miss."""
+    top_k: Annotated[Whole, Field(ge=1)] | None = None
+    """The k of `feature_agreement` and `rank_agreement`. Default: half the features, at most 10."""
+    report: Report = Field(default_factory=Report)
+    """The settings of the page."""
 
     @property
     def sources(self) -> list[Source]:
@@ -38,7 +55,7 @@ class Study(Settings):
     @property
     def offers(self) -> set[Requires]:
         """What the metrics can count on, or what only the data can rule out."""
-        return {Requires.TWO_DATASETS, Requires.TWO_METHODS}
+        return {Requires.TWO_DATASETS, Requires.TWO_METHODS, Requires.ORDERS}
 
     @property
     def chosen_metrics(self) -> list[Metric]:
@@ -54,6 +71,14 @@ class Study(Settings):
         for metric in self.chosen_metrics:
             if misfit := metric.misfit(self.offers):
                 raise ValueError(misfit)
+        for name in self.thresholds:
+            if (
+                all_metrics()[one_of("metric", name, list(all_metrics()))]
+                not in self.chosen_metrics
+            ):
+                raise ValueError(
+                    f"there is a threshold for {name}, which this study does not measure."
+                )
         return self
 
 
@@ -80,15 +105,21 @@ class ExplainedStudy(Study):
 
     methods: (
         Annotated[
-            OneOrMore[Annotated[MethodChoice, PlainValidator(choose_method)]], Field(min_length=1)
+            OneOrMore[Annotated[MethodChoice | Family, PlainValidator(choose_method_or_family)]],
+            Field(min_length=1),
         ]
         | None
     ) = None
-    """Names, or `{name: ..., as: label, parameter: value}`. Default: the papers' methods that fit,
-    and the `random` control."""
+    """Names, `{name: ..., as: label, parameter: value}`, or `{family: ...}` for all that fit of
+    `specific`, `masking`, `mutation`, `simplification` or `control`. Default: the papers' methods
+    that fit, and the controls."""
     explain_rows: Annotated[int | Literal["all"] | None, PlainValidator(_rows_to_explain)] = None
     """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
     every held-out row is both explained and used to judge."""
+    budget: Whole = Field(MODEL_ROW_BUDGET, ge=1)
+    """About how many model rows a method may use per data set. Lower it for a slow model."""
+    random_orders: Whole = Field(10, ge=0, le=1000)
+    """How many show what chance is, per data set. With 0, no method is tested against chance."""
 
     @property
     def datasets(self) -> list[str]:
@@ -99,24 +130,44 @@ class ExplainedStudy(Study):
         """What the methods can count on."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def chosen_methods(self) -> list[MethodChoice]:
-        if self.methods is not None:
-            return self.methods
-        fitting = [name for name in self.default_methods if not self._misfit(all_methods()[name])]
-        return [choose_method(name) for name in fitting]
+        usual = [name for name in self.default_methods if not self.misfit(all_methods()[name])]
+        named = [choice.label for choice in self.methods or [] if isinstance(choice, MethodChoice)]
+        chosen = []
+        for entry in self.methods or map(choose_method, usual):
+            if isinstance(entry, MethodChoice):
+                chosen.append(entry)
+            else:
+                members = [n for n in usual if all_methods()[n].family is entry and n not in named]
+                chosen += map(choose_method, members)
+        if not chosen:
+            raise ValueError("no method of those families fits this study.")
+        return chosen
+
+    @property
+    def untried(self) -> list[str]:
+        tried = {choice.method.name for choice in self.chosen_methods}
+        fitting = (m for m in all_methods().values() if not self.misfit(m))
+        return [m.name for m in fitting if m.name not in tried and m.family is not Family.CONTROL]
+
+    @property
+    def compares_methods(self) -> bool:
+        return sum(not choice.is_control for choice in self.chosen_methods) > 1
 
     @property
     def offers(self) -> set[Requires]:
         held = {
             Requires.TWO_DATASETS: len(self.datasets) > 1,
-            Requires.TWO_METHODS: sum(not choice.is_control for choice in self.chosen_methods) > 1,
+            Requires.TWO_METHODS: self.compares_methods,
+            Requires.ORDERS: True,
+            Requires.REMOVALS: True,
             Requires.REFERENCE: Need.RETRAINING in self.allows,
             Requires.CURVES: Need.RETRAINING in self.allows,
         }
         return {requirement for requirement, holds in held.items() if holds}
 
-    def _misfit(self, method: Method) -> str | None:
+    def misfit(self, method: Method) -> str | None:
         if self.kind not in method.kinds:
             return f"fits only these kinds of study: {listing(sorted(method.kinds))}"
         if lacking := method.needs - self.allows:
@@ -126,7 +177,7 @@ class ExplainedStudy(Study):
     @model_validator(mode="after")
     def _methods_fit(self) -> Self:
         for choice in self.chosen_methods:
-            if misfit := self._misfit(choice.method):
+            if misfit := self.misfit(choice.method):
                 raise ValueError(f"the method {choice.method.name} {misfit}.")
         # Labels name files, and some file systems ignore the case of letters.
         for label, times in Counter(c.label.casefold() for c in self.chosen_methods).items():

@@ -1,5 +1,6 @@
 """A study of a table."""
 
+from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -28,6 +29,9 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     """Columns that are not features."""
     categorical: OneOrMore[Text] = []
     """Columns whose values are unordered levels, though they may look like numbers."""
+    groups: dict[Text, Annotated[list[Text], Field(min_length=2)]] = {}
+    """Columns that are removed and retrained together and get one importance, as
+    `name: [column, column]`."""
     task: Literal["classification", "regression"] | None = None
     """Default: what `score` fits; else classification for text or at most 20 whole numbers."""
     score: ScoreName | None = None
@@ -60,4 +64,7 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
             raise ValueError(f"the target {self.target!r} is also listed under `ignore`.")
         if both := set(self.ignore) & set(self.categorical):
             raise ValueError(f"{listing(sorted(both))}: under both `ignore` and `categorical`.")
+        members = Counter(column for columns in self.groups.values() for column in columns)
+        if twice := [column for column, times in members.items() if times > 1]:
+            raise ValueError(f"{listing(twice)}: more than once under `groups`.")
         return self

@@ -1,7 +1,7 @@
 """The error for a fault in the user's input, and help in wording it."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(Exception):
@@ -13,6 +13,10 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
+
+
+def in_prose(names: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else names[0]
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

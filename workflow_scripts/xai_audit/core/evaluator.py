@@ -1,12 +1,13 @@
 """The one way in which a method asks a model."""
 
 import threading
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.types import Array, Model, Variation
+from xai_audit.core.types import Array, Effort, Model, Variation
 
 BATCH_BYTES = 16 * 2**20
 
@@ -34,6 +35,10 @@ class Evaluator:
             for part in _batches(leading, self._batch_rows(width))
         ]
         return np.concatenate(answers).reshape(*leading, -1)
+
+    def effort(self, started: float) -> Effort:
+        """So far, given the reading of `time.perf_counter` at the start."""
+        return Effort(self.model_rows, self.calls, time.perf_counter() - started)
 
     def predict(self, rows: Array) -> Array:
         return self.ask(rows, np.array(False), rows)

@@ -1,24 +1,22 @@
 """Running one job: its description, its log, its errors and the atomic writing of its outputs."""
 
 import glob
-import hashlib
 import json
 import logging
 import os
-import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from xai_audit.core import progress
+from xai_audit.core.digests import digest_of, sha256
 from xai_audit.core.errors import InputError
 from xai_audit.core.files import load
+from xai_audit.core.state import STATE, atomically, clear_leftovers
 
-STATE = Path(".snakemake/xai-audit")
 FAILURES = STATE / "failures"
 """A failed job leaves its reason here, for the workflow to show when the run ends."""
 EXPLAINED_FAILURE = os.EX_DATAERR
@@ -34,27 +32,22 @@ class Job:
     """Temporary paths, which get their real names when the whole job has succeeded."""
     threads: int
     key: str = ""
-    """A digest of the settings and the code."""
+    """A digest of the settings and the code that a sidecar depends on."""
 
     def input(self, name: str) -> Path:
         (path,) = self.inputs[name]
         return path
 
-    @contextmanager
-    def checkpoint(self, output: str, depends_on: Iterable[Path]) -> Iterator[Path]:
-        """A file beside an output that outlives a killed job, and that only the same work finds."""
-        digest = hashlib.sha256(self.key.encode())
-        for path in filter(Path.is_file, depends_on):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    def sidecar(self, output: str, depends_on: Iterable[Path]) -> Path:
+        """A file beside an output that outlives the job, and that only the same work finds."""
+        digest = sha256(repr([self.key, *map(digest_of, depends_on)]))
         temporary = self.outputs[output]
         stem = temporary.name.rsplit(".", 2)[0]
-        checkpoint = temporary.with_name(f"{stem}.{digest.hexdigest()[:16]}.checkpoint")
-        for other in set(temporary.parent.glob(f"{glob.escape(stem)}.{'?' * 16}.checkpoint")):
-            if other != checkpoint:
-                other.unlink()
-        yield checkpoint
-        checkpoint.unlink(missing_ok=True)
+        own = temporary.with_name(f"{stem}.{digest[:16]}.kept")
+        for other in set(temporary.parent.glob(f"{glob.escape(stem)}.{'?' * 16}.kept")) - {own}:
+            other.unlink()
+        clear_leftovers(own)
+        return own
 
     def load_all(self, name: str) -> list[Any]:
         """The items of the lists that an input's files hold."""
@@ -70,6 +63,8 @@ def run(work: Callable[[Job], None]) -> None:
     outputs = {name: Path(path) for name, path in described["outputs"].items()}
     log.info("Settings: %s", json.dumps(described["settings"]))
     started = time.monotonic()
+    for path in outputs.values():
+        clear_leftovers(path)
     try:
         with atomically(outputs) as temporary:
             work(
@@ -85,31 +80,6 @@ def run(work: Callable[[Job], None]) -> None:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         _fail(title, f"{reason} (details in {log_file})")
     log.info("Finished in %.2f s", time.monotonic() - started)
-
-
-@contextmanager
-def atomically(paths: dict[str, Path]) -> Iterator[dict[str, Path]]:
-    """Temporary stand-ins for files or folders, renamed into place if the block succeeds."""
-    temporary = {
-        name: path.with_name(f".{path.name}.{os.getpid()}.part") for name, path in paths.items()
-    }
-    for path in paths.values():
-        for left_by_a_killed_job in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
-            _remove(left_by_a_killed_job)
-    try:
-        yield temporary
-        for name, path in paths.items():
-            temporary[name].replace(path)
-    finally:
-        for path in temporary.values():
-            _remove(path)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 def _start_logging(title: str, log_file: Path) -> None:

@@ -35,4 +35,9 @@ def defined_in(module: str, kind: type[T]) -> dict[str, T]:
 
 def discover(package: str, kind: type[T]) -> dict[str, T]:
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}.")
-    return {name: item for m in modules for name, item in defined_in(m.name, kind).items()}
+    return {
+        name: item
+        for m in modules
+        if "._" not in m.name
+        for name, item in defined_in(m.name, kind).items()
+    }

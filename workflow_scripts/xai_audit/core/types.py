@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -20,6 +21,8 @@ class Feature:
     levels: list[str] | None = None
     """Names of an unordered feature's values, which rows hold as positions in this list."""
     constant: bool = False
+    members: int = 0
+    """For a group that is seen as one feature, the number of its columns."""
 
     @property
     def unordered(self) -> bool:
@@ -34,6 +37,20 @@ class Schema:
     optional: bool = False
     """Whether a feature is removed by leaving it out, as a ranker's field is. If not, a removed
     feature takes its values from a background of other rows."""
+    groups: dict[str, list[int]] = field(default_factory=dict)
+    """Columns that are removed and retrained together, and get one importance."""
+
+    @cached_property
+    def units(self) -> dict[str, list[int]]:
+        """All that gets an importance, with its columns. A group takes its first one's place."""
+        group_of = {column: name for name, columns in self.groups.items() for column in columns}
+        names = (group_of.get(column, name) for column, name in enumerate(self.names))
+        return {name: self.groups.get(name, [column]) for column, name in enumerate(names)}
+
+    def is_opaque(self, column: int) -> bool:
+        """Whether its values are known only by how the model scores them, as texts are."""
+        feature = self.features[column]
+        return feature.unordered and bool(self.optional or feature.members)
 
     @property
     def names(self) -> list[str]:
@@ -45,7 +62,7 @@ class Schema:
         return [column for column, feature in enumerate(self.features) if not feature.constant]
 
     def select(self, columns: Sequence[int]) -> Self:
-        return replace(self, features=[self.features[column] for column in columns])
+        return replace(self, features=[self.features[column] for column in columns], groups={})
 
 
 @dataclass(frozen=True)
@@ -161,12 +178,27 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Effort:
+    model_rows: int = 0
+    calls: int = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Effort") -> "Effort":
+        return Effort(
+            self.model_rows + other.model_rows,
+            self.calls + other.calls,
+            self.seconds + other.seconds,
+        )
+
+
+@dataclass(frozen=True)
 class Coalitions:
     """The explained output of some rows under every choice of features to keep."""
 
     values: Array
     """By row and coalition. Bit i of a coalition's number keeps the i-th varying feature."""
     background_rows: int
+    effort: Effort = Effort()
 
 
 @dataclass(frozen=True)
@@ -178,13 +210,20 @@ class Finding:
     explanation: Explanation
     rows_explained: int = 0
     rows_available: int = 0
-    model_rows: int = 0
+    effort: Effort = Effort()
     row_ids: Array | None = None
+    glimpse: Array | None = None
+    """Positions of the explained rows that come first in the order which all methods draw from."""
 
     def in_brief(self) -> Self:
-        """Without what grows with the rows."""
-        brief = replace(self.explanation, per_row=None, per_row_errors=None, rule_of_row=None)
-        return replace(self, explanation=brief, row_ids=None)
+        """Without what grows with the rows. Values per row are kept for the glimpse alone."""
+        values, ids = self.explanation.per_row, self.row_ids
+        if values is not None and ids is not None and self.glimpse is not None:
+            values, ids = values[self.glimpse], ids[self.glimpse]
+        else:
+            values = ids = None
+        brief = replace(self.explanation, per_row=values, per_row_errors=None, rule_of_row=None)
+        return replace(self, explanation=brief, row_ids=ids, glimpse=None)
 
 
 @dataclass(frozen=True)
@@ -194,6 +233,9 @@ class Overview:
     features: list[str]
     facts: dict[str, str]
     notes: list[str]
+    doubts: list[str] = field(default_factory=list)
+    copies: list[list[str]] = field(default_factory=list)
+    """Sets of features that are near-copies of each other."""
 
 
 @dataclass(frozen=True)
@@ -208,9 +250,8 @@ class Quality:
 
 
 @dataclass(frozen=True)
-class Retrained:
-    """What retraining found on one data set: the reference, or one method's curve."""
+class Reference:
+    """Drop-column importance on one data set."""
 
     dataset: str
     values: Array
-    method: str | None = None

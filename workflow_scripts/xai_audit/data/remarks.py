@@ -1,37 +1,77 @@
 """What a reader of the report should know about a table's columns and classes."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from xai_audit.core.errors import listing
+from xai_audit.core.rows import equal_rows
+from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Rows, Schema
 
-COPY_CORRELATION = 0.99
+COPY_CORRELATION = 0.95
 RARE_CLASS_ROWS = 10
 SAMPLE_ROWS = 20_000
+LEAK_SHARE = 0.02
 
 
 def remarks_on(schema: Schema, rows: Rows) -> list[str]:
-    sizes = np.bincount(rows.y.astype(int)) if schema.classes else np.zeros(0)
-    counters = (np.diff(rows.x, axis=0) == 1).all(axis=0)
+    labelled = schema.classes and not np.isnan(rows.y).any()
+    sizes = (
+        np.bincount(rows.y.astype(int), minlength=len(schema.classes)) if labelled else np.zeros(0)
+    )
     named = {
         "Constant, so of importance 0": [f.name for f in schema.features if f.constant],
-        "These count the rows, and probably belong under `ignore`": [
-            name for name, counts in zip(schema.names, counters, strict=True) if counts
-        ],
-        f"Near-copies (correlation above {COPY_CORRELATION}), where dropping one costs a "
-        "retrained model little however much the fixed model uses it": [
-            f"{schema.names[a]} and {schema.names[b]}" for a, b in near_copies(schema, rows.x)
-        ],
         "Taken as different values, though they differ only in letter case or a full stop": [
             pair
             for values in (schema.classes, *(feature.levels or [] for feature in schema.features))
             for pair in _lookalikes(values)
         ],
         f"Classes with fewer than {RARE_CLASS_ROWS} rows, which some folds can hardly judge": [
-            name for name, size in zip(schema.classes, sizes, strict=True) if size < RARE_CLASS_ROWS
+            name
+            for name, size in zip(schema.classes, sizes, strict=False)
+            if size < RARE_CLASS_ROWS
         ],
     }
     return [f"{remark}: {listing(names)}." for remark, names in named.items() if names]
+
+
+def doubts_on(schema: Schema, rows: Rows) -> list[str]:
+    counters = (np.diff(rows.x[:SAMPLE_ROWS], axis=0) == 1).all(axis=0)
+    named = {
+        "{} alone gives the label away. If it would not be known when the model is used, list it "
+        "under `ignore`.": leaks(schema, rows),
+        "{} counts the rows, and probably belongs under `ignore`.": np.flatnonzero(
+            counters
+        ).tolist(),
+    }
+    return [
+        doubt.format(
+            "Each of " * (len(columns) > 1) + listing((schema.names[c] for c in columns), 5)
+        )
+        for doubt, columns in named.items()
+        if columns
+    ]
+
+
+def leaks(schema: Schema, rows: Rows) -> list[int]:
+    """Columns in whose order neighbouring rows have nearly always the same label."""
+    sample = rows.take(stream(0, "leaks").permutation(len(rows))[:SAMPLE_ROWS])
+    sample = sample.take(np.sort(equal_rows(sample.x)[0]))
+
+    def unrest(y: Array) -> float:
+        return float(np.mean(np.diff(y) != 0 if schema.classes else np.diff(y) ** 2))
+
+    if np.isnan(sample.y).any() or len(sample) < 3:
+        return []
+    # One change per class is needed in any order.
+    floor, usual = max(0, len(schema.classes) - 1) / len(sample), unrest(sample.y)
+    orders = ((c, np.argsort(sample.x[:, c], kind="stable")) for c in schema.varying)
+    return [
+        c
+        for c, order in orders
+        if unrest(sample.y[order]) - floor < LEAK_SHARE * (usual - floor) and usual > 10 * floor
+    ]
 
 
 def _lookalikes(values: list[str]) -> list[str]:
@@ -40,18 +80,35 @@ def _lookalikes(values: list[str]) -> list[str]:
     return [f"{a!r} and {b!r}" for a, b in pairs if a != b]
 
 
-def near_copies(schema: Schema, x: Array) -> list[tuple[int, int]]:
-    """Pairs of numeric columns whose ranks are almost perfectly correlated.
-
-    Ranks, because one shared outlier makes the plain correlation of any two columns near 1.
-    """
-    numeric = [column for column in schema.varying if not schema.features[column].unordered]
+def near_copies(schema: Schema, x: Array) -> list[list[str]]:
+    """Sets of features, or of the user's groups, whose columns stand in for each other."""
     sample = x[:: max(1, len(x) // SAMPLE_ROWS)]
-    centred = np.zeros((len(numeric), len(sample)))
-    for row, values in zip(centred, sample.T[numeric], strict=True):
-        ordered = np.sort(values)
-        row[:] = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
-        row -= row.mean()
+    unit_of = {column: name for name, columns in schema.units.items() for column in columns}
+    linked = {name: {name} for name in schema.units}
+    for a, b in (*_correlated(schema, sample), *_recoded(schema, sample)):
+        merged = linked[unit_of[a]] | linked[unit_of[b]]
+        linked |= dict.fromkeys(merged, merged)
+    distinct = dict.fromkeys(frozenset(names) for names in linked.values() if len(names) > 1)
+    return [[name for name in schema.units if name in names] for names in distinct]
+
+
+def _correlated(schema: Schema, x: Array) -> list[tuple[int, int]]:
+    """By ranks, because one shared outlier makes the plain correlation of two columns near 1."""
+    numeric = [column for column in schema.varying if not schema.features[column].unordered]
+    centred = np.zeros((len(numeric), len(x)), dtype=np.float32)
+    for row, values in zip(centred, x.T[numeric], strict=True):
+        _, which, times = np.unique(values, return_inverse=True, return_counts=True)
+        row[:] = (2 * np.cumsum(times) - times - len(x))[which]
         row /= np.linalg.norm(row) or 1
     close = np.triu(np.abs(centred @ centred.T) > COPY_CORRELATION, k=1)
     return [(numeric[a], numeric[b]) for a, b in np.argwhere(close)]
+
+
+def _recoded(schema: Schema, x: Array) -> list[tuple[int, int]]:
+    """Columns that cut the rows into the same few classes, under other names."""
+    alike = defaultdict(list)
+    for column in schema.varying:
+        _, first, which = np.unique(x[:, column], return_index=True, return_inverse=True)
+        if 1 < len(first) <= len(x) / 10:
+            alike[hash(first[which].tobytes())].append(column)
+    return [(columns[0], other) for columns in alike.values() for other in columns[1:]]

@@ -1,5 +1,6 @@
 """Data that the user names but does not have as a file: downloads and examples."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -8,6 +9,20 @@ from pathlib import Path
 from xai_audit.core.errors import InputError
 
 EXAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
+PHOTOGRAPHS = {
+    "sklearn": ["datasets/images/china.jpg", "datasets/images/flower.jpg"],
+    "skimage": [
+        f"data/{name}"
+        for name in (
+            "astronaut.png",
+            "camera.png",
+            "chelsea.png",
+            "coffee.png",
+            "motorcycle_left.png",
+            "rocket.jpg",
+        )
+    ],
+}
 
 
 def download(url: str, sha256: str, path: Path) -> None:
@@ -65,3 +80,12 @@ def check_out(url: str, commit: str, folder: Path) -> None:
             reason = done.stderr.strip().partition("\n")[0]
             raise InputError(f"Could not fetch {commit} from {url} ({reason}). {way_forward}")
     shutil.rmtree(folder / ".git")
+
+
+def write_photographs(folder: Path) -> None:
+    folder.mkdir()
+    for package, names in PHOTOGRAPHS.items():
+        spec = importlib.util.find_spec(package)
+        assert spec is not None and spec.origin is not None
+        for name in names:
+            shutil.copyfile(Path(spec.origin).parent / name, folder / Path(name).name)

@@ -1,14 +1,14 @@
 """From a user's files to a table with folds, refusing what could not be trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from xai_audit.core.errors import InputError, count, listing
+from xai_audit.core.errors import InputError, count, listing, suggestion
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.scores import Score, score_for
 from xai_audit.core.seeds import stream
@@ -17,7 +17,7 @@ from xai_audit.data.delimited import read_delimited
 from xai_audit.data.encoding import encode_features, encode_target, in_workable_units
 from xai_audit.data.folded import FoldedTable, fold_names
 from xai_audit.data.header import Dialect
-from xai_audit.data.remarks import remarks_on
+from xai_audit.data.remarks import doubts_on, near_copies, remarks_on
 from xai_audit.data.split import folds_and_halves, quantile_strata
 
 FEWEST_ROWS_PER_FOLD = 4
@@ -35,6 +35,7 @@ class TableRecipe:
     score: str | None = None
     equal_rows: Literal["together", "independent"] = "together"
     halved: bool = True
+    groups: dict[str, list[str]] = field(default_factory=dict)
 
 
 def prepare_table(
@@ -52,7 +53,8 @@ def prepare_table(
         notes += rescaled
     if not labelled.all():
         notes.append(f"Left out: {count(int((~labelled).sum()), 'row')} with no label.")
-    schema, rows = Schema(features, task, classes), Rows(x, y, np.flatnonzero(labelled))
+    schema = _with_groups(Schema(features, task, classes), recipe.groups)
+    rows = Rows(x, y, np.flatnonzero(labelled))
     score = score_for(task, recipe.score)
     if task not in score.tasks:
         found = f"{len(classes)} classes" if classes else "a regression target"
@@ -65,7 +67,25 @@ def prepare_table(
     table = _fold(schema, rows, groups, recipe)
     check_parts(table, score)
     notes += remarks_on(schema, rows)
-    return table, Overview(schema.names, _facts(table, groups, recipe), notes)
+    facts = _facts(table, groups, recipe)
+    return table, Overview(
+        list(schema.units), facts, notes, doubts_on(schema, rows), near_copies(schema, x)
+    )
+
+
+def _with_groups(schema: Schema, groups: dict[str, list[str]]) -> Schema:
+    members = {member for some in groups.values() for member in some}
+    if unknown := sorted(members - set(schema.names)):
+        raise InputError(
+            f"`groups` names {unknown[0]!r}, which is not a feature. "
+            f"{suggestion(unknown[0], schema.names)}"
+        )
+    if taken := sorted(set(groups) & set(schema.names) - members):
+        raise InputError(f"The group {taken[0]!r} has the name of a column outside it.")
+    columns = {name: sorted(map(schema.names.index, some)) for name, some in groups.items()}
+    if len((schema := replace(schema, groups=columns)).units) < 2:
+        raise InputError("`groups` leaves 1 feature, but ordering them takes at least 2.")
+    return schema
 
 
 def _read_all(paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe) -> pd.DataFrame:
@@ -142,5 +162,6 @@ def _facts(table: FoldedTable, groups: Array, recipe: TableRecipe) -> dict[str, 
         + (f", of which {repeats:,} repeat another and stay on its side" if repeats else ""),
         "Features": f"{len(schema.features):,}"
         + (f"; categorical: {listing(categorical)}" if categorical else ""),
+        **{f"Group {name}": listing(members) for name, members in recipe.groups.items()},
         "Data sets": f"{split}. {halves}",
     }

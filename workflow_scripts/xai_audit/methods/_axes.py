@@ -8,6 +8,8 @@ from xai_audit.methods.game import Game
 
 CONTEXT_ROWS = 8
 PROBED_VALUES = 200
+# For placing the values of one column. With many values, the background shrinks.
+MOST_MODEL_ROWS = 50_000
 
 
 class Axes:
@@ -20,7 +22,8 @@ class Axes:
         if not case.schema.features[column].unordered:
             return values
         distinct, which = np.unique(values, return_inverse=True)
-        scores = self._scores(column, distinct, self._game.background)
+        background = self._game.background[: max(1, MOST_MODEL_ROWS // len(distinct))]
+        scores = self._scores(column, distinct, background)
         if case.schema.optional and not np.ptp(scores):
             # It may count only beside other fields, as a match that is multiplied by citations.
             context = case.sample_of_training_rows(CONTEXT_ROWS)

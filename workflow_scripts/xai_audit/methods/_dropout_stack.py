@@ -51,7 +51,7 @@ class DropoutStack:
     def __init__(self, dataset: Dataset, flags: Flags, size: int, rng: np.random.Generator) -> None:
         train, features = dataset.train, dataset.schema.features
         flag_features = [Feature(f"{features[c].name} was zero") for c in flags.columns]
-        self.schema = replace(dataset.schema, features=[*features, *flag_features])
+        self.schema = replace(dataset.schema, features=[*features, *flag_features], groups={})
         self._x, self._y, self._zero = flags.append_to(train.x), train.y, flags.zero
         self._was_zero = flags.is_zero(train.x)
         everything = np.arange(len(train))

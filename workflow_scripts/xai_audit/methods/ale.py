@@ -44,10 +44,14 @@ def ale(
             Curve(
                 feature.name,
                 output,
-                "number" if not feature.unordered else "text" if schema.optional else "level",
+                "number"
+                if not feature.unordered
+                else "text"
+                if schema.is_opaque(column)
+                else "level",
                 edges,
                 heights[:, number],
-                [spell(feature, value) for value in at_edges] if feature.unordered else [],
+                [spell(feature, value) for value in at_edges] if feature.levels else [],
                 float(per_row[missing[0], number]) if len(missing) else None,
             )
             for number, output in enumerate(output_names(schema))

@@ -24,7 +24,9 @@ ALIBI = Environment("alibi")
 ANCHOR_MODEL_ROWS = 1000
 
 
-@method(Family.MUTATION, kinds=["table"], needs=[Need.XGBOOST], environment=ALIBI.name)
+@method(
+    Family.MUTATION, kinds=["table"], needs=[Need.XGBOOST], environment=ALIBI.name, by_column=True
+)
 def alibi_ale(case: Case, *, min_bin_points: Annotated[int, Ge(1)] = 4) -> Explanation:
     """Like `ale`, by alibi, on a numeric table without gaps."""
     schema, rows = case.schema, case.rows(2 * len(case.schema.varying))
@@ -39,7 +41,13 @@ def alibi_ale(case: Case, *, min_bin_points: Annotated[int, Ge(1)] = 4) -> Expla
     return Explanation.from_rows(per_row, curves=curves)
 
 
-@method(Family.SIMPLIFICATION, kinds=["table"], needs=[Need.XGBOOST], environment=ALIBI.name)
+@method(
+    Family.SIMPLIFICATION,
+    kinds=["table"],
+    needs=[Need.XGBOOST],
+    environment=ALIBI.name,
+    by_column=True,
+)
 def alibi_anchor(
     case: Case,
     *,

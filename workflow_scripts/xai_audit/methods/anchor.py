@@ -51,7 +51,7 @@ def anchor(
     # A table's levels are conditions as they are, and need no place on a line.
     axes, columns_of = Axes(game), reference.T
     positions = {
-        c: axes.positions(c, columns_of[c]) if schema.optional else columns_of[c]
+        c: axes.positions(c, columns_of[c]) if schema.is_opaque(c) else columns_of[c]
         for c in game.players
     }
 

@@ -1,22 +1,25 @@
 """How a method describes itself, and what it is given."""
 
 import inspect
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal
 
 import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.groups import summed
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.registry import Described
+from xai_audit.core.registry import Described, defined_in
 from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import (
     Array,
     Coalitions,
     Dataset,
+    Effort,
     Explanation,
     Finding,
     Model,
@@ -25,6 +28,7 @@ from xai_audit.core.types import (
 )
 
 MODEL_ROW_BUDGET = 2_000_000
+GLIMPSE_ROWS = 50
 
 
 class Family(Enum):
@@ -58,7 +62,11 @@ class Case:
     second_model: Model | None = None
     background_rows: int | None = None
     coalitions: Coalitions | None = None
+    budget: int = MODEL_ROW_BUDGET
+    spent: Effort = field(default_factory=Effort)
+    """What other jobs have done for the method: the coalitions, or its second model."""
     explained: Rows | None = field(default=None, init=False)
+    glimpse: Array | None = field(default=None, init=False)
 
     @property
     def schema(self) -> Schema:
@@ -76,9 +84,10 @@ class Case:
         if self.explain_rows == "all":
             size = len(available)
         else:
-            size = self.explain_rows or max(1, int(MODEL_ROW_BUDGET / cost))
+            size = self.explain_rows or max(1, int(self.budget / cost))
         order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
         self.explained = available.take(np.sort(order[:size]))
+        self.glimpse = np.searchsorted(np.sort(order[:size]), order[: min(size, GLIMPSE_ROWS)])
         return self.explained
 
     def sample_of_training_rows(self, size: int) -> Array:
@@ -99,13 +108,16 @@ class Method(Described):
     family: Family
     kinds: frozenset[str]
     needs: frozenset[Need]
-    function: Callable[..., Explanation]
+    function: Callable[..., Any]
+    """From a `Case` to an `Explanation`, or for images from a `View` to a map."""
     train_second_model: Callable[..., Model] | None = None
     """For a method that explains a model of its own. This runs as a separate job per data set."""
     uses_coalitions: bool = False
     """Whether it reads `Case.coalitions`, which one job computes for all such methods."""
     environment: str | None = None
     """For a method that runs in an environment of its own, that one's name in envs/."""
+    by_column: bool = False
+    """Whether it sees a group's columns apart. Their values are then added up."""
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -114,27 +126,43 @@ class Method(Described):
         return {name: p for name, p in declared.items() if p.kind is p.KEYWORD_ONLY}
 
     def explain(self, case: Case, **parameters: Any) -> Finding:
+        started = time.perf_counter()
         explanation = self.function(case, **parameters)
+        if case.schema.groups:
+            explanation = _by_group(case.schema, explanation)
         return Finding(
             case.dataset.name,
             case.label or self.name,
             explanation,
             rows_explained=len(case.explained or []),
             rows_available=len(case.dataset.explain),
-            model_rows=case.evaluator.model_rows,
+            effort=case.spent + case.evaluator.effort(started),
             row_ids=case.explained.ids if case.explained else None,
+            glimpse=case.glimpse,
         )
+
+
+def _by_group(schema: Schema, found: Explanation) -> Explanation:
+    if found.per_row is None:
+        return replace(found, importance=summed(schema, found.importance))
+    merged = Explanation.from_rows(summed(schema, found.per_row))
+    return replace(found, importance=merged.importance, per_row=merged.per_row)
+
+
+def method_of(described: Mapping[str, Any]) -> Method:
+    """The method that a job's settings name."""
+    return defined_in(described["module"], Method)[described["method"]]
 
 
 def method(
     family: Family, kinds: Iterable[str], needs: Iterable[Need] = (), **options: Any
-) -> Callable[[Callable[..., Explanation]], Method]:
+) -> Callable[[Callable[..., Any]], Method]:
     """Make a method of a function that takes a `Case`, and whose docstring opens with the summary.
 
     `options` are the optional fields of `Method`.
     """
 
-    def describe(function: Callable[..., Explanation]) -> Method:
+    def describe(function: Callable[..., Any]) -> Method:
         described = (family, frozenset(kinds), frozenset(needs))
         return Method(*described, function, **options)
 

@@ -1,10 +1,22 @@
-"""The control that any real method should beat."""
+"""The controls that any real method should beat."""
 
-from xai_audit.core.types import Explanation
+import numpy as np
+
+from xai_audit.core.images import View, smooth_noise
+from xai_audit.core.types import Array, Explanation
 from xai_audit.methods.base import Case, Family, method
 
 
-@method(Family.CONTROL, kinds=["table", "ranking", "text"])
-def random(case: Case) -> Explanation:
-    """A fresh random order for each data set."""
+@method(Family.CONTROL, kinds=["table", "ranking", "text", "image"])
+def random(case: Case | View) -> Explanation | Array:
+    """A fresh random order for each data set, or a smooth random map for each image."""
+    if isinstance(case, View):
+        return smooth_noise(case.shape, case.rng)
     return Explanation(case.rng().random(len(case.schema.features)))
+
+
+@method(Family.CONTROL, kinds=["image"])
+def centre_blob(view: View) -> Array:
+    """The same round blob in the middle of every image, where photographers put their subject."""
+    rows, columns = (np.linspace(-1, 1, size) ** 2 for size in view.shape)
+    return np.exp(-2 * (rows[:, None] + columns))

@@ -1,5 +1,6 @@
 """The game that the masking methods share: what the model says when only some features are kept."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import explained_output, of_true_class
 from xai_audit.core.types import Array, Coalitions, Explanation, Rows, TreeModel
-from xai_audit.methods.base import MODEL_ROW_BUDGET, Case
+from xai_audit.methods.base import Case
 from xai_audit.methods.tree_shap import MODEL_ROWS_EACH
 
 MOST_EXACT_PLAYERS = 12
@@ -72,20 +73,21 @@ def all_coalitions(players: int) -> Array:
 
 def coalitions_of(case: Case) -> Coalitions | None:
     """The full table; None if the features are too many, or the trees give exact values sooner."""
-    players = len(case.schema.varying)
+    players, started = len(case.schema.varying), time.perf_counter()
     if players > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
         return None
-    affordable = MODEL_ROW_BUDGET // (FEWEST_TABLE_ROWS * 2**players)
+    affordable = max(1, case.budget // (FEWEST_TABLE_ROWS * 2**players))
     game = Game(case, min(BACKGROUND_ROWS, affordable))
     rows = case.rows(2**players * len(game.background))
     values = game.play(rows, all_coalitions(players)[:, None], lambda v: v.mean(axis=2))
-    return Coalitions(values, len(game.background))
+    return Coalitions(values, len(game.background), case.evaluator.effort(started))
 
 
 def table_of(case: Case) -> Coalitions | None:
     """The case's table of coalitions, whose rows thereby become the explained ones."""
     if table := case.coalitions:
         case.rows(table.values.shape[1] * table.background_rows)
+        case.spent = table.effort
     return table
 
 

@@ -27,6 +27,7 @@ def train_on_dropouts(
     kinds=["table"],
     needs=[Need.TREES, Need.RETRAINING],
     train_second_model=train_on_dropouts,
+    by_column=True,
 )
 def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] = MEMORY_MB) -> Explanation:
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each

@@ -9,7 +9,7 @@ from xai_audit.methods.base import Case, Family, Need, method
 MODEL_ROWS_EACH = 20
 
 
-@method(Family.SPECIFIC, kinds=["table"], needs=[Need.TREES])
+@method(Family.SPECIFIC, kinds=["table"], needs=[Need.TREES], by_column=True)
 def tree_shap(case: Case) -> Explanation:
     """Mean absolute TreeSHAP value of the true class's margin, or of the regression value."""
     rows = case.rows(MODEL_ROWS_EACH)

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
+from functools import cached_property
 
 import numpy as np
 
 from xai_audit.core.errors import listing
+from xai_audit.core.images import Mapped
 from xai_audit.core.orders import most_important_first, tie_breaks
 from xai_audit.core.registry import Described
 from xai_audit.core.scores import Direction
@@ -18,8 +20,12 @@ TOP_FEATURES = 15
 class Requires(Enum):
     TWO_DATASETS = "at least 2 data sets"
     TWO_METHODS = "at least 2 methods besides the controls"
+    ORDERS = "features to order"
+    REMOVALS = "a model to ask"
     REFERENCE = "a model that can be retrained without each column"
     CURVES = "a model that can be retrained without a method's top features"
+    MAPS = "images"
+    RANDOMISED = "an image classifier"
 
 
 class Sampling(StrEnum):
@@ -32,41 +38,6 @@ class Sampling(StrEnum):
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """All that the methods said of one study. Every array has one row per data set."""
-
-    datasets: list[str]
-    features: list[str]
-    importances: dict[str, Array]
-    controls: list[str] = field(default_factory=list)
-    seed: int = 0
-    score: str | None = None
-    reference: Array | None = None
-    """Drop-column importance."""
-    curves: dict[str, Array] = field(default_factory=dict)
-    """The retrained model's score without the top feature, the top two, and so on."""
-
-    @property
-    def offers(self) -> set[Requires]:
-        held = {
-            Requires.TWO_DATASETS: len(self.datasets) > 1,
-            Requires.TWO_METHODS: len(set(self.importances) - set(self.controls)) > 1,
-            Requires.REFERENCE: self.reference is not None,
-            Requires.CURVES: bool(self.curves),
-        }
-        return {requirement for requirement, holds in held.items() if holds}
-
-    def reference_top(self) -> Array:
-        """The columns of the reference's most important features."""
-        assert self.reference is not None
-        orders = [
-            most_important_first(values, tie_breaks(self.seed, dataset, self.features))
-            for dataset, values in zip(self.datasets, self.reference, strict=True)
-        ]
-        return np.array(orders)[:, :TOP_FEATURES]
-
-
-@dataclass(frozen=True)
 class Measure:
     """One line of scores.csv per method, from one value per data set. NaN is undefined."""
 
@@ -74,6 +45,117 @@ class Measure:
     better: Direction
     sampling: Sampling
     values: dict[str, Array]
+    chance: Array | None = None
+    """By data set, the values of random orders."""
+
+
+@dataclass(frozen=True)
+class Curves:
+    """By data set first and by step last. NaN stands for an image outside the sample."""
+
+    steps: Array
+    sampling: Sampling
+    methods: dict[str, Array]
+    chance: Array | None = None
+    """Those of random orders, which are on the second axis."""
+    sample: str = ""
+    """What they were measured on, in words."""
+
+    def measure(
+        self, name: str, better: Direction, pick: Callable[[Array], Array] = lambda c: c
+    ) -> Measure:
+        """Each curve's trapezoid area, over its width."""
+
+        def height(curves: Array) -> Array:
+            width = np.ptp(self.steps)
+            return np.trapezoid(pick(curves), self.steps) / width if width else pick(curves)[..., 0]
+
+        values = {method: height(curves) for method, curves in self.methods.items()}
+        return Measure(
+            name,
+            better,
+            self.sampling,
+            values,
+            None if self.chance is None else height(self.chance),
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the methods said of one study. Every array has one row per data set."""
+
+    datasets: list[str]
+    features: list[str]
+    importances: dict[str, Array]
+    """For images, which have no features, one column with the prediction change."""
+    controls: list[str] = field(default_factory=list)
+    seed: int = 0
+    top_k: int | None = None
+    score: str | None = None
+    reference: Array | None = None
+    """Drop-column importance."""
+    retrained: Curves | None = None
+    """The retrained model's score without the top feature, the top two, and so on."""
+    removals: Curves | None = None
+    """The change of the fixed model's output, under deletion and under insertion."""
+    maps: Mapped | None = None
+    randomised: dict[str, Array] = field(default_factory=dict)
+    """Each map's similarity to itself, with the last layer shuffled and with all."""
+
+    @property
+    def offers(self) -> set[Requires]:
+        held = {
+            Requires.TWO_DATASETS: len(self.datasets) > 1,
+            Requires.TWO_METHODS: len(self.real) > 1,
+            Requires.ORDERS: bool(self.features),
+            Requires.REMOVALS: self.removals is not None,
+            Requires.REFERENCE: self.reference is not None,
+            Requires.CURVES: self.retrained is not None,
+            Requires.MAPS: self.maps is not None,
+            Requires.RANDOMISED: bool(self.randomised),
+        }
+        return {requirement for requirement, holds in held.items() if holds}
+
+    @property
+    def real(self) -> list[str]:
+        return [method for method in self.importances if method not in self.controls]
+
+    @property
+    def k(self) -> int:
+        """How many features count as a method's top."""
+        return min(self.top_k or min(10, max(1, len(self.features) // 2)), len(self.features))
+
+    @cached_property
+    def by_dataset(self) -> Array:
+        """Importances by data set, method and feature."""
+        return np.stack(list(self.importances.values()), axis=1)
+
+    @cached_property
+    def orders(self) -> Array:
+        """By data set and method, the features from the most important down."""
+        return self.orders_of(self.by_dataset)
+
+    def orders_of(self, importances: Array) -> Array:
+        draws = (tie_breaks(self.seed, dataset, self.features) for dataset in self.datasets)
+        pairs = zip(importances, draws, strict=True)
+        return np.array([[most_important_first(one, ties) for one in some] for some, ties in pairs])
+
+    def reference_top(self) -> Array:
+        """The columns of the reference's most important features."""
+        assert self.reference is not None
+        return self.orders_of(self.reference[:, None])[:, 0, :TOP_FEATURES]
+
+    def to_others(self, pairwise: Array) -> dict[str, Array]:
+        """From values by data set, method and method. A control is not among the others."""
+        methods = list(self.importances)
+        return {
+            method: pairwise[:, row, [other not in (method, *self.controls) for other in methods]]
+            for row, method in enumerate(methods)
+        }
+
+    def against_others(self, name: str, better: Direction, pairwise: Array) -> Measure:
+        values = {method: some.mean(axis=1) for method, some in self.to_others(pairwise).items()}
+        return Measure(name, better, Sampling.DATASETS, values)
 
 
 @dataclass(frozen=True)

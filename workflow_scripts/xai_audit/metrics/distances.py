@@ -1,4 +1,4 @@
-"""Huang's stability and consistency, which compare the orders of features."""
+"""Huang's stability and consistency, which compare orders of features or prediction changes."""
 
 import numpy as np
 
@@ -9,34 +9,40 @@ from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
 
 @metric([Requires.TWO_DATASETS])
 def stability(evidence: Evidence) -> list[Measure]:
-    """Mean Kendall distance between a method's orders of the features on two data sets."""
-    others = len(evidence.datasets) - 1
+    """Mean distance between a method's results on two data sets: Kendall's between orders of the
+    features, or for images the difference of prediction changes."""
     values = {
-        method: kendall_distances(importances).sum(axis=1) / others
-        for method, importances in evidence.importances.items()
+        method: _gaps_to_the_rest(found[:, 0])
+        if evidence.maps
+        else kendall_distances(found).sum(axis=1) / (len(found) - 1)
+        for method, found in evidence.importances.items()
     }
     return [Measure("stability", "lower", Sampling.PAIRS, values)]
 
 
 @metric([Requires.TWO_METHODS])
 def consistency(evidence: Evidence) -> list[Measure]:
-    """Mean Kendall distance between a method's order and the other methods' on one data set."""
-    values = {
-        method: distances.mean(axis=1) for method, distances in to_other_methods(evidence).items()
-    }
-    return [Measure("consistency", "lower", Sampling.DATASETS, values)]
+    """Mean distance between a method's result and the other methods' on the same data set."""
+    return [evidence.against_others("consistency", "lower", between_methods(evidence))]
 
 
 def between_methods(evidence: Evidence) -> Array:
-    """Kendall distances by data set, method and method."""
-    by_dataset = np.stack(list(evidence.importances.values()), axis=1)
-    return np.array([kendall_distances(importances) for importances in by_dataset])
+    """Distances by data set, method and method."""
+    found = evidence.by_dataset
+    return (
+        np.abs(found - found.mT)
+        if evidence.maps
+        else np.array([kendall_distances(one) for one in found])
+    )
 
 
-def to_other_methods(evidence: Evidence) -> dict[str, Array]:
-    """Per method, the distances by data set and other method. A control is not among those."""
-    methods, distances = list(evidence.importances), between_methods(evidence)
-    return {
-        method: distances[:, row, [other not in (method, *evidence.controls) for other in methods]]
-        for row, method in enumerate(methods)
-    }
+def _gaps_to_the_rest(values: Array) -> Array:
+    """Each value's mean absolute difference from the others, by running sums over their order."""
+    gaps, order = np.full(len(values), np.nan), np.argsort(values)[: np.isfinite(values).sum()]
+    ordered, size = values[order], len(order)
+    if size > 1:
+        below = np.cumsum(ordered)
+        gaps[order] = (ordered * (2 * np.arange(1, size + 1) - size) + below[-1] - 2 * below) / (
+            size - 1
+        )
+    return gaps

@@ -8,8 +8,6 @@ from xai_audit.core.scores import Score
 from xai_audit.core.types import Array, Dataset, Model, Quality
 from xai_audit.models.learner import Learner
 
-MOST_DROPPED = 10
-
 
 def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
     return quality_from(model.predict(dataset.judge.x), dataset, score)
@@ -42,17 +40,18 @@ class Retraining:
 
     def drop_column(self) -> Array:
         """Each feature's loss of score when the model is trained without it."""
-        judge, varying = self.dataset.judge, self.dataset.schema.varying
+        judge, schema = self.dataset.judge, self.dataset.schema
         before = self.score.of(judge.y, self.model.predict(judge.x))
-        losses = np.zeros(judge.x.shape[1])
-        losses[varying] = [self.score.loss(before, s) for s in self._scores([[c] for c in varying])]
+        varying = np.array([bool(set(c) & set(schema.varying)) for c in schema.units.values()])
+        losses, alone = np.zeros(len(varying)), np.eye(len(varying), dtype=bool)[varying]
+        losses[varying] = [self.score.loss(before, after) for after in self.scores(alone)]
         return losses
 
-    def drop_curve(self, order: Array) -> Array:
-        """The score without the first feature of `order`, without the first two, and so on."""
-        steps = min(MOST_DROPPED, len(order) - 1)
-        return np.array(self._scores([order[:top].tolist() for top in range(1, steps + 1)]))
-
-    def _scores(self, drops: list[list[int]]) -> list[float]:
+    def scores(self, sets: Array) -> Array:
+        """The score when the model is trained without each of these sets of features."""
+        units = list(self.dataset.schema.units.values())
+        drops = [
+            [column for unit in np.flatnonzero(mask) for column in units[unit]] for mask in sets
+        ]
         outputs = self.learner.predict_without(self.dataset, self.model, drops, self.threads)
-        return [self.score.of(self.dataset.judge.y, output) for output in outputs]
+        return np.array([self.score.of(self.dataset.judge.y, output) for output in outputs])

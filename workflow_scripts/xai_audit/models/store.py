@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from xai_audit.core.files import load
-from xai_audit.core.types import Model
+from xai_audit.core.job import Job
+from xai_audit.core.scores import score_for
+from xai_audit.core.types import Dataset, Model
 from xai_audit.models.learner import Learner
+from xai_audit.models.retraining import Retraining
 
 
 @runtime_checkable
@@ -23,6 +26,7 @@ def models_in(paths: Iterable[Path], threads: int = 1) -> dict[str, Model]:
     return models
 
 
-def learner_of(model: Model, settings: dict[str, Any]) -> Learner:
+def retraining_of(job: Job, dataset: Dataset, model: Model) -> Retraining:
     assert isinstance(model, Retrainable)
-    return model.learner(settings)
+    score = score_for(dataset.schema.task, job.settings["score"])
+    return Retraining(dataset, model, model.learner(job.settings["learner"]), score, job.threads)

@@ -9,6 +9,15 @@ from typing import Any
 from xai_audit.core.errors import InputError, suggestion
 
 
+def call_users(name: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    try:
+        return function(*arguments, **options)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
+
+
 def load_function(path: Path, name: str) -> Callable[..., Any]:
     """The file can import its neighbours, as it could if it were run as a script."""
     sys.path.insert(0, str(path.resolve().parent))

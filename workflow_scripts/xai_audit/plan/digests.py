@@ -1,15 +1,12 @@
-"""Digests of what a job depends on and Snakemake cannot see: code, libraries and users' files."""
+"""Digests of what a job depends on and Snakemake cannot see: its code and its libraries."""
 
 import ast
-import hashlib
 import json
-import os
-from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from xai_audit.core.job import STATE, atomically
+from xai_audit.core.digests import sha256
 
 PACKAGE = Path(__file__).parents[1]
 # Libraries whose version can change a result, by import name, with their distributions.
@@ -19,6 +16,9 @@ LIBRARIES = {
     "pandas": ["pandas"],
     "scipy": ["scipy"],
     "sklearn": ["scikit-learn"],
+    "PIL": ["pillow"],
+    "timm": ["timm"],
+    "torchvision": ["torchvision"],
     "torch": ["torch"],
     "transformers": ["transformers", "tokenizers"],
     "tree_sitter_java": ["tree-sitter-java"],
@@ -40,43 +40,8 @@ def code_key(script: Path, modules: tuple[str, ...] = ()) -> dict[str, str]:
             digests[name], imports = _read_module(source)
             pending |= imports - seen
     used = sorted({name.partition(".")[0] for name in seen} & set(LIBRARIES))
-    code = _sha256(json.dumps(digests, sort_keys=True))
-    return {"code": code, **{name: _version(name) for name in used}}
-
-
-def file_digests(paths: Iterable[Path]) -> list[str]:
-    """Of files or folders. One is read again only if a size or a time in it has changed."""
-    digests = []
-    for path in paths:
-        files = _files_in(path)
-        stats = zip(files, map(os.stat, files.values()), strict=True)
-        stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
-        state, note = _sha256(repr(stamps)), STATE / "digests" / _sha256(str(path.resolve()))
-        if not (note.exists() and (known := note.read_text()).startswith(state)):
-            contents = {name: _content(file) for name, file in files.items()}
-            known = state + (contents.get("") or _sha256(repr(contents)))
-            note.parent.mkdir(parents=True, exist_ok=True)
-            with atomically({"note": note}) as temporary:
-                temporary["note"].write_text(known)
-        digests.append(known.removeprefix(state))
-    return digests
-
-
-def _files_in(path: Path) -> dict[str, str]:
-    """By their names within the folder. Strings, since a corpus can hold 50,000 files."""
-    if not path.is_dir():
-        return {"": str(path)}
-    files, results = dict[str, str](), Path("results").resolve()
-    for folder, below, names in os.walk(path):
-        below[:] = sorted(n for n in below if n[0] != "." and Path(folder, n).resolve() != results)
-        found = (f"{folder}/{name}" for name in sorted(names) if name[0] != ".")
-        files |= {file.removeprefix(str(path)): file for file in filter(os.path.isfile, found)}
-    return files
-
-
-def _content(path: str) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    code = sha256(json.dumps(digests, sort_keys=True))
+    return {"code": code, **{name: version_of(name) for name in used}}
 
 
 def _source_of(module: str) -> Path | None:
@@ -96,7 +61,7 @@ def _read_module(path: Path) -> tuple[str, frozenset[str]]:
             imports.update([node.module, *(f"{node.module}.{a.name}" for a in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [statement for statement in node.body if not _is_docstring(statement)]
-    return _sha256(ast.dump(tree)), frozenset(imports)
+    return sha256(ast.dump(tree)), frozenset(imports)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
@@ -104,12 +69,8 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 @cache
-def _version(library: str) -> str:
+def version_of(library: str) -> str:
     installed = (
         found for name in LIBRARIES[library] for found in metadata.distributions(name=name)
     )
     return " ".join(distribution.version for distribution in installed)
-
-
-def _sha256(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

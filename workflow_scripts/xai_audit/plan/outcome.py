@@ -6,7 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from xai_audit.core.job import EXPLAINED_FAILURE, FAILURES, STATE
+from xai_audit.core.job import EXPLAINED_FAILURE, FAILURES
+from xai_audit.core.state import STATE
 from xai_audit.plan.workflow import Plan
 
 

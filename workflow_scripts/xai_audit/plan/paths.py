@@ -9,6 +9,7 @@ from pathlib import Path
 from xai_audit.config.base import can_name_a_file
 from xai_audit.config.sources import Download, Example, Repository, Source, local_path
 from xai_audit.core.errors import InputError, suggestion
+from xai_audit.data.sources import EXAMPLES
 
 SOURCES = Path("results/_sources")
 
@@ -19,7 +20,7 @@ def path_of(source: Source) -> Path:
     if isinstance(source, Repository):
         return SOURCES / "checkouts" / source.commit
     if isinstance(source, Example):
-        return SOURCES / "examples" / f"{source.example}.csv"
+        return SOURCES / "examples" / (source.example + ".csv" * (source.example in EXAMPLES))
     return local_path(source)
 
 

@@ -5,18 +5,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from xai_audit.config.ranking import Function, RankingStudy, S2Search
+from xai_audit.config.ranking import RankingStudy, S2Search
+from xai_audit.config.sources import Function
+from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.paths import check_readable, part_names, path_of
 from xai_audit.plan.spec import Spec
-from xai_audit.plan.studies import ExplainedPlan
 
 
 class RankingPlan(ExplainedPlan[RankingStudy]):
+    libraries = ("sklearn", "xgboost")
     model_modules = ("xai_audit.models.rankers.built_in", "xai_audit.models.rankers.function")
 
     @cached_property
     def parts(self) -> dict[str, list[str]]:
         return part_names(self.study.datasets)
+
+    @property
+    def few_features(self) -> bool:
+        return True
 
     @property
     def trains(self) -> bool:

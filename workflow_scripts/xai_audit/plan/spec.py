@@ -1,6 +1,5 @@
 """What one job is told, and how it is started."""
 
-import hashlib
 import json
 import shlex
 from collections.abc import Mapping, Sequence
@@ -8,9 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from xai_audit.plan.digests import PACKAGE, code_key, file_digests
+from xai_audit.core.digests import digest_of, sha256
+from xai_audit.plan.digests import PACKAGE, code_key
 
 SCRIPTS = PACKAGE.parent
+# A job spreads whole tasks over its threads, so no library may start more of its own.
+_ONE_THREAD = " ".join(
+    f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+)
+# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
+_KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
 
 
 @dataclass(frozen=True)
@@ -22,11 +28,15 @@ class Spec:
     """Files that no rule makes, whose content counts and whose date does not."""
     modules: Sequence[str] = ()
     """Modules that the job imports by name."""
+    basis: "Spec | None" = None
+    """If only part of this decides whether the job's sidecar still holds, that part."""
 
     def key(self, rule: str) -> str:
         """Changes exactly when the job's outputs could."""
         code = code_key(SCRIPTS / f"{rule}.py", tuple(self.modules))
-        return json.dumps({**code, "settings": self.settings, "files": file_digests(self.files)})
+        return json.dumps(
+            {**code, "settings": self.settings, "files": [*map(digest_of, self.files)]}
+        )
 
     def command(
         self,
@@ -43,7 +53,7 @@ class Spec:
             "inputs": {k: [v] if isinstance(v, str) else list(v) for k, v in inputs.items()},
             "outputs": dict(outputs),
             "threads": threads,
-            "key": hashlib.sha256(self.key(rule).encode()).hexdigest(),
+            "key": sha256((self.basis or self).key(rule)),
         }
         script = shlex.join([python, str(SCRIPTS / f"{rule}.py")])
-        return f"<<< {shlex.quote(json.dumps(described))} {script}"
+        return f"<<< {shlex.quote(json.dumps(described))} {_ONE_THREAD} {_KEEP_MEMORY} {script}"

@@ -1,26 +1,30 @@
 """The jobs of one study. A method that returns a `Spec` is named as its rule, and takes that
 rule's wildcards."""
 
+import json
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from xai_audit.config.catalogue import MethodChoice
 from xai_audit.config.sources import Source
-from xai_audit.config.studies import ExplainedStudy, ImportancesStudy, Study
+from xai_audit.config.studies import ImportancesStudy, Study
+from xai_audit.core.digests import digest_of
 from xai_audit.core.environments import Environment, Extra
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.digests import PACKAGE
 from xai_audit.plan.paths import check_readable, path_of
+from xai_audit.plan.provenance import settings_of, versions_of
 from xai_audit.plan.spec import Spec
 
 S = TypeVar("S", bound=Study)
-E = TypeVar("E", bound=ExplainedStudy)
 
 
 @dataclass(frozen=True)
 class StudyPlan(Generic[S]):
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """Those whose versions the report gives."""
+
     name: str
     study: S
     seed: int
@@ -53,9 +57,27 @@ class StudyPlan(Generic[S]):
         parts = self.parts if self.study.requires(Requires.REFERENCE) else {}
         return [(part, n) for part, names in parts.items() for n in range(1, len(names) + 1)]
 
+    def judged_labels(self, requirement: Requires) -> list[str]:
+        """Whose orders have jobs of their own, for the metrics that require this."""
+        return []
+
     @property
-    def curve_labels(self) -> list[str]:
-        return list(self.methods) if self.study.requires(Requires.CURVES) else []
+    def judging(self) -> dict[str, Any]:
+        return {"random_orders": 0, "own_model": [], "untried": []}
+
+    @property
+    def left_out(self) -> dict[str, list[str]]:
+        return {}
+
+    @property
+    def model_files(self) -> list[Path]:
+        """The user's files that a job reads when it calls the model."""
+        return []
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        """Those of downloads stand in the settings."""
+        return self._checksums_of([*self.own_files, *self.model_files])
 
     @property
     def trains(self) -> bool:
@@ -89,6 +111,9 @@ class StudyPlan(Generic[S]):
             "seed": self.seed,
             "metrics": metrics,
             "controls": self.controls,
+            "top_k": self.study.top_k,
+            "thresholds": self.study.thresholds,
+            **self.judging,
         }
         return self._spec("compute the metrics", settings, modules=sorted({*metrics.values()}))
 
@@ -96,13 +121,26 @@ class StudyPlan(Generic[S]):
         return self._spec("draw the figures")
 
     def report(self) -> Spec:
+        parameters = {
+            label: json.dumps(c.parameters) for label, c in self.methods.items() if c.parameters
+        }
         settings = {
-            "name": self.name,
+            "title": self.study.report.title or self.name,
+            "top_features": self.study.report.top_features,
+            "left_out": self.left_out,
+            "provenance": {
+                "SHA-256": self.checksums,
+                "Settings": {"seed": str(self.seed)} | settings_of(self.study) | parameters,
+                "Versions": versions_of(["numpy", "scipy", *self.libraries]),
+            },
             "model": self.model_facts,
             "methods": {label: choice.method.summary for label, choice in self.methods.items()},
             "metrics": {metric.name: metric.summary for metric in self.study.chosen_metrics},
         }
         return self._spec("write the report", settings, files=templates())
+
+    def _checksums_of(self, paths: list[Path]) -> dict[str, str]:
+        return {str(path): digest_of(path) for path in paths}
 
     def _reading(self, doing: str, settings: dict[str, Any], **rest: Any) -> Spec:
         """For the job that reads the sources, whose order decides that of the rows."""
@@ -123,87 +161,6 @@ class ImportancesPlan(StudyPlan[ImportancesStudy]):
         asked_for = {metric.name: metric.module for metric in self.study.metrics or []}
         settings = {"dialect": self.study.dialect, "metrics": asked_for, "controls": self.controls}
         return self._reading("read the importances", settings, modules=[*asked_for.values()])
-
-
-class ExplainedPlan(StudyPlan[E]):
-    model_modules: ClassVar[tuple[str, ...]]
-    """Where the stored models' classes are, which a job imports as it loads them."""
-
-    @cached_property
-    def methods(self) -> dict[str, MethodChoice]:
-        return {choice.label: choice for choice in self.study.chosen_methods}
-
-    @property
-    def score(self) -> str | None:
-        return None
-
-    @property
-    def learner(self) -> dict[str, Any]:
-        """The settings with which the model is trained."""
-        raise NotImplementedError
-
-    @property
-    def background_rows(self) -> int | None:
-        return None
-
-    @property
-    def model_files(self) -> list[Path]:
-        """The user's files that a job reads when it calls the model."""
-        return []
-
-    def coalitions(self, part: str) -> Spec:
-        doing = f"score the coalitions{self._of(part)}"
-        return self._model_spec(doing, self._case(part))
-
-    def explain(self, label: str, part: str) -> Spec:
-        return self._method_spec(
-            f"explain the rows{self._of(part)} by {label}", label, self._case(part)
-        )
-
-    def drop_column(self, part: str, number: str) -> Spec:
-        name = self.parts[part][int(number) - 1]
-        return self._model_spec(f"retrain {name} without each feature", self._training([name]))
-
-    def drop_cumulative(self, label: str, part: str) -> Spec:
-        settings = self._training(self.parts[part]) | {"seed": self.seed}
-        return self._model_spec(
-            f"retrain without the top features of {label}{self._of(part)}", settings
-        )
-
-    def _training(self, datasets: list[str]) -> dict[str, Any]:
-        return {"datasets": datasets, "learner": self.learner, "score": self.score}
-
-    def _model_spec(self, doing: str, settings: dict[str, Any], **more: list[Any]) -> Spec:
-        files = [*self.model_files, *more.get("files", [])]
-        modules = [*self.model_modules, *more.get("modules", [])]
-        return self._spec(doing, settings, files=files, modules=modules)
-
-    def _of(self, part: str) -> str:
-        return f" of {self.parts[part][0]}" if len(self.parts) > 1 else ""
-
-    def _case(self, part: str) -> dict[str, Any]:
-        return {
-            "datasets": self.parts[part],
-            "seed": self.seed,
-            "score": self.score,
-            "explain_rows": self.study.explain_rows,
-            "background_rows": self.background_rows,
-        }
-
-    def _method_spec(self, doing: str, label: str, settings: dict[str, Any]) -> Spec:
-        choice = self.methods[label]
-        method = {
-            "module": choice.method.module,
-            "method": choice.method.name,
-            "label": label,
-            "parameters": choice.parameters,
-            "seed": self.seed,
-        }
-        name = choice.method.environment
-        files = Environment(name).files if name else []
-        return self._model_spec(
-            doing, method | settings, modules=[choice.method.module], files=files
-        )
 
 
 def templates() -> list[Path]:

@@ -1,14 +1,16 @@
 """The jobs that only a table has."""
 
+import itertools
 from typing import Any
 
 from xai_audit.config.table import TableStudy
 from xai_audit.data.header import Dialect, read_header
+from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.spec import Spec
-from xai_audit.plan.studies import ExplainedPlan
 
 
 class TablePlan(ExplainedPlan[TableStudy]):
+    libraries = ("pandas", "sklearn", "xgboost")
     model_modules = ("xai_audit.models.boosted.stored",)
 
     @property
@@ -32,11 +34,11 @@ class TablePlan(ExplainedPlan[TableStudy]):
         super().check()
         study = self.study
         for path in self.own_files:
-            named = [*study.ignore, *study.categorical]
+            named = [*study.ignore, *study.categorical, *itertools.chain(*study.groups.values())]
             read_header(path, Dialect(**study.dialect), [study.target], named)
 
     def prepare_table(self) -> Spec:
-        keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows"}
+        keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows", "groups"}
         recipe = self.study.model_dump(include=keys)
         recipe |= {"seed": self.seed, "halved": self.study.explain_rows != "all"}
         settings = {"dialect": self.study.dialect, "recipe": recipe}
@@ -46,8 +48,9 @@ class TablePlan(ExplainedPlan[TableStudy]):
         return self._spec("train the model", self._training(self.study.datasets))
 
     def train_second_model(self, label: str, dataset: str) -> Spec:
-        settings = {"datasets": [dataset], "learner": self.learner}
-        return self._method_spec(f"train the model of {label} on {dataset}", label, settings)
+        settings = {"datasets": [dataset], "learner": self.learner, "seed": self.seed}
+        spec = self._model_spec(f"train the model of {label} on {dataset}", settings)
+        return self._with_methods(spec, [label], self.methods[label].described)
 
     @property
     def learner(self) -> dict[str, Any]:

@@ -9,19 +9,32 @@ from xai_audit.config.text import TextStudy
 from xai_audit.core.environments import Environment, Extra
 from xai_audit.core.errors import InputError, count
 from xai_audit.data.header import Dialect, read_header
+from xai_audit.metrics.base import Requires
+from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.paths import check_readable, part_names, path_of, path_of_model
 from xai_audit.plan.spec import Spec
-from xai_audit.plan.studies import ExplainedPlan
 
+FEW_PARTS = 4
 TORCH = Extra("torch", ("torch", "transformers", "tree_sitter_java"))
 
 
 class TextPlan(ExplainedPlan[TextStudy]):
+    libraries = ("sklearn", "torch", "transformers", "tree_sitter_java")
     model_modules = ("xai_audit.models.text.classifier",)
 
     @cached_property
     def parts(self) -> dict[str, list[str]]:
         return part_names(self.study.datasets)
+
+    @cached_property
+    def few_features(self) -> bool:
+        source, study = self.sources[0], self.study
+        if isinstance(source, Repository) or path_of(source).is_dir():
+            return True
+        if not isinstance(source, str) or study.target is None:
+            return False
+        names = read_header(path_of(source), Dialect(study.encoding), [study.target]).names
+        return len(names) - 1 - len(study.ignore) <= FEW_PARTS
 
     @property
     def installs(self) -> list[Environment | Extra]:
@@ -32,20 +45,23 @@ class TextPlan(ExplainedPlan[TextStudy]):
         return self.study.score
 
     @property
-    def base_model(self) -> Path:
+    def model_folder(self) -> Path:
         return Path(self.study.model_folder or path_of_model(self.study.model))
 
     @property
     def model_files(self) -> list[Path]:
-        return [self.base_model] if self.study.model_folder else []
+        return [self.model_folder] if self.study.model_folder else []
 
     @property
     def learner(self) -> dict[str, Any]:
-        return self.study.training.model_dump() | {"base": str(self.base_model), "seed": self.seed}
+        return self.study.training.model_dump() | {
+            "base": str(self.model_folder),
+            "seed": self.seed,
+        }
 
     @property
     def model_facts(self) -> dict[str, str]:
-        name = self.base_model.name if self.study.model_folder else self.study.model
+        name = self.model_folder.name if self.study.model_folder else self.study.model
         return {
             "Model": name + (", fine-tuned per data set" if self.study.fine_tunes else ", as given")
         }
@@ -70,7 +86,7 @@ class TextPlan(ExplainedPlan[TextStudy]):
             raise InputError(
                 f"{study.model} is not a sequence classifier, so it must be fine-tuned."
             )
-        if self.reference_datasets or self.curve_labels:
+        if study.requires(Requires.REFERENCE) or study.requires(Requires.CURVES):
             raise InputError("Those metrics retrain the model, which needs `fine_tune: true`.")
         if study.classes and len(study.classes) != outputs:
             listed = count(len(study.classes), "label")

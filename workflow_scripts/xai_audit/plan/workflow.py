@@ -7,6 +7,7 @@ from typing import Any
 from xai_audit.config.root import read_config
 from xai_audit.config.sources import Download, Repository, Source
 from xai_audit.core.errors import InputError
+from xai_audit.plan.images import TORCHVISION, ImagePlan
 from xai_audit.plan.ranking import RankingPlan
 from xai_audit.plan.spec import Spec
 from xai_audit.plan.studies import ImportancesPlan, StudyPlan, templates
@@ -17,6 +18,7 @@ PLANS: dict[str, type[StudyPlan[Any]]] = {
     "table": TablePlan,
     "ranking": RankingPlan,
     "text": TextPlan,
+    "image": ImagePlan,
     "importances": ImportancesPlan,
 }
 
@@ -64,7 +66,12 @@ class Plan:
         return Spec("fetch a corpus", {"git": git, "commit": commit})
 
     def fetch_model(self, name: str) -> Spec:
-        return Spec("fetch a model", {"name": name.replace("--", "/")})
+        name = name.replace("--", "/")
+        key = "torchvision" if name.startswith(TORCHVISION) else "hub"
+        return Spec(f"fetch {name}", {key: name.removeprefix(TORCHVISION)})
+
+    def example_photographs(self) -> Spec:
+        return Spec("copy the example's photographs")
 
     def example(self, name: str) -> Spec:
         return Spec(f"write the example {name}", {"name": name})

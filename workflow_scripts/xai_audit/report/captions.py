@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Section: TypeAlias = Literal["importance", "effects", "retraining", "agreement"]
+Section: TypeAlias = Literal["model", "task", "importance", "effects", "agreement"]
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,106 @@
 """Reasons to read a study's figures with care."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from xai_audit.core.errors import count, listing
+from xai_audit.core.errors import count, in_prose, listing
 from xai_audit.core.scores import SCORES
-from xai_audit.metrics.reference import self_agreement
+from xai_audit.core.types import Overview
+from xai_audit.metrics.reference import shares
+from xai_audit.report.leaders import vote
+from xai_audit.verdict.answers import FEWEST_DATASETS, LEVEL, Status
 from xai_audit.verdict.summary import Summary
 
 WEAK_AGREEMENT = 0.3
+WEAK_ACCURACY = 0.3
+UNMOVED_MAP = 0.8
 
 
-def doubts_about(summary: Summary) -> list[str]:
-    evidence, doubts = summary.evidence, []
+def doubts_about(summary: Summary, overview: Overview) -> list[str]:
+    datasets, unit = (
+        len(summary.evidence.datasets),
+        "image" if summary.evidence.maps else "data set",
+    )
+    few = f"With {count(datasets, unit)}, no method is tested against chance"
+    few += ", and some or all intervals are missing." if datasets < 3 else "."
+    return [
+        *_weak_model(summary),
+        *overview.doubts,
+        *[few] * (datasets < FEWEST_DATASETS),
+        *_noisy_reference(summary),
+        *_copies(summary, overview.copies),
+        *_controls(summary),
+        *_maps(summary),
+    ]
+
+
+def _weak_model(summary: Summary) -> Iterator[str]:
     weak = [q for q in summary.qualities if SCORES[q.score].loss(q.value, q.baseline) <= 0]
     for score in dict.fromkeys(quality.score for quality in weak):
         where = listing(quality.dataset for quality in weak if quality.score == score)
-        doubts.append(
+        yield (
             f"By {score}, the model is no better than {SCORES[score].baseline} on {where}. "
             "Its explanations describe the model, and may say nothing of the data."
         )
-    if len(evidence.datasets) < 3:
-        doubts.append(
-            f"With {count(len(evidence.datasets), 'data set')}, some or all intervals are missing."
+
+
+def _noisy_reference(summary: Summary) -> Iterator[str]:
+    evidence, ceiling = summary.evidence, summary.ceiling
+    if (
+        evidence.reference is not None
+        and len(evidence.datasets) > 1
+        and not ceiling >= WEAK_AGREEMENT
+    ):
+        found = f"agrees with itself across data sets at a Spearman of only {ceiling:.2f}"
+        if np.isnan(ceiling):
+            found = "is the same for all features"
+        yield (
+            f"Drop-column importance {found}. It is mostly noise here, so single_spearman, "
+            "ratio_std and covariance, which compare with it, mean little or nothing."
         )
-    if evidence.reference is not None and len(evidence.datasets) > 1:
-        agreement = self_agreement(evidence.reference)
-        if not agreement >= WEAK_AGREEMENT:
-            found = f"agrees with itself across data sets at a Spearman of only {agreement:.2f}"
-            if np.isnan(agreement):
-                found = "is the same for all features"
-            doubts.append(
-                f"Drop-column importance {found}. It is mostly noise here, so single_spearman, "
-                "ratio_std and covariance, which compare with it, mean little or nothing."
-            )
-    return doubts
+
+
+def _copies(summary: Summary, copies: list[list[str]]) -> Iterator[str]:
+    """Near-copies that the model leans on, and that retraining does not miss one at a time."""
+    evidence, answers = summary.evidence, summary.verdict.answers
+    used = vote(summary).features
+    leading = list(used)[: evidence.k]
+    sets = [names for names in copies if set(names) & set(leading)]
+    if evidence.reference is not None:
+        missed = dict(zip(evidence.features, shares(evidence.reference).mean(axis=0), strict=True))
+        sets = [
+            s for s in sets if sum(map(missed.__getitem__, s)) < sum(used[n].value for n in s) / 2
+        ]
+    elif len(answers) < 2 or set(answers["model"].winners) == set(answers["task"].winners):
+        return
+    if sets:
+        named = "; ".join(in_prose(s) if len(s) < 5 else listing(s, 3) for s in sets[:3])
+        yield (
+            f"The two questions differ over near-copies ({named}). This model uses them, but one "
+            "retrained without one leans on another. To judge them together, declare `groups`."
+        )
+
+
+def _controls(summary: Summary) -> Iterator[str]:
+    for name, answer in summary.verdict.answers.items():
+        for method, found in answer.standings.items():
+            as_good = found.p_worse >= LEVEL and found.p_chance < LEVEL / len(answer.standings)
+            if answer.winners and found.status == Status.CONTROL and as_good:
+                yield f"On the {name} question, the control {method} does as well as the best."
+
+
+def _maps(summary: Summary) -> Iterator[str]:
+    if (maps := summary.evidence.maps) is None:
+        return
+    if maps.right < WEAK_ACCURACY * len(maps.names):
+        yield (
+            f"The model predicts the label of only {maps.right:,} of {len(maps.names):,} images. "
+            "Check the order of its classes, and its preprocessing."
+        )
+    empty = zip(maps.methods, maps.degenerate.sum(axis=0).tolist(), strict=True)
+    if found := [f"{method} on {count(times, 'image')}" for method, times in empty if times]:
+        yield f"Some maps are degenerate, with nothing lit: {listing(found)}."
+    after = summary.estimates.get("randomisation", {})
+    if unmoved := [m for m in summary.evidence.real if m in after and after[m].value > UNMOVED_MAP]:
+        yield f"The maps of {in_prose(unmoved)} hardly change when the weights are shuffled."

@@ -26,9 +26,13 @@ def estimate(values: Array, sampling: Sampling = Sampling.DATASETS) -> Estimate:
     size = len(values)
     if size < (3 if sampling == Sampling.PAIRS else 2):
         return Estimate(float(values.mean()) if size else np.nan)
-    error = values.std(ddof=1) * _error_factor(size, sampling)
+    error = standard_error(values, sampling)
     mean, margin = float(values.mean()), float(stdtrit(size - 1, (1 + CONFIDENCE) / 2) * error)
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def standard_error(values: Array, sampling: Sampling) -> float:
+    return float(values.std(ddof=1) * _error_factor(len(values), sampling))
 
 
 def _error_factor(size: int, sampling: Sampling) -> float:

@@ -1,13 +1,34 @@
-"""A study's evidence with its measures: all that tables, figures and the page are made from."""
+"""A study's evidence with its measures and its verdict: all that the report is made from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.types import Array, Finding, Quality, Retrained
-from xai_audit.metrics.base import Evidence, Measure, Metric
+from xai_audit.core.types import Quality
+from xai_audit.metrics.base import Evidence, Measure, Metric, Requires
+from xai_audit.metrics.distances import stability
+from xai_audit.metrics.reference import self_agreement
+from xai_audit.verdict.answers import Answer, Status, answer
+from xai_audit.verdict.clones import find_clones, says_nothing
 from xai_audit.verdict.intervals import Estimate, estimate
+from xai_audit.verdict.thresholds import Miss, missed
+
+
+@dataclass(frozen=True)
+class Verdict:
+    model: Answer | None
+    """Does the method find what this model uses?"""
+    task: Answer | None
+    """Does removing its top features hurt a retrained model?"""
+    clones: list[list[str]]
+    """The first of a group stands for it."""
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        return {
+            name: found for name, found in (("model", self.model), ("task", self.task)) if found
+        }
 
 
 @dataclass(frozen=True)
@@ -17,44 +38,73 @@ class Summary:
     measures: dict[str, Measure]
     estimates: dict[str, dict[str, Estimate]]
     """By measure and method."""
+    verdict: Verdict
+    ceiling: float
+    """The reference's agreement with itself across data sets."""
+    thresholds: dict[str, float]
+    misses: list[Miss]
 
 
-def gather(
-    features: list[str],
-    findings: Sequence[Finding],
-    retrained: Sequence[Retrained] = (),
+def summarise(
+    evidence: Evidence,
+    metrics: Iterable[Metric],
     qualities: Sequence[Quality] = (),
-    controls: Sequence[str] = (),
-    seed: int = 0,
-) -> Evidence:
-    datasets = list(dict.fromkeys(finding.dataset for finding in findings))
-    methods = list(dict.fromkeys(finding.method for finding in findings))
-
-    def stack(values: dict[tuple[str | None, str], Array], method: str | None) -> Array:
-        return np.array([values[method, name] for name in datasets])
-
-    importances: dict[tuple[str | None, str], Array] = {
-        (f.method, f.dataset): f.explanation.importance for f in findings
-    }
-    refits = {(r.method, r.dataset): r.values for r in retrained}
-    return Evidence(
-        datasets,
-        features,
-        {method: stack(importances, method) for method in methods},
-        controls=[method for method in methods if method in controls],
-        seed=seed,
-        score=qualities[0].score if qualities else None,
-        reference=stack(refits, None) if (None, datasets[0]) in refits else None,
-        curves={m: stack(refits, m) for m in methods if (m, datasets[0]) in refits},
-    )
-
-
-def summarise(evidence: Evidence, metrics: Iterable[Metric], qualities: list[Quality]) -> Summary:
-    """A default metric that the data rules out is left out."""
+    costs: Mapping[str, float] | None = None,
+    own_model: Sequence[str] = (),
+    thresholds: Mapping[str, float] | None = None,
+    untried: Sequence[str] = (),
+) -> Summary:
+    """A default metric that the data rules out is left out. `own_model` lists the methods that
+    explain another model than the audited one."""
     fitting = [metric for metric in metrics if not metric.misfit(evidence.offers)]
     measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
     estimates = {
         name: {method: estimate(values, m.sampling) for method, values in m.values.items()}
         for name, m in measures.items()
     }
-    return Summary(evidence, qualities, measures, estimates)
+    return Summary(
+        evidence,
+        list(qualities),
+        measures,
+        estimates,
+        _decide(evidence, measures, costs or {}, own_model),
+        np.nan if evidence.reference is None else self_agreement(evidence.reference),
+        dict(thresholds or {}),
+        missed(thresholds or {}, measures, estimates, evidence.real, untried),
+    )
+
+
+def _decide(
+    evidence: Evidence,
+    measures: Mapping[str, Measure],
+    costs: Mapping[str, float],
+    own_model: Sequence[str],
+) -> Verdict:
+    def cost(method: str) -> tuple[bool, float]:
+        return method in own_model, costs.get(method, 0)
+
+    preferred = sorted(evidence.importances, key=cost)
+    if Requires.TWO_DATASETS in evidence.offers:
+        distances = (measures.get("stability") or stability.function(evidence)[0]).values
+        preferred.sort(key=lambda method: round(estimate(distances[method]).value, 9))
+    clones = [sorted(group, key=cost) for group in find_clones(evidence)]
+    barred = dict.fromkeys((clone for group in clones for clone in group[1:]), Status.CLONE)
+    barred |= dict.fromkeys(says_nothing(evidence), Status.EMPTY)
+    barred |= dict.fromkeys(evidence.controls, Status.CONTROL)
+    elsewhere = dict.fromkeys(own_model, Status.OTHER_MODEL)
+    model, task = faithfulness(measures), measures.get("cumulative_auc")
+    return Verdict(
+        answer(model, barred | elsewhere, preferred, evidence.seed) if model else None,
+        answer(task, barred, preferred, evidence.seed) if task else None,
+        clones,
+    )
+
+
+def faithfulness(measures: Mapping[str, Measure]) -> Measure | None:
+    """Deletion less insertion, or the one of them that the study has."""
+    deletion, insertion = measures.get("deletion_auc"), measures.get("insertion_auc")
+    if not deletion or not insertion:
+        return deletion or insertion
+    values = {method: some - insertion.values[method] for method, some in deletion.values.items()}
+    chance = None if deletion.chance is None else deletion.chance - insertion.chance
+    return Measure("deletion_auc - insertion_auc", "higher", deletion.sampling, values, chance)

@@ -39,7 +39,7 @@ def _of_column(
     schema: Schema, column: int, positions: Array, explained: Array, bins: int
 ) -> Iterator[tuple[Condition, Array]]:
     unordered = schema.features[column].unordered
-    if unordered and not schema.optional:
+    if unordered and not schema.is_opaque(column):
         edges = np.zeros(0)
         for level in np.unique(positions[explained]):
             if not np.isnan(level):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xai_audit.models.hub import config_of
+from xai_audit.models.downloads import config_of
 
 
 @dataclass(frozen=True)

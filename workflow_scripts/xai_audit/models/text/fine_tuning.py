@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.job import atomically
 from xai_audit.core.progress import Progress
 from xai_audit.core.seeds import stream
+from xai_audit.core.state import atomically
 from xai_audit.core.types import Array, Dataset, Model, Schema
 from xai_audit.models.learner import Learner
 from xai_audit.models.text.classifier import TextClassifier, load_network, logits_of

@@ -1,8 +1,8 @@
 """The kinds of chart, which know nothing of studies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,15 +11,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
 from xai_audit.core.types import Array, Curve
+from xai_audit.report.captions import Caption
+from xai_audit.report.colours import GREY, INK, PALETTE
 from xai_audit.verdict.intervals import Estimate
 
+Drawn: TypeAlias = Iterator[tuple[Caption, Figure]]
+
 WIDE, NARROW = 9.0, 4.5
-INK, GREY = "#222222", "#999999"
-# Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
-PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288"),
-    *("#999933", "#882255", "#44AA99", "#DDCC77", "#117733", "#AA4499", "#661100"),
-)
 MARKERS = "osD^vP<>Xh"
 LONGEST_LABEL = 32
 MOST_NAMED_LEVELS = 10
@@ -71,9 +69,13 @@ def bars(
 def violins(samples: Mapping[str, Array], colours: Mapping[str, str], axis: str) -> Figure:
     figure, axes = _one(NARROW, 0.9 + 0.38 * len(samples))
     for row, (name, values) in enumerate(samples.items()):
+        if not len(values := values[np.isfinite(values)]):
+            continue
         if np.ptp(values) > 1e-9:
+            # Quantiles are quicker to draw. The last percent can lie far out, and is left off.
+            shown = np.quantile(values, np.linspace(0, 0.99, 500)) if len(values) > 500 else values
             shape = axes.violinplot(
-                [values], [row], orientation="horizontal", widths=0.85, showextrema=False
+                [shown], [row], orientation="horizontal", widths=0.85, showextrema=False
             )
             for body in shape["bodies"]:  # type: ignore[attr-defined]
                 body.set(facecolor=colours[name], alpha=0.8)
@@ -83,13 +85,26 @@ def violins(samples: Mapping[str, Array], colours: Mapping[str, str], axis: str)
     return figure
 
 
-def lines(series: Mapping[str, Array], colours: Mapping[str, str], x: str, y: str) -> Figure:
-    """One line per method, over 0, 1, 2 and so on."""
-    figure, axes = _one(WIDE, max(3.6, 0.22 * len(series)))
+def lines(
+    steps: Array,
+    series: Mapping[str, Array],
+    band: Array | None,
+    bold: Collection[str],
+    colours: Mapping[str, str],
+    x: str,
+    y: str,
+) -> Figure:
+    """One line per method, over a band between two more."""
+    figure, axes = _one(WIDE, max(3.2, 0.22 * len(series)))
+    if band is not None:
+        axes.fill_between(steps, *band, color=GREY, alpha=0.25, linewidth=0)
     for number, (name, values) in enumerate(series.items()):
+        look: dict[str, Any] = (
+            {"linewidth": 2.2, "zorder": 3} if name in bold else {"linewidth": 0.9}
+        )
         marker = MARKERS[number % len(MARKERS)]
-        axes.plot(values, color=colours[name], marker=marker, markersize=4, label=label(name))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=11))
+        axes.plot(steps, values, color=colours[name], marker=marker, markersize=4, **look)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=steps.dtype.kind == "i", nbins=11))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(xlabel=x, ylabel=y)
     figure.legend(axes.lines, list(map(label, series)), loc="outside right upper")

@@ -1,0 +1,7 @@
+# Needs no data of yours: eight photographs that ship with scikit-learn and scikit-image.
+seed: 0
+studies:
+  photographs:
+    kind: image
+    data: {example: photographs}
+    model: timm/resnet18.a1_in1k

@@ -1,0 +1,28 @@
+"""The single values that can stand in for a column."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from xai_audit.core.types import Array, Dataset
+
+STAND_INS: dict[str, Callable[[Array], float]] = {
+    "min": np.min,
+    "max": np.max,
+    "mean": np.mean,
+    "zero": lambda _: 0.0,
+    "typical": lambda values: np.quantile(values, 0.5, method="lower"),
+}
+
+
+def stand_in(dataset: Dataset, column: int, kind: str) -> float:
+    """From the training rows. For an unordered column, every kind is its commonest level."""
+    feature, seen = dataset.schema.features[column], dataset.train.x[:, column]
+    if feature.members:
+        # A group's table of values opens with these.
+        return list(STAND_INS).index(kind)
+    if not len(seen := seen[~np.isnan(seen)]):
+        return np.nan
+    if feature.unordered:
+        return float(np.bincount(seen.astype(int)).argmax())
+    return float(STAND_INS[kind](seen))

@@ -1,0 +1,55 @@
+"""Writing files so that none is ever seen half-written, and the notes kept between runs."""
+
+import glob
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+STATE = Path(".snakemake/xai-audit")
+
+T = TypeVar("T")
+
+
+@contextmanager
+def atomically(paths: dict[str, Path]) -> Iterator[dict[str, Path]]:
+    """Temporary stand-ins for files or folders, renamed into place if the block succeeds."""
+    mark = f"{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    temporary = {name: path.with_name(f".{path.name}.{mark}.part") for name, path in paths.items()}
+    try:
+        yield temporary
+        for name, path in paths.items():
+            temporary[name].replace(path)
+    finally:
+        for path in temporary.values():
+            remove(path)
+
+
+def clear_leftovers(path: Path) -> None:
+    """What a killed job had written for this path."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+        remove(leftover)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def remembered(note: Path, state: str, compute: Callable[[], T]) -> T:
+    """A plain value, computed again only if `state` is not the one that it was noted under."""
+    with suppress(OSError, ValueError):
+        noted, value = json.loads(note.read_bytes())
+        if noted == state:
+            return value
+    value = compute()
+    note.parent.mkdir(parents=True, exist_ok=True)
+    with atomically({"note": note}) as temporary:
+        temporary["note"].write_text(json.dumps([state, value]))
+    return value

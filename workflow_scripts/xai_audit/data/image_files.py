@@ -1,0 +1,57 @@
+"""Reading an image as a person sees it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from xai_audit.core.errors import InputError
+from xai_audit.core.images import ImageList
+from xai_audit.core.parallel import thread_map
+from xai_audit.core.progress import Progress
+
+MOST_PIXELS = 80_000_000
+# Pillow hands some other formats to outside programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+
+
+def read_image(path: Path) -> Image.Image:
+    """Upright and in RGB, with white behind what is transparent."""
+    too_large = f"{path} has more than {MOST_PIXELS:,} pixels. Scale it down, or move it away."
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as file:
+            if file.width * file.height > MOST_PIXELS:
+                raise InputError(too_large)
+            image = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(
+            f"{path} is corrupt, or not an image. Replace it, or move it away."
+        ) from error
+    if image.mode.startswith(("I", "F")):
+        # Pillow would clip these to 255.
+        grey = np.asarray(image) * (255 if image.mode == "F" else 1 / 257)
+        image = Image.fromarray(np.clip(grey.round(), 0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def check_images(images: ImageList, threads: int) -> None:
+    """Read each once, so that every faulty one is named before the long work."""
+    progress = Progress(len(images.names), "images")
+
+    def fault(name: str) -> str | None:
+        progress.advance()
+        try:
+            read_image(Path(images.folder, name))
+        except InputError as error:
+            return str(error)
+        return None
+
+    if faults := list(filter(None, thread_map(fault, images.names, threads))):
+        raise InputError(
+            "\n".join(faults[:10]) + f"\nAnd {len(faults) - 10:,} more." * (len(faults) > 10)
+        )

@@ -1,0 +1,139 @@
+"""The jobs of a study in which the workflow runs the methods."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from xai_audit.config.catalogue import MethodChoice, all_methods
+from xai_audit.config.studies import ExplainedStudy
+from xai_audit.core.environments import Environment
+from xai_audit.methods.base import Need
+from xai_audit.metrics.base import Requires
+from xai_audit.plan.spec import Spec
+from xai_audit.plan.studies import StudyPlan
+
+E = TypeVar("E", bound=ExplainedStudy)
+
+CHANCE = "_chance"
+"""Takes a method's place in the job that scores the random orders."""
+
+
+class ExplainedPlan(StudyPlan[E]):
+    model_modules: ClassVar[tuple[str, ...]] = ()
+    """Where the stored models' classes are, which a job imports as it loads them."""
+
+    @cached_property
+    def methods(self) -> dict[str, MethodChoice]:
+        return {choice.label: choice for choice in self.study.chosen_methods}
+
+    @property
+    def score(self) -> str | None:
+        return None
+
+    @property
+    def learner(self) -> dict[str, Any]:
+        """The settings with which the model is trained."""
+        raise NotImplementedError
+
+    @property
+    def background_rows(self) -> int | None:
+        return None
+
+    @property
+    def few_features(self) -> bool:
+        """Whether one job scores every set of features, which then serves all orders."""
+        return False
+
+    @property
+    def judging(self) -> dict[str, Any]:
+        own_model = [
+            label for label, choice in self.methods.items() if choice.method.train_second_model
+        ]
+        untried = self.study.untried if self.study.thresholds else []
+        return {
+            "random_orders": self.study.random_orders,
+            "own_model": own_model,
+            "untried": untried,
+        }
+
+    @property
+    def left_out(self) -> dict[str, list[str]]:
+        study, reasons = self.study, defaultdict(list)
+        for name in study.default_methods if study.methods is None else []:
+            if reason := study.misfit(all_methods()[name]):
+                reasons[reason].append(name)
+        if study.metrics is None and study.kind != "image" and Need.RETRAINING not in study.allows:
+            reasons[f"needs {Need.RETRAINING.value}"] += ["drop-column", "cumulative_auc"]
+        return dict(reasons)
+
+    def judged_labels(self, requirement: Requires) -> list[str]:
+        if not self.study.requires(requirement):
+            return []
+        chance = [CHANCE] * bool(self.study.random_orders)
+        return [CHANCE] if self.few_features else [*self.methods, *chance]
+
+    def coalitions(self, part: str) -> Spec:
+        return self._model_spec(f"score the coalitions{self._of(part)}", self._case(part))
+
+    def explain(self, label: str, part: str) -> Spec:
+        spec = self._model_spec(f"explain the rows{self._of(part)} by {label}", self._case(part))
+        return self._with_methods(spec, [label], self.methods[label].described)
+
+    def remove_features(self, label: str, part: str) -> Spec:
+        rows = self.study.explain_rows
+        settings = {
+            "datasets": self.parts[part],
+            "budget": self.study.budget,
+            "rows": None if rows == "all" else rows,
+        }
+        doing = f"remove the top features of {_who(label)}{self._of(part, 'in')}"
+        return self._model_spec(doing, settings | self._orders(label))
+
+    def drop_column(self, part: str, number: str) -> Spec:
+        name = self.parts[part][int(number) - 1]
+        return self._model_spec(f"retrain {name} without each feature", self._training([name]))
+
+    def drop_cumulative(self, label: str, part: str) -> Spec:
+        doing = f"retrain without the top features of {_who(label)}{self._of(part, 'in')}"
+        return self._model_spec(doing, self._training(self.parts[part]) | self._orders(label))
+
+    def _orders(self, label: str) -> dict[str, Any]:
+        chance = {"random_orders": self.study.random_orders, "every_order": self.few_features}
+        return {"seed": self.seed} | (chance if label == CHANCE else {})
+
+    def _training(self, datasets: list[str]) -> dict[str, Any]:
+        return {"datasets": datasets, "learner": self.learner, "score": self.score}
+
+    def _case(self, part: str) -> dict[str, Any]:
+        return {
+            "datasets": self.parts[part],
+            "seed": self.seed,
+            "score": self.score,
+            "explain_rows": self.study.explain_rows,
+            "background_rows": self.background_rows,
+            "budget": self.study.budget,
+        }
+
+    def _model_spec(self, doing: str, settings: dict[str, Any]) -> Spec:
+        return self._spec(doing, settings, files=self.model_files, modules=self.model_modules)
+
+    def _with_methods(self, spec: Spec, labels: list[str], settings: dict[str, Any]) -> Spec:
+        methods = [self.methods[label].method for label in labels]
+        files: list[Path] = [
+            f for m in methods if m.environment for f in Environment(m.environment).files
+        ]
+        return replace(
+            spec,
+            settings=spec.settings | settings,
+            files=[*spec.files, *files],
+            modules=[*spec.modules, *(method.module for method in methods)],
+        )
+
+    def _of(self, part: str, word: str = "of") -> str:
+        return f" {word} {self.parts[part][0]}" if len(self.parts) > 1 else ""
+
+
+def _who(label: str) -> str:
+    return "random orders" if label == CHANCE else label

@@ -1,0 +1,44 @@
+"""What a reader needs to repeat a study."""
+
+import json
+import platform
+from collections.abc import Iterable
+from dataclasses import is_dataclass
+from importlib import metadata
+from typing import Any
+
+from xai_audit.config.base import Settings
+from xai_audit.config.studies import Study
+from xai_audit.plan.digests import version_of
+
+
+def settings_of(study: Study) -> dict[str, str]:
+    """Every setting that has a value, also where that is the default."""
+
+    def plain(value: Any) -> Any:
+        return (
+            dict(value)
+            if isinstance(value, Settings)
+            else str(value)
+            if is_dataclass(value)
+            else value
+        )
+
+    given = {name: value for name, value in study if name not in ("methods", "metrics", "report")}
+    return {
+        name: value
+        if isinstance(value, str)
+        else json.dumps(value, default=plain, ensure_ascii=False)
+        for name, value in given.items()
+        if value not in (None, [], {})
+    }
+
+
+def versions_of(libraries: Iterable[str]) -> dict[str, str]:
+    own = {
+        name: d.version
+        for name in ("xai-audit", "snakemake")
+        for d in metadata.distributions(name=name)
+    }
+    found = {library: version_of(library) for library in sorted(libraries)}
+    return own | {"python": platform.python_version()} | {k: v for k, v in found.items() if v}

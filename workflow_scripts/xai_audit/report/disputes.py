@@ -1,0 +1,43 @@
+"""The rows on which methods disagree most."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xai_audit.core.types import Array, Finding
+from xai_audit.metrics.reference import shares
+from xai_audit.verdict.summary import Summary
+
+MOST_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Dispute:
+    dataset: str
+    row: str
+    disagreement: float
+    """The share of importance that two methods put on different features, on average."""
+    leaders: dict[str, list[str]]
+    """Each feature that leads, with the methods by which it does."""
+
+
+def disputes(findings: Sequence[Finding], summary: Summary) -> list[Dispute]:
+    clones = {clone for group in summary.verdict.clones for clone in group[1:]}
+    said = defaultdict[tuple[str, str], dict[str, Array]](dict)
+    for finding in findings:
+        values, ids = finding.explanation.per_row, finding.row_ids
+        if values is not None and ids is not None and finding.method not in clones:
+            for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
+                if line.any():
+                    said[finding.dataset, str(row)][finding.method] = line
+    found, most = [], max(map(len, said.values()), default=0)
+    for (dataset, row), lines in said.items():
+        if len(lines) == most > 1:
+            stack, leaders = np.array(list(lines.values())), defaultdict(list)
+            for method, line in lines.items():
+                leaders[summary.evidence.features[int(line.argmax())]].append(method)
+            apart = np.abs(stack[:, None] - stack).sum() / (2 * most * (most - 1))
+            found.append(Dispute(dataset, row, float(apart), dict(leaders)))
+    return sorted(found, key=lambda dispute: -dispute.disagreement)[:MOST_ROWS]

@@ -1,0 +1,57 @@
+"""Figures of what the methods say of the features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from xai_audit.core.types import Finding
+from xai_audit.report.captions import Caption
+from xai_audit.report.figures import charts
+from xai_audit.report.figures.charts import Drawn
+from xai_audit.report.leaders import mean_shares, vote
+from xai_audit.verdict.summary import Summary
+
+MOST_FEATURES = 20
+MOST_CURVES = 9
+
+
+def importances(summary: Summary) -> Drawn:
+    evidence = summary.evidence
+    shown = [evidence.features.index(name) for name in list(vote(summary).features)[:MOST_FEATURES]]
+    percent = 100 * np.column_stack(list(mean_shares(evidence).values()))[shown]
+    rows, limit = [evidence.features[column] for column in shown], np.abs(percent).max() or 1
+    caption = Caption(
+        "importance",
+        "importance",
+        "Share of each method's importance, in percent",
+        "A column that looks unlike the others is a method that tells another story. Shares are "
+        "averaged over data sets. Red is negative: changing the feature improved the score.",
+    )
+    yield caption, charts.heat_map(percent, rows, list(evidence.importances), limit, "z.1f")
+
+
+def effects(summary: Summary, findings: Sequence[Finding]) -> Drawn:
+    for method, values in summary.evidence.importances.items():
+        own = [finding for finding in findings if finding.method == method]
+        per_class = len({curve.output for curve in own[0].explanation.curves}) > 1
+        curves = [
+            c for finding in own[: 1 if per_class else None] for c in finding.explanation.curves
+        ]
+        if not curves:
+            continue
+        order = np.argsort(-values.mean(axis=0), kind="stable")[:MOST_CURVES]
+        features = (summary.evidence.features[column] for column in order)
+        panels = {
+            name: some for name in features if (some := [c for c in curves if c.feature == name])
+        }
+        if not panels:
+            continue
+        reading = (
+            f"One line per class, on {own[0].dataset}."
+            if per_class
+            else f"One line per data set. The height is the {curves[0].output}, less its mean."
+        )
+        if any(curve.if_missing is not None for some in panels.values() for curve in some):
+            reading += " A cross at the right edge is the effect of a missing value."
+        caption = Caption("effects", f"effects_{method}", f"The curves of {method}", reading)
+        yield caption, charts.curve_panels(panels, named=per_class)

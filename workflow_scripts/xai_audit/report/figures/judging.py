@@ -1,0 +1,129 @@
+"""Figures of the two questions: what the fixed model does, and what a retrained one does."""
+
+import numpy as np
+
+from xai_audit.core.types import Array
+from xai_audit.metrics.base import TOP_FEATURES, Curves
+from xai_audit.metrics.reference import shares
+from xai_audit.report.captions import Caption
+from xai_audit.report.figures import charts
+from xai_audit.report.figures.charts import Drawn
+from xai_audit.report.leaders import mean_shares
+from xai_audit.verdict.summary import Summary
+
+REFERENCE = "drop-column"
+_BAND = " Winners are bold, and the grey band spans the random orders."
+_QUESTIONS = {
+    "cumulative_auc": "The mean height of each line above. Bars start at the whole model's score, "
+    "so their length is the damage done.",
+    "single_spearman": "Does the method order the reference's top features as the reference does?",
+    "ratio_std": "Is the method's share of importance in proportion to the reference?",
+    "covariance": "Does the method give large shares where the reference is large?",
+}
+
+
+def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
+    if (curves := summary.evidence.removals) is None or (answer := summary.verdict.model) is None:
+        return
+    what = "share of the pixels" if summary.evidence.maps else "features"
+    ways = {
+        "deletion": (
+            "removed",
+            "The sooner a line rises, the more the model needs what went first.",
+        ),
+        "insertion": ("restored", "The sooner a line falls, the more of the output those explain."),
+    }
+    for way, (name, (done, reading)) in enumerate(ways.items()):
+        if f"{name}_auc" in summary.measures:
+            series, band = _means(curves)
+            lines = {method: line[way] for method, line in series.items()}
+            axes = f"{what} {done}, most important first", "change of the output"
+            figure = charts.lines(
+                curves.steps,
+                lines,
+                None if band is None else band[:, way],
+                answer.winners,
+                colours,
+                *axes,
+            )
+            yield Caption("model", f"{name}_curves", name.capitalize(), reading + _BAND), figure
+
+
+def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
+    if (curves := summary.evidence.retrained) is None or (answer := summary.verdict.task) is None:
+        return
+    (series, band), whole = _means(curves), _whole_model_score(summary)
+    caption = Caption(
+        "task",
+        "drop_curves",
+        "The score as each method's top features are dropped",
+        "The model is trained anew at each point. The sooner a line leaves its start, the better "
+        "the method found what the task needs." + _BAND,
+    )
+    yield (
+        caption,
+        charts.lines(
+            np.append(0, curves.steps),
+            {method: np.append(whole, line) for method, line in series.items()},
+            None if band is None else np.insert(band, 0, whole, axis=1),
+            answer.winners,
+            colours,
+            "features dropped",
+            str(summary.evidence.score),
+        ),
+    )
+
+
+def _criteria(summary: Summary, colours: dict[str, str]) -> Drawn:
+    for name, question in _QUESTIONS.items():
+        if name in summary.measures:
+            axis = f"{summary.measures[name].better} is better"
+            origin = _whole_model_score(summary) if name == "cumulative_auc" else 0
+            figure = charts.bars(summary.estimates[name], colours, axis, origin)
+            yield Caption("task", name, name, question, narrow=True), figure
+
+
+def _reference(summary: Summary, colours: dict[str, str]) -> Drawn:
+    evidence = summary.evidence
+    if evidence.reference is None:
+        return
+    every = {REFERENCE: shares(evidence.reference).mean(axis=0), **mean_shares(evidence)}
+    shown = np.argsort(-every[REFERENCE], kind="stable")[:TOP_FEATURES]
+    panels = {name: 100 * values[shown] for name, values in every.items()}
+    caption = Caption(
+        "task",
+        "reference",
+        "The reference's top features, and each method's share for them, in percent",
+        "A method that agrees with retraining has bars that shrink from top to bottom.",
+    )
+    yield caption, charts.bar_panels(panels, [evidence.features[c] for c in shown], colours)
+
+
+def _randomisation(summary: Summary, colours: dict[str, str]) -> Drawn:
+    readings = {
+        "randomisation": ("all weights", "Near 1, the map owes nothing to what the model learned."),
+        "randomisation_last_layer": ("the last layer", "Near 1, the map ignores the class."),
+    }
+    for name, (what, reading) in readings.items():
+        if name in summary.measures:
+            figure = charts.bars(summary.estimates[name], colours, "correlation; lower is better")
+            yield (
+                Caption("model", name, f"Maps before and after shuffling {what}", reading, True),
+                figure,
+            )
+
+
+def _means(curves: Curves) -> tuple[dict[str, Array], Array | None]:
+    """Over data sets: each method's curve, and the lowest and highest of the random orders."""
+    series = {method: np.nanmean(lines, axis=0) for method, lines in curves.methods.items()}
+    if curves.chance is None:
+        return series, None
+    chance = np.nanmean(curves.chance, axis=0)
+    return series, np.stack([chance.min(axis=0), chance.max(axis=0)])
+
+
+def _whole_model_score(summary: Summary) -> float:
+    return float(np.mean([q.value for q in summary.qualities if q.score == summary.evidence.score]))
+
+
+DRAWERS = (_removal_curves, _randomisation, _drop_curves, _criteria, _reference)

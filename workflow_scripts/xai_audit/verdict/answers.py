@@ -1,0 +1,105 @@
+"""Answering one question: which methods beat chance, and are no worse than the best?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from xai_audit.core.scores import Direction
+from xai_audit.core.seeds import stream
+from xai_audit.metrics.base import Measure
+from xai_audit.verdict.intervals import CONFIDENCE, Estimate, estimate
+from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap, rounding_of
+
+FEWEST_DATASETS = 5
+LEVEL = 1 - CONFIDENCE
+
+
+class Status(StrEnum):
+    WINNER = "winner"
+    WORSE = "worse than the best"
+    CHANCE = "does not beat chance"
+    CLONE = "clone"
+    CONTROL = "control"
+    EMPTY = "says nothing"
+    OTHER_MODEL = "explains another model"
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status
+    estimate: Estimate
+    p_chance: float
+    p_worse: float
+    share_as_good: float
+    """The share of single random orders that do as well."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    metric: str
+    better: Direction
+    winners: list[str]
+    """The recommended one comes first."""
+    best: str | None
+    standings: dict[str, Standing]
+    """From the best value to the worst."""
+    datasets: int
+    chance: float
+    """The mean value of random orders."""
+    chance_tested: bool
+
+
+def answer(
+    measure: Measure, barred: Mapping[str, Status], preferred: Sequence[str], seed: int = 0
+) -> Answer:
+    """`barred` methods are measured but do not compete. `preferred` orders the winners."""
+    sign = 1 if measure.better == "higher" else -1
+    judged = np.isfinite(list(measure.values.values())).all(axis=0)
+    values = {method: sign * some[judged] for method, some in measure.values.items()}
+    chance = None if measure.chance is None else sign * measure.chance[judged]
+    ranked = sorted(values, key=lambda method: -values[method].mean())
+    rivals = [method for method in ranked if method not in barred]
+    tested = chance is not None and int(judged.sum()) >= FEWEST_DATASETS
+
+    def standing(method: str) -> Standing:
+        own = values[method]
+        found = Standing(
+            Status.WINNER,
+            estimate(measure.values[method], measure.sampling),
+            np.nan,
+            np.nan,
+            np.nan,
+        )
+        if rivals and judged.sum() > 1:
+            found = replace(
+                found, p_worse=chance_of_the_gap(values[rivals[0]], own, measure.sampling)
+            )
+        lucky = False
+        if chance is not None:
+            found = replace(
+                found, share_as_good=float(np.mean(chance >= own[:, None] - rounding_of(own)))
+            )
+            # Without the test, a method must still be above the mean of the random orders.
+            lucky = bool(own.mean() <= chance.mean() + rounding_of(own))
+            if tested:
+                found = replace(
+                    found, p_chance=chance_of_doing_as_well(own, chance, stream(seed, "chance"))
+                )
+                lucky = found.p_chance > LEVEL / max(1, len(rivals))
+        worse = found.p_worse < LEVEL / max(1, len(rivals) - 1)
+        failed = Status.CHANCE if lucky else Status.WORSE if worse else Status.WINNER
+        return replace(found, status=barred.get(method, failed))
+
+    standings = {method: standing(method) for method in ranked}
+    return Answer(
+        measure.name,
+        measure.better,
+        [method for method in preferred if standings[method].status == Status.WINNER],
+        rivals[0] if rivals else None,
+        standings,
+        int(judged.sum()),
+        np.nan if chance is None else sign * float(chance.mean()),
+        tested,
+    )
