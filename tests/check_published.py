@@ -47,7 +47,7 @@ def published_importances(data, project):
     project.configure(huang={"kind": "importances", "data": str(table)}).run()
     means = project.result("huang/importance.csv").groupby(["method", "feature"]).value.mean()
     scores = project.result("huang/scores.csv").set_index(["metric", "method"]).value
-    distances = project.result("huang/distances.csv").set_index(["method", "other"]).value
+    distances = project.result("huang/agreement.csv").set_index(["method", "other"]).distance
     yield "Huang's Table 1", means, HUANGS_TABLE_1, 5e-5
     yield "stability", scores["stability"], STABILITY, 5e-7
     yield "consistency", scores["consistency"], CONSISTENCY, 5e-7

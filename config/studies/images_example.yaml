@@ -4,4 +4,4 @@ studies:
   photographs:
     kind: image
     data: {example: photographs}
-    model: timm/resnet18.a1_in1k
+    model: timm/resnet50.tv_in1k

@@ -45,7 +45,7 @@ def corpus(data):
 def study_of(records, queries, methods):
     path = papers.write_records(Path(tempfile.mkdtemp(dir=SCRATCH.name), "papers.jsonl"), records)
     study = {"kind": "ranking", "data": str(path), "queries": queries, "explain_rows": "all"}
-    return study | {"methods": methods}
+    return study | {"methods": methods, "metrics": ["stability", "consistency"][: len(methods)]}
 
 
 def ranker(data):

@@ -66,7 +66,7 @@ def run_workflow(study, *options):
 
 def whole_command(data):
     study = {"data": str(table_file(data)), "target": "Malware", "score": "accuracy"}
-    study |= {"methods": KIMS_METHODS, "metrics": KIMS_CRITERIA}
+    study |= {"methods": KIMS_METHODS, "metrics": KIMS_CRITERIA, "random_orders": 0}
     output = Path(SCRATCH.name, "plain.csv")
     script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
     (theirs, _), (ours, (results, _)) = by_turns(

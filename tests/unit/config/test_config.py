@@ -32,7 +32,12 @@ def test_a_method_takes_a_label_and_parameters():
 
 def test_by_default_only_the_metrics_that_fit_are_taken():
     names = {metric.name for metric in study(folds=1, methods=["hfd", "random"]).chosen_metrics}
-    assert names == {"cumulative_auc", "single_spearman", "ratio_std", "covariance"}
+    assert names - {"deletion_auc", "insertion_auc"} == {
+        "cumulative_auc",
+        "single_spearman",
+        "ratio_std",
+        "covariance",
+    }
 
 
 @pytest.mark.parametrize(

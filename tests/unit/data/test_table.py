@@ -85,7 +85,11 @@ def test_columns_are_encoded_and_remarked_on(prepare):
     assert table.schema.features[2].levels == ["blue", "red"]
     np.testing.assert_array_equal(table.rows.x[:3, 2], [1, 0, np.nan])
     notes = " ".join(overview.notes)
-    assert "'name' was left out" in notes and "importance 0: seven" in notes and "a and a2" in notes
+    assert (
+        "'name' was left out" in notes
+        and "importance 0: seven" in notes
+        and overview.copies == [["a", "a2"]]
+    )
 
 
 def test_one_word_in_two_unicode_forms_is_one_level_and_lookalikes_are_named(prepare):

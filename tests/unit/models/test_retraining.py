@@ -5,6 +5,7 @@ import pytest
 
 from builders import Function, LeastSquares, dataset_of, fitted
 from xai_audit.core.scores import SCORES
+from xai_audit.core.subsets import retraining_sets
 from xai_audit.models.retraining import Retraining, quality_of
 
 SIGNS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 5)
@@ -19,7 +20,7 @@ def test_a_copied_feature_costs_nothing_until_its_copy_goes_too():
     a, b = SIGNS.T
     found = retraining(np.column_stack([a, a, b]), 3 * a + b)
     np.testing.assert_allclose(found.drop_column(), [0, 0, 1], atol=1e-9)
-    np.testing.assert_allclose(found.drop_curve(np.arange(3)), [0, 9], atol=1e-9)
+    np.testing.assert_allclose(found.scores(retraining_sets(np.arange(3))), [0, 9], atol=1e-9)
 
 
 def test_dropping_a_needed_feature_costs_a_positive_loss_and_a_constant_exactly_none():
@@ -31,7 +32,7 @@ def test_dropping_a_needed_feature_costs_a_positive_loss_and_a_constant_exactly_
 
 def test_a_curve_has_at_most_ten_steps():
     x = np.random.default_rng(0).normal(size=(40, 14))
-    assert len(retraining(x, x[:, 0]).drop_curve(np.arange(14))) == 10
+    assert len(retraining(x, x[:, 0]).scores(retraining_sets(np.arange(14)))) == 10
 
 
 def test_the_baseline_predicts_the_training_shares():

@@ -46,7 +46,7 @@ def changed(before, after):
 
 
 def test_a_parameter_changes_only_its_method():
-    more = [{"name": "permutation", "repeats": 6}, "tree_shap", "hfd"]
+    more = [{"name": "permutation", "repeats": 6}, "tree_shap", "ale"]
     assert changed(keys(), keys(methods=more)) == {"permutation"}
 
 

@@ -1,62 +1,144 @@
 import html
-import re
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from xai_audit.config.catalogue import all_metrics
-from xai_audit.core.types import Explanation, Finding, Overview, Quality, Retrained
+from xai_audit.core.subsets import (
+    SubsetScores,
+    distinct_sets,
+    random_orders,
+    removal_sets,
+    retraining_sets,
+)
+from xai_audit.core.types import Explanation, Finding, Overview, Quality, Reference
+from xai_audit.report.colours import colours_of
+from xai_audit.report.disputes import disputes
 from xai_audit.report.doubts import doubts_about
-from xai_audit.report.figures import draw_all
-from xai_audit.report.page import number, study_page
-from xai_audit.verdict.summary import gather, summarise
+from xai_audit.report.figures.drawing import draw_all
+from xai_audit.report.pages import number
+from xai_audit.report.study_page import Described, study_page
+from xai_audit.report.words import cards
+from xai_audit.verdict.evidence import gather
+from xai_audit.verdict.summary import summarise
 
 FEATURES = ["<script>alert(1)</script>", "$a_b$ & $", "bell\a"]
 METHODS = ["_first", "<b>second</b>"]
 
 
-def study(references=((3, 2, 1),) * 3, accuracy=0.9):
-    datasets = [f"d{number}" for number in range(len(references))]
-    findings = [Finding(d, m, Explanation(np.arange(3.0))) for m in METHODS for d in datasets]
-    retrained = [
-        Retrained(d, np.array(r, float)) for d, r in zip(datasets, references, strict=True)
-    ]
-    retrained += [Retrained(d, np.array([0.8, 0.6]), m) for m in METHODS for d in datasets]
-    qualities = [Quality(d, "accuracy", accuracy, 0.5) for d in datasets]
-    evidence = gather(FEATURES, findings, retrained, qualities)
+def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=METHODS, sign=1):
+    """The first features matter most, and each later method is noisier."""
+    rng, truth = np.random.default_rng(0), np.linspace(3, 1, len(features))
+    names, findings, removals, retrained = [f"d{n}" for n in range(len(references))], [], [], []
+    for name in names:
+        values = [sign * truth + n * rng.random(len(truth)) for n in range(len(methods))]
+        findings += [Finding(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)]
+        orders = [*np.argsort(-np.array(values)), *random_orders(10, 0, name, features)]
+        removed, dropped = (distinct_sets(orders, way) for way in (removal_sets, retraining_sets))
+        removals.append(SubsetScores(name, removed, removed @ truth))
+        retrained.append(SubsetScores(name, dropped, accuracy - dropped @ truth / 100))
+    reference = [Reference(d, np.array(r, float)) for d, r in zip(names, references, strict=True)]
+    evidence = gather(features, findings, reference, retrained, removals, 10, score="accuracy")
+    qualities = [Quality(name, "accuracy", accuracy, 0.5) for name in names]
     return findings, summarise(evidence, all_metrics().values(), qualities)
 
 
-def test_users_names_stay_text_and_the_page_needs_no_network(tmp_path):
-    findings, summary = study()
-    captions = draw_all(summary, findings, tmp_path)
-    described = {"name": "s", "methods": {}, "model": {}, "metrics": {"stability": ""}}
-    page = study_page(
-        Overview(FEATURES, {}, []), findings, summary, captions, tmp_path, **described
+def page_of(findings, summary, folder):
+    lines = (
+        dict.fromkeys(summary.evidence.importances, "A method."),
+        dict.fromkeys(all_metrics(), ""),
     )
+    overview, captions = (
+        Overview(summary.evidence.features, {}, []),
+        draw_all(summary, findings, folder),
+    )
+    return study_page(Described("s", 8, *lines), overview, findings, summary, captions, folder)
+
+
+def test_users_names_stay_text(tmp_path):
+    page = page_of(*study(), tmp_path)
     assert html.escape(FEATURES[0]) in page and "<script" not in page and METHODS[1] not in page
-    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == len(captions) == 11
     texts = {
         path.stem: set(ElementTree.parse(path).getroot().itertext()) for path in tmp_path.iterdir()
     }
-    assert set(FEATURES[:2]) <= texts["importance"]
-    assert set(METHODS) <= texts["drop_curves"]
+    assert set(FEATURES[:2]) <= texts["importance"] and set(METHODS) <= texts["drop_curves"]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_a_large_report_opens_offline_and_fits_a_phone(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    features = [*FEATURES, *(f"a_long_name_of_feature_number_{n}" for n in range(147))]
+    found = study([range(150)] * 38, features=features, methods=[f"method_{n}" for n in range(20)])
+    (path := tmp_path / "report.html").write_text(page_of(*found, tmp_path))
+    requests, errors = [], []
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-quic"]
+        )
+        page = browser.new_page(offline=True)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", errors.append)
+        page.goto(path.as_uri())
+        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 10
+        for width in (1280, 375):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.inner_text(".card .headline").startswith("Trust method_0")
+    assert not errors and [url for url in requests if not url.startswith("data:")] == [
+        path.as_uri()
+    ]
 
 
 @pytest.mark.parametrize(
-    ("changes", "doubt"),
+    ("changes", "headline"),
     [
-        ({}, None),
-        ({"accuracy": 0.5}, "no better than the majority class on d0, d1, d2"),
-        ({"references": [(3, 2, 1), (1, 2, 3), (2, 3, 1)]}, "mostly noise"),
-        ({"references": [(0, 0, 0)] * 3}, "same for all features"),
-        ({"references": [(3, 2, 1)]}, "intervals are missing"),
+        ({}, "Trust _first"),
+        ({"sign": -1}, "No method beats chance"),
+        ({"references": [(3, 2, 1)] * 2}, "Unsure: _first"),
     ],
 )
-def test_a_reason_to_doubt_is_given_when_there_is_one(changes, doubt):
-    assert [doubt in found for found in doubts_about(study(**changes)[1])] == [True] * bool(doubt)
+def test_the_verdict_in_words(changes, headline):
+    assert all(card.headline.startswith(headline) for card in cards(study(**changes)[1]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "copies", "doubt"),
+    [
+        ({}, [FEATURES[:2]], None),
+        ({"accuracy": 0.5}, [], "no better than the majority class"),
+        ({"references": [(3, 2, 1), (1, 2, 3), (2, 3, 1)] * 2}, [], "mostly noise"),
+        ({"references": [(0, 0, 0)] * 5}, [], "same for all features"),
+        ({"references": [(3, 2, 1)]}, [], "intervals are missing"),
+        (
+            {"references": [(0, 0.1, 1)] * 5},
+            [FEATURES[:2]],
+            "two questions differ over near-copies",
+        ),
+    ],
+)
+def test_a_reason_to_doubt_is_given_when_there_is_one(changes, copies, doubt):
+    found = doubts_about(study(**changes)[1], Overview(FEATURES, {}, [], copies=copies))
+    assert [doubt in one for one in found] == [True] * bool(doubt)
+
+
+def test_the_row_on_which_methods_differ_most_comes_first():
+    rows = {METHODS[0]: [[1, 0, 0], [1, 0, 0]], METHODS[1]: [[2, 0, 0], [1, -3, 0]]}
+    findings = [
+        Finding("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
+        for m, v in rows.items()
+    ]
+    first, second = disputes(findings, study()[1])
+    assert (first.row, first.disagreement, second.disagreement) == ("9", 0.75, 0)
+    assert first.leaders == {FEATURES[0]: METHODS[:1], FEATURES[1]: METHODS[1:]}
+
+
+def test_a_method_keeps_its_colour_in_other_company():
+    few, many = colours_of(["ale", "mine"], []), colours_of(["hfd", "yours", "ale", "mine"], [])
+    assert few["ale"] == many["ale"] and len(set(many.values())) == 4
 
 
 def test_numbers_keep_the_digits_that_matter():

@@ -9,7 +9,7 @@ from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Overview
 from xai_audit.metrics.reference import shares
 from xai_audit.report.leaders import vote
-from xai_audit.verdict.answers import FEWEST_DATASETS, LEVEL, Status
+from xai_audit.verdict.answers import FEWEST_DATASETS, Status
 from xai_audit.verdict.summary import Summary
 
 WEAK_AGREEMENT = 0.3
@@ -66,7 +66,7 @@ def _copies(summary: Summary, copies: list[list[str]]) -> Iterator[str]:
     evidence, answers = summary.evidence, summary.verdict.answers
     used = vote(summary).features
     leading = list(used)[: evidence.k]
-    sets = [names for names in copies if set(names) & set(leading)]
+    sets = [[name for name in used if name in some] for some in copies if set(some) & set(leading)]
     if evidence.reference is not None:
         missed = dict(zip(evidence.features, shares(evidence.reference).mean(axis=0), strict=True))
         sets = [
@@ -85,7 +85,7 @@ def _copies(summary: Summary, copies: list[list[str]]) -> Iterator[str]:
 def _controls(summary: Summary) -> Iterator[str]:
     for name, answer in summary.verdict.answers.items():
         for method, found in answer.standings.items():
-            as_good = found.p_worse >= LEVEL and found.p_chance < LEVEL / len(answer.standings)
+            as_good = found.p_worse >= answer.worse_level and found.p_chance <= answer.chance_level
             if answer.winners and found.status == Status.CONTROL and as_good:
                 yield f"On the {name} question, the control {method} does as well as the best."
 

@@ -49,6 +49,9 @@ class Answer:
     chance: float
     """The mean value of random orders."""
     chance_tested: bool
+    chance_level: float
+    worse_level: float
+    """With `chance_level`, the p below which a test counts, given the number of methods."""
 
 
 def answer(
@@ -62,6 +65,8 @@ def answer(
     ranked = sorted(values, key=lambda method: -values[method].mean())
     rivals = [method for method in ranked if method not in barred]
     tested = chance is not None and int(judged.sum()) >= FEWEST_DATASETS
+
+    chance_level, worse_level = LEVEL / max(1, len(rivals)), LEVEL / max(1, len(rivals) - 1)
 
     def standing(method: str) -> Standing:
         own = values[method]
@@ -87,8 +92,8 @@ def answer(
                 found = replace(
                     found, p_chance=chance_of_doing_as_well(own, chance, stream(seed, "chance"))
                 )
-                lucky = found.p_chance > LEVEL / max(1, len(rivals))
-        worse = found.p_worse < LEVEL / max(1, len(rivals) - 1)
+                lucky = found.p_chance > chance_level
+        worse = found.p_worse < worse_level
         failed = Status.CHANCE if lucky else Status.WORSE if worse else Status.WINNER
         return replace(found, status=barred.get(method, failed))
 
@@ -102,4 +107,6 @@ def answer(
         int(judged.sum()),
         np.nan if chance is None else sign * float(chance.mean()),
         tested,
+        chance_level,
+        worse_level,
     )

@@ -104,7 +104,7 @@ def lines(
         )
         marker = MARKERS[number % len(MARKERS)]
         axes.plot(steps, values, color=colours[name], marker=marker, markersize=4, **look)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=steps.dtype.kind == "i", nbins=11))
+    axes.set_xticks(steps, [f"{step:.3g}" if step < 1 else step for step in steps.tolist()])
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(xlabel=x, ylabel=y)
     figure.legend(axes.lines, list(map(label, series)), loc="outside right upper")

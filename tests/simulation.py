@@ -1,0 +1,220 @@
+"""Tasks whose truth is known, and methods of known quality, put through the real verdict."""
+
+import itertools
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from builders import Function
+from xai_audit.config.catalogue import all_metrics
+from xai_audit.core.scores import SCORES
+from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
+from xai_audit.core.types import Dataset, Explanation, Feature, Finding, Reference, Rows, Schema
+from xai_audit.data.folded import FoldedTable, fold_names
+from xai_audit.data.split import folds_and_halves
+from xai_audit.methods.game import all_coalitions
+from xai_audit.metrics._feature_removal import removal_scores
+from xai_audit.models.learner import Learner
+from xai_audit.models.retraining import Retraining
+from xai_audit.verdict.answers import Status, answer
+from xai_audit.verdict.evidence import gather
+from xai_audit.verdict.summary import faithfulness, summarise
+
+WIDTH, ROWS, FOLDS, FRESH_ROWS = 6, 1000, 5, 3000
+TASKS = ["linear", "interaction", "copied", "zero_heavy"]
+NOISES = {"truth": 0, "slight noise": 0.7, "some noise": 1.5, "much noise": 3}
+METHODS = [*NOISES, "fresh random", "reversed", "equal"]
+KIMS = ["cumulative_auc", "single_spearman", "ratio_std", "covariance"]
+# A choice is wrong if it gives up this much of what the true order gains over chance.
+TOLERATED_LOSS = 0.1
+
+SCHEMA = Schema([Feature(f"x{column}") for column in range(WIDTH)], "binary", ["0", "1"])
+SETS, BITS = all_coalitions(WIDTH), 2 ** np.arange(WIDTH)
+ORDERS = np.array(list(itertools.permutations(range(WIDTH))))
+NUMBER_OF = {tuple(order): number for number, order in enumerate(ORDERS.tolist())}
+STEPS = {
+    "model": np.array([removal_sets(order) for order in ORDERS]) @ BITS,
+    "task": np.array([retraining_sets(order) for order in ORDERS]) @ BITS,
+}
+
+
+def draw(task, size, rng):
+    x = rng.normal(size=(size, WIDTH))
+    if task == "copied":
+        x[:, 1] = x[:, 0]
+    if task == "zero_heavy":
+        x = (1 + np.abs(x)) * (rng.random(x.shape) < 0.25)
+    logit = {
+        "linear": x @ [2, 1.2, 0.8, 0.4, 0.2, 0],
+        "interaction": 2 * x[:, 0] * x[:, 1] + x[:, 2] + 0.5 * x[:, 3],
+        "copied": x @ [1.5, 0, 1, 0.6, 0.3, 0],
+        "zero_heavy": x @ [2, -1.5, 1, -0.6, 0.3, 0] - 0.5,
+    }[task]
+    return Rows(x, (rng.logistic(size=size) < logit) * 1.0, np.arange(size))
+
+
+class Discriminant(Learner):
+    """Fisher's discriminant on all products of two columns, which has a closed form."""
+
+    def fit(self, schema, x, y):
+        def padded(x):
+            return np.column_stack([x, np.ones(len(x))])
+
+        first, second = np.triu_indices(x.shape[1] + 1)
+        basis, signs = padded(x)[:, first] * padded(x)[:, second], 2 * y - 1
+        weights = np.linalg.solve(basis.T @ basis + np.eye(len(first)), basis.T @ signs)
+        form = np.zeros((x.shape[1] + 1,) * 2)
+        form[first, second] = 2 * weights / np.mean((signs - basis @ weights) ** 2)
+        return Function(lambda x: np.einsum("ij,ij->i", (rows := padded(x)) @ form, rows))
+
+
+def tables_of(dataset, score="log_loss"):
+    """The model, and per question a score for every set of removed features."""
+    model = Discriminant().fit(SCHEMA, dataset.train.x, dataset.train.y)
+    retraining = Retraining(dataset, model, Discriminant(), SCORES[score])
+    return model, {"model": removals_of(dataset, model), "task": retraining.scores(SETS)}
+
+
+def removals_of(dataset, model):
+    return removal_scores(dataset, model, SETS, seed=0, budget=10**9).values
+
+
+def worth_of_orders(question, table):
+    """The question's metric for each of all orders, written out apart from the product's."""
+    curves = table[STEPS[question]]
+    heights = (curves[..., 1:] + curves[..., :-1]).mean(axis=-1) / 2
+    return heights[:, 0] - heights[:, 1] if question == "model" else heights
+
+
+def importance_of(method, true_order, rng):
+    truth = WIDTH - np.argsort(true_order)
+    if method in NOISES:
+        return truth + NOISES[method] * rng.normal(size=WIDTH)
+    return {"reversed": WIDTH + 1.0 - truth, "equal": np.ones(WIDTH)}.get(method, rng.random(WIDTH))
+
+
+@cache
+def population(task, training_sets):
+    """Per question: each order's mean worth, and how often each method gives each order."""
+    rng, found = np.random.default_rng([TASKS.index(task), 1]), {}
+    parts = (
+        (draw(task, ROWS * (FOLDS - 1) // FOLDS, rng), draw(task, FRESH_ROWS, rng))
+        for _ in range(training_sets)
+    )
+    tables = [tables_of(Dataset("", SCHEMA, train, fresh, fresh))[1] for train, fresh in parts]
+    for question in STEPS:
+        worth = worth_of_orders(question, np.mean([table[question] for table in tables], axis=0))
+        best, chances = ORDERS[worth.argmax()], {}
+        for method in METHODS:
+            orders = (
+                np.lexsort((rng.random(WIDTH), -importance_of(method, best, rng)))
+                for _ in range(2000)
+            )
+            chances[method] = (
+                np.bincount([NUMBER_OF[tuple(o)] for o in orders], minlength=len(ORDERS)) / 2000
+            )
+        found[question] = worth, chances
+    return found
+
+
+def judge(importances, tables, metrics, seed, score="log_loss"):
+    names = list(tables)
+    findings = [
+        Finding(name, method, Explanation(v))
+        for method, values in importances.items()
+        for name, v in zip(names, values, strict=False)
+    ]
+    removals, retrained = (
+        [SubsetScores(name, SETS, tables[name][q]) for name in names] for q in STEPS
+    )
+    reference = [
+        Reference(s.dataset, np.array([SCORES[score].loss(s.values[0], v) for v in s.values[BITS]]))
+        for s in retrained
+    ]
+    evidence = gather(
+        SCHEMA.names, findings, reference, retrained, removals, 10, seed=seed, score=score
+    )
+    return summarise(evidence, [all_metrics()[name] for name in metrics])
+
+
+def one_run(task, run, training_sets=100):
+    """Counts by question and event."""
+    rng, counts = np.random.default_rng([TASKS.index(task), 2, run]), Counter()
+    rows, names = draw(task, ROWS, rng), fold_names(FOLDS)
+    folded = FoldedTable(
+        SCHEMA, rows, names, *folds_and_halves(rows.ids, rows.y.astype(int), FOLDS, rng), True
+    )
+    datasets = list(map(folded.dataset, names))
+    models, tables = zip(*map(tables_of, datasets), strict=True)
+    tables, by_accuracy = (
+        dict(zip(names, tables, strict=True)),
+        {names[0]: tables_of(datasets[0], "accuracy")[1]},
+    )
+    asked = ["deletion_auc", "insertion_auc", "cumulative_auc"]
+    null = judge(
+        {f"random {n}": rng.random((FOLDS, WIDTH)) for n in range(len(METHODS))}, tables, asked, run
+    )
+    fresh = [
+        removals_of(replace(d, judge=draw(task, FRESH_ROWS, rng)), m)
+        for d, m in zip(datasets, models, strict=True)
+    ]
+    for question, (worth, chances) in population(task, training_sets).items():
+        given = {
+            m: np.array([importance_of(m, ORDERS[worth.argmax()], rng) for _ in names])
+            for m in METHODS
+        }
+        summary = judge(given, tables, [*asked, "stability", "consistency"], run)
+        found, events = summary.verdict.answers[question], {}
+        events["false winner"] = bool(null.verdict.answers[question].winners)
+        events["truth wins"] = "truth" in found.winners
+        events["worse excluded"] = _excludes_a_worse_one(summary, question, rng)
+        # The model question is about these very models, and the task question about any.
+        own = worth_of_orders(question, np.mean(fresh, axis=0)) if question == "model" else worth
+        events["covered"] = np.mean(
+            [
+                s.estimate.low <= chances[m] @ own <= s.estimate.high
+                for m, s in found.standings.items()
+            ]
+        )
+        wrong = {
+            m
+            for m in METHODS
+            if worth.max() - chances[m] @ worth > TOLERATED_LOSS * (worth.max() - worth.mean())
+        }
+        events["a winner is wrong"] = bool(wrong & set(found.winners))
+        choices = {"verdict": next(iter(found.winners), None)}
+        choices |= {name: _best(summary, name, rng) for name in ("stability", "consistency")}
+        kims = judge(given, by_accuracy, KIMS, run, "accuracy")
+        for name, choice in (choices | {name: _best(kims, name, rng) for name in KIMS}).items():
+            events |= {f"{name} wrong": choice in wrong, f"{name} abstains": choice is None}
+        counts.update({(question, event): value for event, value in events.items()})
+    return counts
+
+
+def _excludes_a_worse_one(summary, question, rng):
+    """One more method, 5 standard deviations behind the truth, so close that it beats chance."""
+    measure = (
+        faithfulness(summary.measures)
+        if question == "model"
+        else summary.measures["cumulative_auc"]
+    )
+    truth = measure.values["truth"]
+    behind = truth - 0.01 * np.abs(truth - measure.chance.mean(axis=1)).mean() * rng.normal(
+        5, 1, FOLDS
+    )
+    found = answer(replace(measure, values=measure.values | {"behind": behind}), {}, [])
+    return found.standings["behind"].status != Status.WINNER
+
+
+def _best(summary, metric, rng):
+    sign = 1 if summary.measures[metric].better == "higher" else -1
+    values = {
+        m: sign * e.value for m, e in summary.estimates[metric].items() if np.isfinite(e.value)
+    }
+    return (
+        rng.choice([m for m, v in values.items() if v >= max(values.values()) - 1e-12])
+        if values
+        else None
+    )

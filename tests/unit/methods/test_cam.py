@@ -1,0 +1,153 @@
+import gc
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sklearn.datasets
+import timm
+import torch
+from PIL import Image
+from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+from pytorch_grad_cam.utils.reshape_transforms import vit_reshape_transform
+
+from benchmarks.plain_cam import METHODS
+from networks import SIZE, Halves, patch_finder, planted
+from xai_audit.config.catalogue import all_methods
+from xai_audit.core.errors import InputError
+from xai_audit.core.images import MappedImage, Memo, View, enlarged, scaled
+from xai_audit.methods._image_pass import Mapper
+from xai_audit.methods.cam import eigen_cam, grad_cam
+from xai_audit.models.vision.network import Network
+from xai_audit.models.vision.sources import Classifier
+
+PHOTOS = Path(sklearn.datasets.__file__).with_name("images")
+
+
+def mapper_for(module, names=METHODS, size=SIZE, layer=None):
+    def transform(image):
+        return np.moveaxis(
+            np.asarray(image.resize((size, size)), dtype=np.float32) / 127.5 - 1, 2, 0
+        )
+
+    network = Network(
+        Classifier(module, transform if size > SIZE else lambda i: (transform(i) + 1) / 2), layer
+    )
+    return Mapper(network, PHOTOS, {name: all_methods()[name].function for name in names})
+
+
+def architecture(name):
+    torch.manual_seed(0)
+    options = {"zero_init_last": False} if name == "resnet50" else {"depth": 2}
+    module = timm.create_model(name, num_classes=10, **options)
+    module.train()(torch.randn(2, 3, 224, 224))
+    return module
+
+
+@pytest.mark.parametrize(
+    ("name", "layer", "reshape"),
+    [
+        ("resnet50", "layer4", None),
+        ("vit_tiny_patch16_224", "blocks.1.norm1", vit_reshape_transform),
+    ],
+)
+def test_each_map_is_the_librarys(name, layer, reshape):
+    mapper = mapper_for(module := architecture(name), size=224)
+    assert mapper.network.layer == layer
+    logits, maps = mapper.maps("", pixels := mapper.pixels("china.jpg"), None)
+    given = torch.from_numpy(2 * pixels[None] - 1).contiguous(memory_format=torch.channels_last)
+    for (method, library), found in zip(METHODS.items(), maps, strict=True):
+        with library(module, [module.get_submodule(layer)], reshape) as cam:
+            expected = [cam(given, [ClassifierOutputTarget(logits.argmax())])[0]]
+            if method == "eigen_cam":
+                raw = cam.get_cam_image(
+                    *[None] * 3, cam.activations_and_grads.activations[0].numpy(), None, False
+                )
+                expected.append(enlarged(scaled(-raw[0]), (224, 224)))
+        assert found.any() or name != "resnet50"
+        assert min(np.abs(enlarged(found, (224, 224)) - one).max() for one in expected) < 1e-4, (
+            method
+        )
+
+
+def test_a_layer_without_a_gradient_is_refused_and_one_that_works_is_named():
+    module = architecture("vit_tiny_patch16_224")
+    with pytest.raises(
+        InputError, match=r"'norm' gets no gradient.* `layer: blocks.1.norm1` works"
+    ):
+        mapper_for(module, size=224, layer="norm")
+    with pytest.raises(InputError, match=r"no layer 'block.1'. Did you mean 'blocks.1'"):
+        mapper_for(module, size=224, layer="block.1")
+
+
+def test_gradient_methods_find_a_planted_patch_and_the_controls_do_not():
+    names = [*(name for name in METHODS if name != "eigen_cam"), "random", "centre_blob"]
+    mapper, hits = mapper_for(patch_finder(), names), []
+    for number, (pixels, label, inside) in enumerate(zip(*planted(20, seed=1), strict=True)):
+        maps = mapper.maps(str(number), pixels, label)[1]
+        hits.append([inside.flat[enlarged(one, inside.shape).argmax()] for one in maps])
+    assert (np.mean(hits, axis=0)[:-2] == 1).all() and (np.mean(hits, axis=0)[-2:] <= 0.3).all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_eigen_cams_peak_stays_in_the_hot_corner_under_either_sign(sign, monkeypatch):
+    eigh, hot = np.linalg.eigh, np.zeros((4, 4))
+    monkeypatch.setattr(np.linalg, "eigh", lambda matrix: (eigh(matrix)[0], sign * eigh(matrix)[1]))
+    hot[3, 0] = 1
+    for channels in (3, 30):
+        activations = np.arange(1.0, channels + 1)[:, None, None] * hot
+        np.testing.assert_allclose(
+            scaled(eigen_cam.function(View(activations, activations, None))), hot, atol=1e-6
+        )
+
+
+def test_an_empty_map_is_finite_zeros():
+    activations = 1 + np.random.default_rng(0).random((3, 4, 4))
+    found = scaled(grad_cam.function(View(activations, -np.ones((3, 4, 4)), None)))
+    assert enlarged(found, (8, 8)).tolist() == np.zeros((8, 8)).tolist()
+
+
+def test_a_frozen_network_gives_the_same_maps_and_nothing_is_left_behind():
+    pixels, free, frozen = planted(1)[0][0], patch_finder(), patch_finder().requires_grad_(False)
+    mappers = [mapper_for(module) for module in (free, frozen)]
+    np.testing.assert_array_equal(*(mapper.maps("", pixels, 0)[1] for mapper in mappers))
+
+    def tensors():
+        gc.collect()
+        return sum(type(thing) is torch.Tensor for thing in gc.get_objects())
+
+    before = tensors()
+    for _ in range(200):
+        mappers[0].maps("", pixels, 0)
+    assert tensors() <= before and torch.is_grad_enabled()
+    assert all(p.requires_grad and p.grad is None for p in free.parameters())
+    assert not any(p.requires_grad for p in frozen.parameters())
+    assert not any(layer._forward_hooks for layer in free.modules())
+
+
+def test_of_one_logit_class_1_lights_the_left_and_class_0_the_right():
+    mapper = mapper_for(Halves(), ["hires_cam"])
+    right, left = (mapper.maps("", np.ones((3, SIZE, SIZE)), label)[1][0] for label in (0, 1))
+    np.testing.assert_allclose([left[0], right[0]], [[1, 1, 0, 0], [0, 0, 1, 1]], atol=1e-6)
+
+
+def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
+    module, passes = architecture("resnet50"), []
+    mapper, memo = mapper_for(module, size=64), Memo()
+    module.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
+    ((image,), _), raw = (
+        mapper.explain(["china.jpg"], [3], memo),
+        Image.open(PHOTOS / "china.jpg").resize((64, 64)),
+    )
+    assert sum(passes) == 1 + 4
+    mapper.explain(["china.jpg"], [3], memo)
+    assert sum(passes) == 1 + 4 + 1
+    masked = np.moveaxis(np.asarray(raw, dtype=np.float32), 2, 0) * enlarged(
+        image.maps[1], (64, 64)
+    )
+    assert module(torch.from_numpy(masked / 127.5 - 1)[None])[0, 3].item() == pytest.approx(
+        image.masked_logits[1], rel=1e-3
+    )
+
+
+def test_huangs_figure_4():
+    assert MappedImage("", 0, 0, 7.5674, None, np.array([5.4336])).changes.round(2) == 28.20
