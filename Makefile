@@ -45,6 +45,8 @@ pins:
 	$(PIN) pyproject.toml --output-file envs/core.txt
 	$(PIN) pyproject.toml --extra torch --constraint envs/core.txt --output-file envs/torch.txt
 	$(call without_cuda,envs/torch.txt)
+	for extra in catboost lightgbm; do \
+		$(PIN) pyproject.toml --extra $$extra --constraint envs/core.txt --output-file envs/$$extra.txt; done
 	$(PIN) pyproject.toml --all-extras --constraint envs/torch.txt --output-file envs/dev.txt
 	$(call without_cuda,envs/dev.txt)
 	$(PIN) --group alibi --output-file envs/alibi.txt

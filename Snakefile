@@ -25,14 +25,18 @@ rule all:
 
 
 onstart:
+    runs.begin()
     outcome.clear_failures()
 
 
 # At exit, so that Snakemake's own last lines do not bury these.
 onsuccess:
     outcome.clear_outdated(plan)
-    atexit.register(print, outcome.reports(plan))
+    if reports := outcome.reports(plan):
+        atexit.register(print, reports)
 
 
 onerror:
+    waiting = (job for job in workflow.dag.needrun_jobs() if job.rule.name == "evaluate")
+    outcome.withdraw_verdicts(job.wildcards.study for job in waiting)
     atexit.register(print, outcome.failures(), file=sys.stderr)

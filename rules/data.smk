@@ -1,8 +1,8 @@
 rule download:
     output:
-        file="results/_sources/downloads/{sha256}",
+        file="results/_sources/downloads/{name}",
     log:
-        "results/_sources/logs/{sha256}.log",
+        "results/_sources/logs/{name}.log",
     priority: 40
     localrule: True
     conda:
@@ -87,36 +87,40 @@ rule read_importances:
         "{params.command} {log:q}"
 
 
-rule read_papers:
-    input:
-        files=source_files,
-        memory=outcome.memory_marker(),
-    output:
-        subsets=directory("results/{study}/work/subsets"),
-        judgements="results/{study}/work/judgements.zip",
-        overview="results/{study}/work/overview.zip",
-    log:
-        "results/{study}/logs/prepare.log",
-    wildcard_constraints:
-        study=plan.pattern("ranking"),
-    priority: 40
-    conda:
-        "../envs/core.yaml"
-    threads: 1
-    resources:
-        **needs(3000, minutes=120),
-    params:
-        **job("read_papers"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.command} {log:q}"
+for ranking in plan.of_kind("ranking"):
+
+    rule:
+        name:
+            ranking.reading_rule
+        input:
+            downloads=fetched_files,
+            memory=outcome.memory_marker(),
+        output:
+            **subset_files(ranking),
+            judgements="results/{study}/work/judgements.zip",
+            overview="results/{study}/work/overview.zip",
+        log:
+            "results/{study}/logs/prepare.log",
+        wildcard_constraints:
+            study=re.escape(ranking.name),
+        priority: 40
+        conda:
+            "../envs/core.yaml"
+        threads: 1
+        resources:
+            **needs(3000, minutes=120),
+        params:
+            **job("read_papers"),
+        message:
+            "{params.title}"
+        shell:
+            "{params.command} {log:q}"
 
 
 rule prepare_subset:
     """Also binds the ranker to the subset's query, which is the one time that texts are matched."""
     input:
-        subsets="results/{study}/work/subsets",
+        subset="results/{study}/work/subsets/{part}.jsonl",
         ranker=trained_ranker,
     output:
         data="results/{study}/work/data/{part}.zip",
@@ -126,6 +130,8 @@ rule prepare_subset:
     wildcard_constraints:
         study=plan.pattern("ranking"),
     priority: 30
+    group:
+        lambda wildcards: short_jobs(wildcards, "prepare")
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -9,11 +9,13 @@ rule remove_features:
     log:
         "results/{study}/logs/remove_features/{label}/{part}.log",
     priority: 10
+    group:
+        lambda wildcards: short_jobs(wildcards, "remove_features")
     conda:
         models_environment
     threads: judging_threads
     resources:
-        **needs(1500, per_input_mb=5, minutes=60),
+        **needs(1500, per_input_mb=5, minutes=60, network=True),
     params:
         **job("remove_features"),
     message:

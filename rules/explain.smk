@@ -7,11 +7,13 @@ rule coalitions:
     log:
         "results/{study}/logs/coalitions/{part}.log",
     priority: 22
+    group:
+        lambda wildcards: short_jobs(wildcards, "coalitions")
     conda:
         models_environment
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
     resources:
-        **needs(1500, per_input_mb=10, minutes=120),
+        **needs(1500, per_input_mb=10, minutes=120, network=True),
     params:
         **job("coalitions"),
     message:
@@ -32,9 +34,11 @@ rule explain:
     log:
         "results/{study}/logs/explain/{label}/{part}.log",
     priority: 20
+    group:
+        lambda wildcards: short_jobs(wildcards, f"explain.{wildcards.label}")
     conda:
         models_environment
-    threads: lambda wildcards: share_of_cores(len(all_findings(wildcards)))
+    threads: explaining_threads
     resources:
         **needs(1500, per_input_mb=5, minutes=120),
     params:

@@ -57,7 +57,7 @@ rule explain_images:
         "../envs/torch.yaml"
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).shards))
     resources:
-        **needs(4000, minutes=60),
+        **needs(4000, minutes=60, network=True),
     params:
         **job("explain_images"),
     message:
@@ -80,7 +80,7 @@ rule remove_pixels:
         "../envs/torch.yaml"
     threads: share_of_cores(1)
     resources:
-        **needs(4000, minutes=120),
+        **needs(4000, minutes=120, network=True),
     params:
         **job("remove_pixels"),
     message:
@@ -102,7 +102,7 @@ rule randomise_weights:
         "../envs/torch.yaml"
     threads: share_of_cores(1)
     resources:
-        **needs(4000),
+        **needs(4000, network=True),
     params:
         **job("randomise_weights"),
     message:

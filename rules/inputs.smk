@@ -8,11 +8,25 @@ def source_files(wildcards):
     return [ancient(str(path)) if path in study.own_files else str(path) for path in paths]
 
 
+def fetched_files(wildcards):
+    # Snakemake reads each input anew for the checksum of each output, and a snapshot is large.
+    return [
+        str(path_of(source))
+        for source in study_of(wildcards).sources
+        if not isinstance(source, str)
+    ]
+
+
 def second_models(wildcards):
     study = study_of(wildcards)
     wanted = study.methods[wildcards.label].method.train_second_model
-    datasets = study.parts[wildcards.part] if wanted else []
-    return expand(rules.train_second_model.output.model, dataset=datasets, **wildcards)
+    numbers = study.trained_datasets(wildcards.part) if wanted else []
+    return expand(rules.train_second_model.output.model, number=numbers, **wildcards)
+
+
+def subset_files(study):
+    paths = (f"results/{{study}}/work/subsets/{part}.jsonl" for part in study.parts)
+    return {f"subset_{number}": path for number, path in enumerate(paths)}
 
 
 def trained_ranker(wildcards):
@@ -34,7 +48,7 @@ def classifier(wildcards):
 def made_sources(wildcards):
     """The data and models that rules have made, for their checksums."""
     study = study_of(wildcards)
-    made = [str(path_of(source)) for source in study.sources if not isinstance(source, str)]
+    made = fetched_files(wildcards)
     if is_kind(wildcards, "text", "image") and not study.model_files:
         made.append(str(study.model_folder))
     if is_kind(wildcards, "text") and study.study.fine_tunes:

@@ -10,7 +10,7 @@ rule drop_column:
         models_environment
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).reference_datasets))
     resources:
-        **needs(1000, per_input_mb=15, minutes=240),
+        **needs(1000, per_input_mb=15, minutes=240, network=True),
     params:
         **job("drop_column"),
     message:
@@ -33,7 +33,7 @@ rule drop_cumulative:
         models_environment
     threads: judging_threads
     resources:
-        **needs(1000, per_input_mb=15, minutes=240),
+        **needs(1000, per_input_mb=15, minutes=240, network=True),
     params:
         **job("drop_cumulative"),
     message:

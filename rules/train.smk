@@ -27,9 +27,9 @@ rule train_second_model:
     input:
         data="results/{study}/work/data/folds.zip",
     output:
-        model="results/{study}/work/second_models/{label}/{dataset}.zip",
+        model="results/{study}/work/second_models/{label}/{number}.zip",
     log:
-        "results/{study}/logs/train_second_model/{label}/{dataset}.log",
+        "results/{study}/logs/train_second_model/{label}/{number}.log",
     priority: 25
     conda:
         "../envs/core.yaml"
@@ -103,7 +103,7 @@ rule fine_tune:
         "../envs/torch.yaml"
     threads: lambda wildcards: study_of(wildcards).study.training.threads
     resources:
-        **needs(16000, minutes=1440),
+        **needs(10000, minutes=1440, network=True),
     params:
         **job("fine_tune"),
     message:
@@ -130,7 +130,7 @@ rule prepare_classifier:
         "../envs/torch.yaml"
     threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
     resources:
-        **needs(4000, minutes=120),
+        **needs(4000, minutes=120, network=True),
     params:
         **job("prepare_classifier"),
     message:

@@ -21,7 +21,7 @@ class Function(Model):
 
 
 class LeastSquares(Learner):
-    def fit(self, schema, x, y):
+    def fit(self, schema, x, y, weight=None):
         def with_ones(x):
             return np.column_stack([x, np.ones(len(x))])
 

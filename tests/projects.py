@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -50,21 +51,57 @@ class Project:
             stderr=subprocess.STDOUT,
             text=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        assert "Traceback" not in done.stdout, done.stdout
+        assert (done.returncode == 0) == succeeds, done.stdout[-2500:]
+        assert "Traceback" not in done.stdout, done.stdout[-2500:]
         return done.stdout
 
     def run(self, *options, succeeds=True):
         return self.call("xai-audit", "run", *options, succeeds=succeeds)
+
+    def start(self, *options, inside=()):
+        """A run that the test can kill, with or without its jobs."""
+        command, log = (
+            [*inside, BIN / "xai-audit", "run", *options],
+            (self.folder / "run.log").open("w"),
+        )
+        return subprocess.Popen(
+            command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
+        )
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self
+
+    def results(self):
+        """All that a user reads, but for the pages and logs, which tell the time taken."""
+        every = self.contents("*/**/*.*")
+        return {k: v for k, v in every.items() if not re.search(r"/(work|logs)/|\.html|^_|/\.", k)}
 
     def result(self, path):
         return pd.read_csv(self.folder / "results" / path)
 
     def contents(self, pattern="*/*.csv"):
         results = self.folder / "results"
-        return {str(path.relative_to(results)): path.read_bytes() for path in results.glob(pattern)}
+        return {
+            str(path.relative_to(results)): path.read_bytes()
+            for path in results.glob(pattern)
+            if path.is_file()
+        }
+
+
+def titles(printed):
+    """The titles of the jobs that started."""
+    return set(re.findall(r"^Job \d+: (.*)", printed, re.MULTILINE))
 
 
 def jobs(printed):
     """How many jobs of each rule finished."""
     return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", printed)) - Counter(["all"])
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "This did not happen in time."
+        time.sleep(0.1)
+    return found

@@ -58,7 +58,7 @@ def draw(task, size, rng):
 class Discriminant(Learner):
     """Fisher's discriminant on all products of two columns, which has a closed form."""
 
-    def fit(self, schema, x, y):
+    def fit(self, schema, x, y, weight=None):
         def padded(x):
             return np.column_stack([x, np.ones(len(x))])
 

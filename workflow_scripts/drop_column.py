@@ -6,9 +6,11 @@ from xai_audit.models.store import models_in, retraining_of
 
 
 def drop_column(job: Job) -> None:
-    (dataset,) = datasets_in(job.input("data"), job.settings["datasets"])
-    retraining = retraining_of(job, dataset, models_in(job.inputs["models"])[dataset.name])
-    save(job.outputs["reference"], [Reference(dataset.name, retraining.drop_column())])
+    """Its data sets, if several, share their training rows."""
+    first, *others = datasets_in(job.input("data"), job.settings["datasets"])
+    retraining = retraining_of(job, first, models_in(job.inputs["models"])[first.name])
+    losses = retraining.drop_columns([dataset.judge for dataset in (first, *others)])
+    save(job.outputs["reference"], list(map(Reference, job.settings["datasets"], losses)))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import numpy as np
+
 from xai_audit.core.files import save
 from xai_audit.core.job import Job, run
 from xai_audit.core.progress import Progress
@@ -12,7 +14,10 @@ def drop_cumulative(job: Job) -> None:
     scores, progress = [], Progress(len(names), "data sets")
     for dataset, sets in sets_wanted(job, datasets_in(job.input("data"), names), retraining_sets):
         retraining = retraining_of(job, dataset, models[dataset.name])
-        scores.append(SubsetScores(dataset.name, sets, retraining.scores(sets)))
+        sets = np.vstack([np.zeros_like(sets[0]), sets])
+        scores.append(
+            SubsetScores(dataset.name, sets, retraining.scores(sets), len(retraining.dataset.train))
+        )
         progress.advance()
     save(job.outputs["retrained"], scores)
 

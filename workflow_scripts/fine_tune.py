@@ -9,7 +9,8 @@ def fine_tune(job: Job) -> None:
     settings, base = job.settings, job.input("base")
     prepared = job.input("texts") / f"{settings['part']}.zip"
     dataset, texts = load(prepared)
-    tuner = FineTuner(Tokens.of(texts, base, settings["max_tokens"]), **settings["learner"])
+    own = {name: value for name, value in settings["learner"].items() if name != "module"}
+    tuner = FineTuner(Tokens.of(texts, base, settings["max_tokens"]), **own)
     checkpoint = job.sidecar("model", depends_on=[prepared, base])
     network = tuner.train(dataset.schema, dataset.train.x, dataset.train.y, checkpoint)
     network.save_pretrained(job.outputs["model"])

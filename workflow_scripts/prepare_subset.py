@@ -7,8 +7,7 @@ from xai_audit.models.rankers.function import FunctionRanker
 
 def prepare_subset(job: Job) -> None:
     settings = job.settings
-    path = job.input("subsets") / f"{settings['part']}.jsonl"
-    dataset, texts = read_subset(path, **settings["subset"])
+    dataset, texts = read_subset(job.input("subset"), **settings["subset"])
     if settings["source"]:
         model: Model = FunctionRanker(settings["source"], settings["query"], texts)
     else:

@@ -8,7 +8,7 @@ from xai_audit.data.subsets import cut_into_subsets
 
 
 def read_papers(job: Job) -> None:
-    settings, paths, folder = job.settings, job.inputs["files"], job.outputs["subsets"]
+    settings, paths = job.settings, list(map(Path, job.settings["paths"]))
     teacher: Membership | RelevanceTable | None = None
     if "relevance" in settings:
         teacher = RelevanceTable(
@@ -18,8 +18,7 @@ def read_papers(job: Job) -> None:
         teacher = Membership(**settings["membership"])
     subsets = zip(paths, settings["subset_of_file"] or [None] * len(paths), strict=True)
     records = ((record, subset) for path, subset in subsets for record in read_records(path))
-    folder.mkdir()
-    files = {name: folder / f"{part}.jsonl" for name, part in settings["parts"].items()}
+    files = {name: job.outputs[f"subset_{number}"] for number, name in enumerate(settings["parts"])}
     overview = cut_into_subsets(records, files, teacher.observe if teacher else lambda *_: None)
     save(job.outputs["overview"], overview)
     save(job.outputs["judgements"], teacher and teacher.judgements())

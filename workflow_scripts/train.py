@@ -1,24 +1,38 @@
-from xai_audit.core.files import save
+from dataclasses import replace
+from typing import Any
+
+from xai_audit.core.files import load, save
 from xai_audit.core.job import Job, run
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Dataset, Quality
-from xai_audit.data.store import datasets_in
-from xai_audit.models.boosted.stored import StoredModel, learner_for
+from xai_audit.core.types import Model
 from xai_audit.models.retraining import quality_of
+from xai_audit.models.store import given_module, learner_from
 
 
 def train(job: Job) -> None:
-    learner = learner_for(job.settings["learner"])
+    settings, table, notes = job.settings, load(job.input("data")), []
+    names, score = settings["datasets"], score_for(table.schema.task, settings["score"])
 
-    def fit(dataset: Dataset) -> tuple[StoredModel, Quality]:
-        model = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-        score = score_for(dataset.schema.task, job.settings["score"])
-        return StoredModel.of(model), quality_of(model, dataset, score)
+    def fit(name: str) -> tuple[Any, Model]:
+        rows = table.dataset(name).train
+        model = learner.fit(table.schema, rows.x, rows.y, rows.weight)
+        return learner.stored(model), model
 
-    trained = thread_map(fit, datasets_in(job.input("data"), job.settings["datasets"]), job.threads)
-    save(job.outputs["models"], {quality.dataset: model for model, quality in trained})
-    save(job.outputs["qualities"], [quality for _, quality in trained])
+    if settings["given"]:
+        stored = given_module().as_given(
+            settings["learner"]["source"], table.schema, table.rows.x, settings["output"]
+        )
+        trained, notes = [(stored, stored.open())], [stored.reading.in_words]
+    else:
+        learner = learner_from(settings["learner"])
+        trained = thread_map(fit, names[: 1 if settings["shared"] else None], job.threads)
+    models = dict(zip(names, trained * (len(names) // len(trained)), strict=True))
+    qualities = [
+        quality_of(model, table.dataset(name), score) for name, (_, model) in models.items()
+    ]
+    save(job.outputs["models"], dict(zip(names, (stored for stored, _ in trained), strict=False)))
+    save(job.outputs["qualities"], [replace(quality, notes=notes) for quality in qualities])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from xai_audit.core.seeds import stream
 from xai_audit.core.types import Effort
 from xai_audit.data.store import datasets_in
 from xai_audit.methods.base import method_of
-from xai_audit.models.boosted.stored import StoredModel, learner_for
+from xai_audit.models.store import learner_from
 
 
 def train_second_model(job: Job) -> None:
@@ -14,10 +14,10 @@ def train_second_model(job: Job) -> None:
     assert train is not None
     (dataset,) = datasets_in(job.input("data"), settings["datasets"])
     rng = stream(settings["seed"], "second model", settings["label"], dataset.name)
-    learner, started = learner_for(settings["learner"]), time.perf_counter()
+    learner, started = learner_from(settings["learner"]), time.perf_counter()
     model = train(dataset, learner, rng, **settings["parameters"])
     effort = Effort(seconds=time.perf_counter() - started)
-    save(job.outputs["model"], [dataset.name, StoredModel.of(model), effort])
+    save(job.outputs["model"], [dataset.name, learner.stored(model), effort])
 
 
 if __name__ == "__main__":

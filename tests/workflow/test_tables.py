@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -39,10 +40,16 @@ def test_a_study_from_a_table_to_a_report(tmp_path):
     assert area.better == "higher"
     assert scores.value["stability", "tree_shap"] < scores.value["stability", "random"]
 
+    verdict = json.loads((project.folder / "results/s/verdict.json").read_text())
+    assert "tree_shap" in verdict["model"]["winners"] and not verdict["model"]["chance_tested"]
+    assert not {"hfd", "random"} & set(verdict["model"]["winners"])
+    project.run("--report", "all.html")
+    assert "stability.svg" in (project.folder / "all.html").read_text()
+
     # Snakemake itself, on another count of cores, gives the same files.
     other = Project(tmp_path / "other").configure(s=TABLE | {"methods": METHODS})
     other.call("snakemake", "-s", ROOT / "Snakefile", "--configfile", "config.yaml", "--cores", "1")
-    assert other.contents("*/*.*") == project.contents("*/*.*")
+    assert other.results() == project.results()
 
 
 def test_only_what_is_needed_or_has_changed_runs(project):
@@ -95,7 +102,9 @@ def test_importances_from_elsewhere(project):
     orders = {("d1", "a"): "xyz", ("d2", "a"): "zyx", ("d1", "b"): "xyz", ("d2", "b"): "xzy"}
     rows = [f"{d},{m},{f},{-o.index(f)}" for (d, m), o in orders.items() for f in "xyz"]
     (project.folder / "given.csv").write_text("\n".join(["dataset,method,feature,value", *rows]))
-    project.configure(s={"kind": "importances", "data": "given.csv"}).run()
+    project.configure(
+        s={"kind": "importances", "data": "given.csv", "metrics": ["stability", "consistency"]}
+    ).run()
     scores = project.result("s/scores.csv").set_index(["metric", "method"]).value.to_dict()
     expected = {("stability", "a"): 1, ("stability", "b"): 1 / 3}
     assert scores == pytest.approx(expected | {("consistency", m): 1 / 3 for m in "ab"})
@@ -114,3 +123,27 @@ def test_a_file_with_an_awkward_name(project):
     shutil.move(project.folder / "table.csv", project.folder / name)
     printed = project.configure(s=QUICK | {"data": name}).run("--until", "prepare_table")
     assert jobs(printed) == {"prepare_table": 1}
+
+
+def test_huangs_process_from_a_missed_threshold_to_a_replacement(project):
+    project.write("mine.py", "def shaky(case):\n    return case.rng().random(4)\n")
+    study = QUICK | {"metrics": ["stability"], "thresholds": {"stability": 0.2}}
+    project.configure(s=study | {"methods": ["tree_shap", "mine.py:shaky"]})
+    advice = project.run("--check", succeeds=False).split("s: Replace ")[1:]
+    assert (
+        len(advice) == 1 and advice[0].startswith("shaky: its stability") and "ale, " in advice[0]
+    )
+    printed = project.configure(s=study | {"methods": ["tree_shap", {"family": "mutation"}]}).run(
+        "--check"
+    )
+    assert jobs(printed) == {"explain": 2} | SUMMARIES
+    assert set(project.result("s/scores.csv").method) == {"tree_shap", "ale", "permutation"}
+
+
+def test_a_group_gets_one_importance_from_every_method(project):
+    methods, groups = ["tree_shap", "permutation", "ale"], {"rest": ["=noise", "colour"]}
+    study = TABLE | {"methods": methods, "groups": groups, "folds": 1, "random_orders": 2}
+    project.configure(s=study).run()
+    for table in ("importance", "reference"):
+        means = project.result(f"s/{table}.csv").groupby("feature").value.mean()
+        assert means.sort_values().index.tolist() == ["seven", "rest", "strong"]

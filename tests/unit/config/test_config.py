@@ -19,7 +19,11 @@ def test_the_reference_page_is_in_step():
     assert (CONFIGS / "README.md").read_text() == manual(), "Run `make docs`."
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.rglob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [CONFIGS / "config.yaml", *sorted(CONFIGS.glob("studies/*.yaml"))],
+    ids=lambda path: path.name,
+)
 def test_each_shipped_config_is_valid(path):
     assert read_config(yaml.safe_load(path.read_text())).studies
 

@@ -27,7 +27,7 @@ def test_copies_are_flagged_and_as_a_group_they_cost_what_neither_costs_alone():
     retraining = Retraining(
         JOINED, fitted(LeastSquares(), JOINED), LeastSquares(), SCORES["squared_error"]
     )
-    np.testing.assert_allclose(retraining.drop_column(), [9, 1])
+    np.testing.assert_allclose(retraining.drop_columns([JOINED.judge])[0], [9, 1])
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from builders import booster, fitted
+from builders import booster, case_of, fitted
 from xai_audit.core.errors import InputError
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
 from xai_audit.data.split import folds_and_halves
 from xai_audit.data.table import TableRecipe, prepare_table
-from xai_audit.models.retraining import quality_of
+from xai_audit.methods.tree_shap import tree_shap
+from xai_audit.models.retraining import Retraining, quality_of
 
 
 def frame(size=120, **columns):
@@ -114,3 +117,87 @@ def test_one_word_in_two_unicode_forms_is_one_level_and_lookalikes_are_named(pre
 def test_what_cannot_be_trained_on_is_refused(prepare, table, recipe, message):
     with pytest.raises(InputError, match=message):
         prepare(table, **recipe)
+
+
+def parts_of(table):
+    return [
+        (d.train.ids, np.append(d.explain.ids, d.judge.ids))
+        for d in map(table.dataset, table.names)
+    ]
+
+
+def test_a_group_never_lies_on_both_sides(prepare):
+    table, _ = prepare(frame(30, patient=np.arange(30) // 5), group="patient", folds=3)
+    assert table.schema.names == ["a", "b"]
+    assert all(not set(train // 5) & set(held_out // 5) for train, held_out in parts_of(table))
+
+
+def test_by_time_each_period_trains_on_the_past(prepare):
+    days = pd.date_range("2024-01-01", periods=120).strftime("%Y-%m-%d")[::-1]
+    parts = parts_of(prepare(frame(day=days), time="day")[0])
+    assert [(len(train), len(held_out)) for train, held_out in parts] == [
+        (20 * n, 20) for n in range(1, 6)
+    ]
+    assert all(train.min() > held_out.max() for train, held_out in parts)
+    with pytest.raises(
+        InputError, match="line 2: '01/02/2024' in 'day' could be read in several ways"
+    ):
+        prepare(frame(day="01/02/2024"), time="day")
+
+
+def test_a_columns_values_are_data_sets_that_share_one_training(prepare):
+    table, _ = prepare(frame(region=["north", "south"] * 60), datasets_by="region")
+    (train, north), (again, south) = parts_of(table)
+    assert table.names == ["north", "south"] and train.tolist() == again.tolist()
+    assert (len(train), set(north % 2), set(south % 2)) == (96, {0}, {1})
+
+
+def test_test_rows_never_train_and_their_labels_are_matched(tmp_path):
+    train = frame(y=["a", "b"] * 60)
+    paths, recipe = [tmp_path / "train.csv", tmp_path / "test.csv"], TableRecipe("y", test_files=1)
+    train[:80].to_csv(paths[0], index=False)
+    train[70:].assign(y=["A.", "b."] * 25).to_csv(paths[1], index=False)
+    table, overview = prepare_table(paths, Dialect(), recipe)
+    assert table.schema.classes == ["a", "b"] and "'A.' as 'a'" in overview.notes[0]
+    assert all(
+        train.tolist() == list(range(70)) and held_out.min() >= 80
+        for train, held_out in parts_of(table)
+    )
+    train[70:].assign(y=["a", "c"] * 25).to_csv(paths[1], index=False)
+    with pytest.raises(InputError, match="labels that no training row has: c"):
+        prepare_table(paths, Dialect(), recipe)
+
+
+def test_identifiers_dates_and_a_leak_are_named(prepare):
+    table = frame(customer_id=np.arange(120)[::-1] * 7, day=["1.2.2024", "2.2.2024"] * 60)
+    folded, overview = prepare(table)
+    assert folded.schema.names == ["a", "b"] and len(overview.notes) == 2
+    assert overview.doubts[0].startswith("a alone gives the label away")
+
+
+def test_a_weight_counts_as_copies_of_its_row(prepare):
+    weights = np.arange(120) % 3
+    table, _ = prepare(frame(w=weights, y=frame()["a"] + frame()["b"] > 0), weight="w", folds=1)
+    dataset, learner = table.dataset("fold1"), booster(max_bin=500)
+    copies = replace(
+        dataset,
+        **{
+            part: replace(
+                rows.take(np.repeat(np.arange(len(rows)), rows.weight.astype(int))), weight=None
+            )
+            for part, rows in (
+                ("train", dataset.train),
+                ("explain", dataset.explain),
+                ("judge", dataset.judge),
+            )
+        },
+    )
+    found = []
+    for one in (dataset, copies):
+        model = learner.fit(one.schema, one.train.x, one.train.y, one.train.weight)
+        scores = [quality_of(model, one, score).value for score in SCORES.values()]
+        losses = Retraining(one, model, learner, SCORES["log_loss"]).drop_columns([one.judge])[0]
+        found.append(
+            [*scores, *losses, *tree_shap.explain(case_of(one, model)).explanation.importance]
+        )
+    assert len(table.rows) == 80 and found[0] == pytest.approx(found[1], rel=1e-4)

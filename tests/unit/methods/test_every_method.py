@@ -13,7 +13,7 @@ from xai_audit.methods.tree_shap import tree_shap
 METHODS = [
     m
     for m in all_methods().values()
-    if "table" in m.kinds and m.family is not Family.CONTROL and not m.environment
+    if "table" in m.kinds and m.family not in (Family.CONTROL, Family.OWN) and not m.environment
 ]
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 

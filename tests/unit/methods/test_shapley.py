@@ -113,7 +113,7 @@ def test_the_four_methods_ask_nothing_beyond_the_shared_table():
     dataset = normal(20, 5)
     table = coalitions_of(case_of(dataset, tangled))
     for method in (shapley, kernel_shap, preddiff, mean_centroid_preddiff):
-        finding = method.explain(case_of(dataset, tangled, coalitions=table))
+        finding = method.explain(case := case_of(dataset, tangled, coalitions=table))
         assert (case.evaluator.model_rows, finding.rows_explained) == (0, 20)
 
 

@@ -16,16 +16,20 @@ def retraining(x, y):
     return Retraining(dataset, fitted(learner, dataset), learner, SCORES["squared_error"])
 
 
+def losses_of(found):
+    return found.drop_columns([found.dataset.judge])[0]
+
+
 def test_a_copied_feature_costs_nothing_until_its_copy_goes_too():
     a, b = SIGNS.T
     found = retraining(np.column_stack([a, a, b]), 3 * a + b)
-    np.testing.assert_allclose(found.drop_column(), [0, 0, 1], atol=1e-9)
+    np.testing.assert_allclose(losses_of(found), [0, 0, 1], atol=1e-9)
     np.testing.assert_allclose(found.scores(retraining_sets(np.arange(3))), [0, 9], atol=1e-9)
 
 
 def test_dropping_a_needed_feature_costs_a_positive_loss_and_a_constant_exactly_none():
     a = 2 * SIGNS[:, 0]
-    losses = retraining(np.column_stack([a, SIGNS[:, 1], np.full(len(a), 7)]), a).drop_column()
+    losses = losses_of(retraining(np.column_stack([a, SIGNS[:, 1], np.full(len(a), 7)]), a))
     assert losses[0] == pytest.approx(4)
     assert losses[2] == 0
 

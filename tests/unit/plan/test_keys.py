@@ -78,9 +78,9 @@ def test_data_counts_by_content_and_not_by_date():
     assert changed(before, keys()) == {"prepare"}
 
 
-def test_a_librarysversion_of_changes_the_jobs_that_use_it(monkeypatch):
+def test_a_librarys_version_changes_the_jobs_that_use_it(monkeypatch):
     before, version = keys(), digests.version_of
     monkeypatch.setattr(
-        digests, "version_of", lambda name: "0" if name == "pandas" else version(name)
+        digests, "version_of", lambda name: "0" if name == "xgboost" else version(name)
     )
-    assert changed(before, keys()) == {"prepare"}
+    assert changed(before, keys()) == {"train", "reference", "permutation", "tree_shap"}

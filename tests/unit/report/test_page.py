@@ -37,6 +37,7 @@ def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=
         findings += [Finding(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)]
         orders = [*np.argsort(-np.array(values)), *random_orders(10, 0, name, features)]
         removed, dropped = (distinct_sets(orders, way) for way in (removal_sets, retraining_sets))
+        dropped = np.vstack([dropped, removed[0]])
         removals.append(SubsetScores(name, removed, removed @ truth))
         retrained.append(SubsetScores(name, dropped, accuracy - dropped @ truth / 100))
     reference = [Reference(d, np.array(r, float)) for d, r in zip(names, references, strict=True)]

@@ -7,6 +7,12 @@ import yaml
 
 from xai_audit.core.errors import InputError
 
+USUAL_CONFIGS = (Path("config.yaml"), Path("config.yml"))
+
+
+def usual_config() -> Path | None:
+    return next(filter(Path.is_file, USUAL_CONFIGS), None)
+
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:

@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 from xai_audit.config.base import Settings
 from xai_audit.config.boosting import XGBoost
 from xai_audit.config.catalogue import all_methods, all_metrics
+from xai_audit.config.cluster import Slurm
 from xai_audit.config.ranking import S2Search
 from xai_audit.config.root import KINDS, Config
 from xai_audit.config.sources import Download, Example, Repository
@@ -38,6 +39,7 @@ def manual() -> str:
     sections: dict[str, type[Settings]] = {
         "Top level": Config,
         **{f"`kind: {kind}`": study for kind, study in KINDS.items()},
+        "`slurm`": Slurm,
         "`report`": Report,
         "`xgboost`": XGBoost,
         "`training`": Training,
@@ -69,7 +71,10 @@ def _methods() -> str:
         [
             f"`{name}`",
             ", ".join(sorted(method.kinds)),
-            ", ".join(f"`{key}: {json.dumps(p.default)}`" for key, p in method.parameters.items()),
+            ", ".join(
+                f"`{key}`" if p.default is p.empty else f"`{key}: {json.dumps(p.default)}`"
+                for key, p in method.parameters.items()
+            ),
             method.summary,
         ]
         for name, method in all_methods().items()

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, ValidationError, field_validator
 
 from xai_audit.config.base import Name, Settings, Whole, in_plain_words, one_of
+from xai_audit.config.cluster import Slurm
 from xai_audit.config.images import ImageStudy
 from xai_audit.config.ranking import RankingStudy
 from xai_audit.config.studies import ImportancesStudy, Study
@@ -35,6 +36,8 @@ class Config(Settings):
     """Decides every split, sample and tie."""
     studies: dict[Name, Annotated[Study, PlainValidator(_study)]] = Field(min_length=1)
     """Each is written to `results/<name>/`. They replace the default studies."""
+    slurm: Slurm = Field(default_factory=Slurm)
+    """Your account and partitions."""
 
     @field_validator("studies")
     @classmethod

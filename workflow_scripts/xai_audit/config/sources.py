@@ -1,13 +1,18 @@
 """Where a study's data comes from."""
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
-from xai_audit.config.base import OneOrMore, Settings, Text, one_of
+from xai_audit.config.base import OneOrMore, Settings, Text, Whole, one_of
+from xai_audit.core.errors import InputError, suggestion
 from xai_audit.data.sources import EXAMPLES
+
+SOURCES = Path("results/_sources")
 
 
 class Download(Settings):
@@ -17,6 +22,14 @@ class Download(Settings):
     """Its address, over HTTP or HTTPS."""
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
     """The SHA-256 of its bytes."""
+
+    @property
+    def file_name(self) -> str:
+        """With the address's suffixes, which tell the format."""
+        suffixes = re.search(
+            r"(\.[A-Za-z0-9]{1,8}){0,2}$", self.url.partition("?")[0].rpartition("/")[2]
+        )
+        return self.sha256 + (suffixes[0] if suffixes else "")
 
 
 class Repository(Settings):
@@ -88,7 +101,38 @@ class Delimited(Settings):
     """The decimal mark. It is found from the numbers, and asked for if they could mean either."""
     missing: OneOrMore[Text] = []
     """More words for a missing value, besides an empty cell, `?`, `NA`, `n/a`, `NaN` and `null`."""
+    header: bool | list[Text] | None = None
+    """`false` if the files have none, which names the columns `column1` and so on; or their
+    names."""
+    sheet: Text | None = None
+    """The sheet of a workbook that has several."""
+    every: Whole = Field(1, ge=1)
+    """Read only one row in this many, of a table that is too large."""
 
     @property
     def dialect(self) -> dict[str, Any]:
         return self.model_dump(include=set(Delimited.model_fields))
+
+
+def path_of(source: Source) -> Path:
+    if isinstance(source, Download):
+        return SOURCES / "downloads" / source.file_name
+    if isinstance(source, Repository):
+        return SOURCES / "checkouts" / source.commit
+    if isinstance(source, Example):
+        return SOURCES / "examples" / (source.example + ".csv" * (source.example in EXAMPLES))
+    return local_path(source)
+
+
+def check_readable(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but a file is needed.")
+    if not path.exists():
+        beside = [str(other) for other in path.parent.glob(f"*{path.suffix}") if other.is_file()]
+        where = "" if path.is_absolute() else f" in {Path.cwd()}"
+        hint = suggestion(str(path), beside)
+        raise InputError(f"the file {path} does not exist{where}. {hint}".strip())
+    if not os.access(path, os.R_OK):
+        raise InputError(f"there is no permission to read {path}.")
+    if re.search(r"\{.*\}", str(path)):
+        raise InputError(f"Snakemake takes the braces in {path} for a wildcard. Rename the file.")

@@ -11,6 +11,7 @@ from xai_audit.config.catalogue import (
     MethodChoice,
     all_methods,
     all_metrics,
+    built_in_methods,
     choose_method,
     choose_method_or_family,
     choose_metric,
@@ -110,7 +111,8 @@ class ExplainedStudy(Study):
         ]
         | None
     ) = None
-    """Names, `{name: ..., as: label, parameter: value}`, or `{family: ...}` for all that fit of
+    """Names, `"file.py:function"`, `{name: ..., as: label, parameter: value}`, or `{family: ...}`
+    for all that fit of
     `specific`, `masking`, `mutation`, `simplification` or `control`. Default: the papers' methods
     that fit, and the controls."""
     explain_rows: Annotated[int | Literal["all"] | None, PlainValidator(_rows_to_explain)] = None
@@ -132,14 +134,16 @@ class ExplainedStudy(Study):
 
     @cached_property
     def chosen_methods(self) -> list[MethodChoice]:
-        usual = [name for name in self.default_methods if not self.misfit(all_methods()[name])]
+        usual = [name for name in self.default_methods if not self.misfit(built_in_methods()[name])]
         named = [choice.label for choice in self.methods or [] if isinstance(choice, MethodChoice)]
         chosen = []
         for entry in self.methods or map(choose_method, usual):
             if isinstance(entry, MethodChoice):
                 chosen.append(entry)
             else:
-                members = [n for n in usual if all_methods()[n].family is entry and n not in named]
+                members = [
+                    n for n in usual if built_in_methods()[n].family is entry and n not in named
+                ]
                 chosen += map(choose_method, members)
         if not chosen:
             raise ValueError("no method of those families fits this study.")
@@ -147,9 +151,13 @@ class ExplainedStudy(Study):
 
     @property
     def untried(self) -> list[str]:
-        tried = {choice.method.name for choice in self.chosen_methods}
-        fitting = (m for m in all_methods().values() if not self.misfit(m))
-        return [m.name for m in fitting if m.name not in tried and m.family is not Family.CONTROL]
+        tried = [choice.method.function for choice in self.chosen_methods]
+        fitting = {name: m for name, m in all_methods().items() if not self.misfit(m)}
+        return [
+            n
+            for n, m in fitting.items()
+            if m.function not in tried and m.family not in (Family.CONTROL, Family.OWN)
+        ]
 
     @property
     def compares_methods(self) -> bool:

@@ -1,12 +1,23 @@
 """What some studies need installed, besides the core."""
 
 import importlib.util
+import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from xai_audit.core.errors import InputError, listing
 
-ROOT = Path(__file__).parents[3]
+PACKAGE = Path(__file__).parents[1]
+# A wheel holds a copy of the checkout's workflow inside the package.
+ROOT = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
+
+
+class NotInstalledError(InputError):
+    def __init__(self, message: str, target: str) -> None:
+        super().__init__(message)
+        self.target = target
+        """The Makefile's target that mends it."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +33,24 @@ class Extra:
 
     def check(self) -> None:
         if lacking := [name for name in self.modules if not importlib.util.find_spec(name)]:
-            raise InputError(
-                f"This study needs {listing(lacking)}. `make run` installs that by itself; "
-                f'or run `pip install ".[{self.name}]"` in {ROOT}.'
+            command = shlex.join(
+                [
+                    sys.executable,
+                    "-m",
+                    "pip",
+                    "install",
+                    "-r",
+                    str(ROOT / "envs" / f"{self.name}.txt"),
+                ]
             )
+            needs = f"This study needs the extra `{self.name}`, for {listing(lacking)}."
+            raise NotInstalledError(f"{needs} Install it with: {command}", self.target)
+
+
+TORCH = Extra(
+    "torch", ("torch", "torchvision", "timm", "transformers", "tree_sitter_java", "skimage")
+)
+LIGHTGBM, CATBOOST = Extra("lightgbm", ("lightgbm",)), Extra("catboost", ("catboost",))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Running one job: its description, its log, its errors and the atomic writing of its outputs."""
 
+import contextlib
 import glob
 import json
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,6 +22,7 @@ from xai_audit.core.state import STATE, atomically, clear_leftovers
 FAILURES = STATE / "failures"
 """A failed job leaves its reason here, for the workflow to show when the run ends."""
 EXPLAINED_FAILURE = os.EX_DATAERR
+LATEST_RUN, RUN_VARIABLE = STATE / "latest-run", "XAI_AUDIT_RUN"
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +61,8 @@ def run(work: Callable[[Job], None]) -> None:
     """Do `work` for the job that standard input describes, as JSON. The argument is its log."""
     described = json.load(sys.stdin)
     title, log_file = described["title"], Path(sys.argv[1])
+    _end_if_superseded()
+    threading.Thread(target=_watch, daemon=True).start()
     _start_logging(title, log_file)
     inputs = {name: list(map(Path, paths)) for name, paths in described["inputs"].items()}
     outputs = {name: Path(path) for name, path in described["outputs"].items()}
@@ -72,6 +77,7 @@ def run(work: Callable[[Job], None]) -> None:
                     described["settings"], inputs, temporary, described["threads"], described["key"]
                 )
             )
+            _end_if_superseded()
     except InputError as error:
         log.error("%s", error, exc_info=error.__cause__)
         _fail(title, str(error))
@@ -80,6 +86,19 @@ def run(work: Callable[[Job], None]) -> None:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         _fail(title, f"{reason} (details in {log_file})")
     log.info("Finished in %.2f s", time.monotonic() - started)
+
+
+def _watch() -> None:
+    while True:
+        time.sleep(1)
+        _end_if_superseded()
+
+
+def _end_if_superseded() -> None:
+    """A job that has outlived its run must not write over the next run's results."""
+    with contextlib.suppress(OSError, KeyError, ValueError):
+        if int(LATEST_RUN.read_text()) > int(os.environ[RUN_VARIABLE]):
+            os._exit(1)
 
 
 def _start_logging(title: str, log_file: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from xai_audit.core.types import Array, Task
+from xai_audit.core.types import Array, Rows, Task
 
 Direction: TypeAlias = Literal["higher", "lower"]
 
@@ -20,8 +20,13 @@ class Score:
     name: str
     better: Direction
     tasks: tuple[Task, ...]
-    of: Callable[[Array, Array], float]
-    """Takes the labels and the raw outputs."""
+    function: Callable[[Array, Array, Array | None], float]
+
+    def of(self, y: Array, outputs: Array, weight: Array | None = None) -> float:
+        return float(self.function(y, outputs, weight))
+
+    def on(self, rows: Rows, outputs: Array) -> float:
+        return self.of(rows.y, outputs, rows.weight)
 
     @property
     def baseline(self) -> str:
@@ -75,38 +80,45 @@ def predicted_class(outputs: Array) -> Array:
     return outputs.argmax(axis=-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0).astype(int)
 
 
-def _log_loss(y: Array, outputs: Array) -> float:
+def _log_loss(y: Array, outputs: Array, weight: Array | None) -> float:
     logits = class_logits(outputs.astype(np.float64))
     true = logits[np.arange(len(y)), y.astype(int)]
-    return float(np.mean(np.logaddexp.reduce(logits, axis=1) - true))
+    return np.average(np.logaddexp.reduce(logits, axis=1) - true, weights=weight)
 
 
-def _accuracy(y: Array, outputs: Array) -> float:
-    return float(np.mean(predicted_class(outputs) == y))
+def _accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
+    return np.average(predicted_class(outputs) == y, weights=weight)
 
 
-def _balanced_accuracy(y: Array, outputs: Array) -> float:
-    labels = y.astype(int)
-    right, total = np.bincount(labels, predicted_class(outputs) == y), np.bincount(labels)
+def _balanced_accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
+    labels, hits = (
+        y.astype(int),
+        (predicted_class(outputs) == y) * (1 if weight is None else weight),
+    )
+    right, total = np.bincount(labels, hits), np.bincount(labels, weight)
     return float(np.mean(right[total > 0] / total[total > 0]))
 
 
-def _roc_auc(y: Array, outputs: Array) -> float:
-    negative, positive = np.sort(outputs[y == 0, 0]), outputs[y == 1, 0]
-    beaten = np.searchsorted(negative, positive) + np.searchsorted(negative, positive, "right")
-    return float(beaten.mean() / (2 * len(negative)))
+def _roc_auc(y: Array, outputs: Array, weight: Array | None) -> float:
+    weight, place = (
+        np.ones(len(y)) if weight is None else weight,
+        np.unique(outputs[:, 0], return_inverse=True)[1],
+    )
+    negative, positive = (np.bincount(place, weight * (y == label)) for label in (0, 1))
+    return positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum())
 
 
-def _squared_error(y: Array, outputs: Array) -> float:
-    return float(np.mean((outputs[:, 0] - y) ** 2))
+def _squared_error(y: Array, outputs: Array, weight: Array | None) -> float:
+    return np.average((outputs[:, 0] - y) ** 2, weights=weight)
 
 
-def _absolute_error(y: Array, outputs: Array) -> float:
-    return float(np.mean(np.abs(outputs[:, 0] - y)))
+def _absolute_error(y: Array, outputs: Array, weight: Array | None) -> float:
+    return np.average(np.abs(outputs[:, 0] - y), weights=weight)
 
 
-def _r2(y: Array, outputs: Array) -> float:
-    return 1 - _squared_error(y, outputs) / float(np.var(y))
+def _r2(y: Array, outputs: Array, weight: Array | None) -> float:
+    constant = np.full((len(y), 1), np.average(y, weights=weight))
+    return 1 - _squared_error(y, outputs, weight) / _squared_error(y, constant, weight)
 
 
 _CLASSES: tuple[Task, ...] = ("binary", "multiclass")

@@ -23,6 +23,11 @@ class Feature:
     constant: bool = False
     members: int = 0
     """For a group that is seen as one feature, the number of its columns."""
+    dtype: str = "float64"
+    originals: list[Any] | None = None
+    """Each level as the user's model knows it, and last what it takes for a missing one."""
+    flag: bool = False
+    """Whether Hybrid Feature Dropout has added it."""
 
     @property
     def unordered(self) -> bool:
@@ -46,6 +51,11 @@ class Schema:
         group_of = {column: name for name, columns in self.groups.items() for column in columns}
         names = (group_of.get(column, name) for column, name in enumerate(self.names))
         return {name: self.groups.get(name, [column]) for column, name in enumerate(names)}
+
+    @property
+    def outputs(self) -> list[str]:
+        classes = self.classes[1:] if self.task == "binary" else self.classes
+        return [f"log-odds of {name}" for name in classes] or ["output"]
 
     def is_opaque(self, column: int) -> bool:
         """Whether its values are known only by how the model scores them, as texts are."""
@@ -73,12 +83,14 @@ class Rows:
     """The class's position in the schema, or the regression target. NaN if there are no labels."""
     ids: Array
     """Each row's position in the user's table, counted from 0, or a paper's id."""
+    weight: Array | None = None
 
     def __len__(self) -> int:
         return len(self.x)
 
     def take(self, index: Array) -> "Rows":
-        return Rows(self.x[index], self.y[index], self.ids[index])
+        weight = None if self.weight is None else self.weight[index]
+        return Rows(self.x[index], self.y[index], self.ids[index], weight)
 
 
 @dataclass(frozen=True)
@@ -97,6 +109,10 @@ class Model(ABC):
     """How many rows of a method's budget one of its rows takes."""
     threads = 1
     """For a model that answers one call at a time, how many it may use for that."""
+    given = False
+    """Whether the user trained it, on rows that the workflow does not know."""
+    rows_seen: int | None = None
+    """How many rows the workflow trained it on, where that may be a sample."""
 
     @abstractmethod
     def predict(self, x: Array) -> Array:
@@ -118,6 +134,9 @@ class Attribution:
 class TreeModel(Model):
     width: int
     """The number of columns that it was trained on."""
+    shap_cost = 20
+    """About what explaining one row costs, in predictions."""
+    shap_scale = "margin"
 
     @abstractmethod
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
@@ -171,10 +190,12 @@ class Explanation:
     curves: list[Curve] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     rule_of_row: Array | None = None
+    averaged: bool = False
+    """Whether the importance is the mean size of the values per row."""
 
     @classmethod
     def from_rows(cls, values: Array, **rest: Any) -> Self:
-        return cls(np.abs(values).mean(axis=0, dtype=np.float64), values, **rest)
+        return cls(np.abs(values).mean(axis=0, dtype=np.float64), values, averaged=True, **rest)
 
 
 @dataclass(frozen=True)

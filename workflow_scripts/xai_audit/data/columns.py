@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from xai_audit.core.cards import spell
 from xai_audit.core.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
@@ -28,12 +29,14 @@ _LOOKS_NUMERIC = (
 )
 
 
-def tidy(column: pd.Series, missing: Collection[str] | None) -> pd.Series:
+def tidy(column: pd.Series, missing: Collection[str] | None, as_text: bool = False) -> pd.Series:
     """Floats, or text without outer spaces. With `missing` None, only an empty cell is missing."""
-    if column.dtype.kind in "iuf":
+    if column.dtype.kind in "iuf" and not as_text:
         return column.astype(float)
+    if column.dtype == object:
+        column = column.map(spell, na_action="ignore")
     words = {""} if missing is None else MISSING.union(word.casefold() for word in missing)
-    cleaned = {cell: normalize("NFC", str(cell)).strip() for cell in column.dropna().unique()}
+    cleaned = {cell: normalize("NFC", spell(cell)).strip() for cell in column.dropna().unique()}
     kept = {cell: text for cell, text in cleaned.items() if text.casefold() not in words}
     return column.map(kept).astype(object)
 

@@ -1,15 +1,22 @@
 """From a table's cells to a schema and a matrix of floats."""
 
+import re
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from xai_audit.core.cards import spell
 from xai_audit.core.errors import InputError, count, listing
 from xai_audit.core.scores import SCORES
 from xai_audit.core.types import Array, Feature, Task
 from xai_audit.data.header import is_unnamed
+from xai_audit.data.table_files import place_of
 
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T]\d.*)?"
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(id|index|key|uid|nr|no)$|^(id[\W_]|unnamed|row.?n))|[a-z](Id|ID)$"
+)
 MOST_INFERRED_CLASSES = 20
 MOST_CLASSES = 1000
 LARGEST_VALUE = float(np.finfo(np.float32).max) / 4
@@ -23,7 +30,7 @@ def encode_target(
     numeric = labels.dtype.kind == "f"
     if len(values) < 2:
         raise InputError(
-            f"The target {name!r} has only one class or value, {_spell(values[0])!r}. "
+            f"The target {name!r} has only one class or value, {spell(values[0])!r}. "
             "There is nothing to learn."
         )
     if task is None and score is not None:
@@ -44,7 +51,7 @@ def encode_target(
             "`task: regression` and a score that fits."
         )
     found: Task = "binary" if len(values) == 2 else "multiclass"
-    return found, [_spell(value) for value in values], codes.astype(float)
+    return found, [spell(value) for value in values], codes.astype(float)
 
 
 def in_workable_units(y: Array, name: str) -> tuple[Array, list[str]]:
@@ -86,6 +93,19 @@ def encode_features(
 def _reason_to_leave_out(column: pd.Series) -> str | None:
     if is_unnamed(column.name) and column.is_unique:
         return "it has no name and looks like a row index"
+    if (
+        column.dtype.kind != "f"
+        and pd.Series(column.dropna().unique()[:1000], dtype=str).str.fullmatch(_DATE).all()
+        and column.notna().any()
+    ):
+        return "it holds dates. To split by them, name it under `time`"
+    if (
+        column.dtype.kind == "f"
+        and _IDENTIFIER.search(str(column.name))
+        and column.is_unique
+        and not (column % 1).any()
+    ):
+        return "it is named like an identifier, and its values all differ. Rename it to keep it"
     if column.dtype.kind != "f" and column.nunique() > max(20, column.count() / 2):
         return (
             "most of its values differ, as with an identifier, a date or free text. "
@@ -97,11 +117,7 @@ def _reason_to_leave_out(column: pd.Series) -> str | None:
 def _finite(column: pd.Series) -> Array:
     if (too_large := column.abs() > LARGEST_VALUE).any():
         raise InputError(
-            f"{too_large.idxmax()}: column {column.name!r} holds {column[too_large].iloc[0]}. "
+            f"{place_of(too_large)}: column {column.name!r} holds {column[too_large].iloc[0]}. "
             f"Values must be finite and within ±{LARGEST_VALUE:.0e}."
         )
     return column.to_numpy(dtype=float)
-
-
-def _spell(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,10 +1,14 @@
 """A table with its folds, as it is stored for the jobs that follow."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from xai_audit.core.types import Array, Dataset, Rows, Schema
+
+TRAINING = -1
+"""The fold of rows that are never held out."""
 
 
 def fold_names(folds: int) -> list[str]:
@@ -20,10 +24,25 @@ class FoldedTable:
     judging: Array
     halved: bool
     """Whether held-out rows are split into those explained and those that judge."""
+    trains_on: Literal["others", "earlier", "fixed", "all"] = "others"
+    groups: Array | None = None
+    """Where folds could not keep groups whole, these keep a held-out row's kin from training."""
 
     def dataset(self, name: str) -> Dataset:
-        held_out = self.fold == self.names.index(name)
-        explain = held_out & ~self.judging if self.halved else held_out
-        judge = held_out & self.judging if self.halved else held_out
-        parts = (self.rows.take(np.flatnonzero(part)) for part in (~held_out, explain, judge))
+        parts = (self.rows.take(np.flatnonzero(part)) for part in self.masks(name))
         return Dataset(name, self.schema, *parts)
+
+    def masks(self, name: str) -> tuple[Array, Array, Array]:
+        """Of the rows that train, that are explained, and that judge."""
+        number = self.names.index(name)
+        held_out = unseen = self.fold == number
+        if self.trains_on == "fixed":
+            unseen = self.fold != TRAINING
+        elif self.trains_on == "all":
+            unseen = np.zeros_like(held_out)
+        train = self.fold < number if self.trains_on == "earlier" else ~unseen
+        if self.groups is not None:
+            train &= ~np.isin(self.groups, self.groups[unseen])
+        if not self.halved:
+            return train, held_out, held_out
+        return train, held_out & ~self.judging, held_out & self.judging

@@ -4,21 +4,25 @@ This needs no pandas, so the plan can refuse a missing column before any job sta
 """
 
 import csv
+import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TextIO
 from unicodedata import normalize
 
 from xai_audit.core.errors import InputError, suggestion
+from xai_audit.data.formats import format_of, read_typed, sheet_as_csv
 from xai_audit.data.text import open_text
 
 SEPARATORS = ",;\t|"
-NOT_TEXT = (".zip", ".xlsx", ".xls", ".ods", ".parquet", ".feather")
 HEADER_WITHIN_LINES = 50
+_POSITION = re.compile(r"(?i)last|-1|(?:column ?)?(\d+)")
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 UNNAMED = "(unnamed column {})"
 
 
@@ -29,6 +33,9 @@ class Dialect:
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     missing: list[str] = field(default_factory=list)
+    header: bool | list[str] | None = None
+    sheet: str | None = None
+    every: int = 1
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,17 @@ def read_header(
     path: Path, dialect: Dialect, required: Sequence[str], named: Sequence[str] = ()
 ) -> Header:
     """Columns that the arguments name get those names, whatever their letter case in the file."""
-    header = _find_header(path, dialect, required)
-    return replace(header, names=_adopt_names(path, header.names, [*required, *named]))
+    if format_of(path) in ("parquet", "json"):
+        header = Header(list(map(str, read_typed(path, dialect.encoding).columns)), ",", 0)
+    else:
+        header = _find_header(path, dialect, required)
+    return replace(header, names=adopt_names(path, header.names, [*required, *named]))
+
+
+def open_table(path: Path, dialect: Dialect) -> AbstractContextManager[TextIO]:
+    if format_of(path) == "excel":
+        return io.StringIO(sheet_as_csv(path, dialect.sheet), newline=None)
+    return open_text(path, dialect.encoding)
 
 
 def is_unnamed(name: object) -> bool:
@@ -55,9 +71,7 @@ def _key(name: str) -> str:
 
 
 def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Header:
-    if path.suffix.lower() in NOT_TEXT:
-        raise InputError(f"{path} is not a text file. Export or unpack the table as CSV.")
-    with open_text(path, dialect.encoding) as file:
+    with open_table(path, dialect) as file:
         lines = list(itertools.islice(file, HEADER_WITHIN_LINES))
     if not "".join(lines).strip():
         raise InputError(f"{path} is empty.")
@@ -70,6 +84,8 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
     headers = [header for mark in SEPARATORS for header in _records(lines, mark)]
     if not headers:
         raise InputError(f"{path} does not look like a table of comma-separated values.")
+    if (unnamed := _without_header(path, headers, dialect, required)) is not None:
+        return unnamed
     widest = max(headers, key=lambda header: (hits(header), _width(header)))
     # A title above the header can hold a required name too, and so can a label below it.
     return (
@@ -82,6 +98,38 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
         if _width(widest)
         else widest
     )
+
+
+def _without_header(
+    path: Path, records: list[Header], dialect: Dialect, required: Sequence[str]
+) -> Header | None:
+    """Names for a file that has none, if the settings say so or the target is a position."""
+    widest = max(records, key=_width)
+    first, *rest = (
+        r for r in records if r.separator == widest.separator and 2 * _width(r) > _width(widest) - 1
+    )
+    if dialect.header is None:
+        numbers = [bool(_NUMBER.fullmatch(cell)) for cell in first.names]
+        below = [[bool(_NUMBER.fullmatch(cell)) for cell in record.names] for record in rest]
+        counts = first.names in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
+        if not (required and any(numbers) and numbers in below) or counts:
+            return None
+        if not _POSITION.fullmatch(required[0]):
+            if _key(required[0]) in map(_key, first.names):
+                return None
+            raise InputError(
+                f"{path} has no column {required[0]!r}, and seems to have no header. Name the "
+                f"target "
+                "as `last` or by its number from 1, or list the columns' names under `header`."
+            )
+    elif dialect.header is True:
+        return None
+    names = [f"column{number}" for number in range(1, len(first.names) + 1)]
+    if isinstance(dialect.header, list) and len(names := dialect.header) != len(first.names):
+        raise InputError(
+            f"`header` lists {len(names)} names, but {path} has {len(first.names)} columns."
+        )
+    return Header(names, first.separator, first.last_line - 1 - "".join(first.names).count("\n"))
 
 
 def _width(header: Header) -> int:
@@ -97,10 +145,16 @@ def _records(lines: list[str], separator: str) -> Iterable[Header]:
         return  # Under the wrong separator, a long line can be one cell past the module's limit.
 
 
-def _adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str]:
+def adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str]:
     names = [name or UNNAMED.format(number) for number, name in enumerate(found, start=1)]
     for name in wanted:
         alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
+        if not alike and (position := _POSITION.fullmatch(name)):
+            alike = [
+                n
+                for n in range(len(names))
+                if n + 1 == int(position[1] or _width(Header(found, "", 0)))
+            ]
         if not alike:
             raise InputError(f"{path} has no column {name!r}. {suggestion(name, names)}")
         if name not in names:

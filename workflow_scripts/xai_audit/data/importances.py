@@ -8,9 +8,9 @@ import pandas as pd
 
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.files import unguard
-from xai_audit.core.types import Explanation, Finding, Overview
+from xai_audit.core.types import Array, Explanation, Finding, Overview
 from xai_audit.data.delimited import read_delimited
-from xai_audit.data.header import Dialect
+from xai_audit.data.header import Dialect, read_header
 
 KEYS = ["dataset", "method", "feature"]
 
@@ -43,9 +43,9 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
     return findings, Overview(features, facts, notes=[])
 
 
-def _read(path: Path, dialect: Dialect) -> pd.DataFrame:
-    frame = read_delimited(path, dialect, [*KEYS, "value"], verbatim=KEYS, only_named=True)[
-        [*KEYS, "value"]
+def _read(path: Path, dialect: Dialect, keys: list[str] = KEYS) -> pd.DataFrame:
+    frame = read_delimited(path, dialect, [*keys, "value"], verbatim=keys, only_named=True)[
+        [*keys, "value"]
     ]
     frame.index = f"{path}, line " + frame.index.astype(str)
     frame["value"] = pd.to_numeric(frame["value"], errors="coerce").replace([np.inf, -np.inf], None)
@@ -53,9 +53,42 @@ def _read(path: Path, dialect: Dialect) -> pd.DataFrame:
         if column.isna().any():
             what = "a finite number" if name == "value" else "a name"
             raise InputError(f"{column.isna().idxmax()}: column {name!r} needs {what}.")
-    frame[KEYS] = frame[KEYS].map(unguard)
+    frame[keys] = frame[keys].map(unguard)
     return frame
 
 
 def _describe(key: tuple[str, ...]) -> str:
     return "data set {!r}, method {!r}, feature {!r}".format(*key)
+
+
+def values_for(
+    path: Path, dataset: str, method: str | None, features: list[str]
+) -> tuple[Array, bool]:
+    """One method's values for one data set, and whether they are the same for all data sets."""
+    present = [name.casefold() for name in read_header(path, Dialect(), ["feature", "value"]).names]
+    keys = [key for key in KEYS if key in present]
+    frame = _read(path, Dialect(), keys)
+    if "method" in keys:
+        methods = frame["method"].unique().tolist()
+        if method not in methods and (method or len(methods) > 1):
+            raise InputError(
+                f"{path} holds the methods {listing(methods)}. Name one under `method`."
+            )
+        frame = frame[frame["method"] == (method or methods[0])]
+    if "dataset" in keys:
+        names = frame["dataset"].unique().tolist()
+        if dataset not in names and len(names) > 1:
+            raise InputError(
+                f"{path} has no values for the data set {dataset!r}, only for {listing(names)}."
+            )
+        frame = frame[frame["dataset"] == dataset] if len(names) > 1 else frame
+    if (repeated := frame["feature"].duplicated()).any():
+        raise InputError(f"{repeated.idxmax()}: a second value for this feature.")
+    values = dict(zip(frame["feature"], frame["value"], strict=True))
+    if lacking := [feature for feature in features if feature not in values]:
+        raise InputError(
+            f"{path} has no value for {listing(lacking)}. Write 0 for an unused feature."
+        )
+    return np.array(
+        [values[feature] for feature in features], dtype=float
+    ), "dataset" not in keys or len(names) == 1

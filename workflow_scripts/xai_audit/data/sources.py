@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from xai_audit.core.errors import InputError
+from xai_audit.core.state import atomically
 
 EXAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 PHOTOGRAPHS = {
@@ -55,7 +56,8 @@ def write_example(name: str, path: Path) -> None:
     example = getattr(datasets, f"load_{name}")(as_frame=True, **options)
     if "target_names" in example:
         example.frame["target"] = example.target_names[example.target]
-    example.frame.to_csv(path, index=False)
+    with atomically({"table": path}) as temporary:
+        example.frame.to_csv(temporary["table"], index=False)
 
 
 def check_out(url: str, commit: str, folder: Path) -> None:

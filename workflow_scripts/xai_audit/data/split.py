@@ -36,12 +36,16 @@ def folds_and_halves(
 ) -> tuple[Array, Array]:
     """Each row's fold, and whether it is in that fold's judging half."""
     fold = deal(groups, strata, folds, rng)
+    return fold, halves(groups, strata, fold, rng)
+
+
+def halves(groups: Array, strata: Array, fold: Array, rng: np.random.Generator) -> Array:
     judging = np.zeros(len(groups), dtype=bool)
-    for number in np.unique(fold):
+    for number in np.unique(fold[fold >= 0]):
         inside = fold == number
         renumbered = np.unique(groups[inside], return_inverse=True)[1]
         judging[inside] = deal(renumbered, strata[inside], 2, rng) == 1
-    return fold, judging
+    return judging
 
 
 def quantile_strata(y: Array, bins: int = 10) -> Array:

@@ -1,27 +1,51 @@
-"""Opening a user's text file."""
+"""Opening a user's file, which may be compressed."""
 
+import io
 import lzma
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 from xopen import xopen
 
-from xai_audit.core.errors import InputError
+from xai_audit.core.errors import InputError, listing
+
+
+@contextmanager
+def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
+    """Names the file in any error met while it is read, and in those of these kinds."""
+    faults += (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+    try:
+        with (
+            _only_member(path)
+            if path.suffix.lower() == ".zip"
+            else xopen(path, "rb", threads=0) as file
+        ):
+            yield file
+    except faults as error:
+        raise InputError(f"{path} cannot be read: {error}.") from error
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
-    """Open a file that may be compressed, naming it in any error met while it is read."""
     try:
-        with xopen(path, "rt", encoding=encoding or "utf-8-sig", threads=0) as file:
-            yield file
+        with open_bytes(path) as file:
+            yield io.TextIOWrapper(file, encoding or "utf-8-sig")
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8 text, or name its "
             "encoding, for example `encoding: cp1252` or `encoding: utf-16`."
         ) from error
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
+
+
+def _only_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.startswith("__MACOSX") and n[-1] != "/"]
+        if len(names) != 1:
+            raise InputError(
+                f"{path} should hold one file, but holds: {listing(names)}. Unpack it."
+            )
+        return archive.open(names[0])

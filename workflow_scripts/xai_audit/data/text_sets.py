@@ -13,9 +13,9 @@ from xai_audit.core.types import Array, Dataset, Feature, Overview, Rows, Schema
 from xai_audit.data.corpus import Corpus
 from xai_audit.data.encoding import MOST_CLASSES
 from xai_audit.data.folded import FoldedTable, fold_names
+from xai_audit.data.folding import FEWEST_ROWS_PER_FOLD, SINGLE_SPLIT_PARTS, check_parts
 from xai_audit.data.near_copies import group_near_copies
 from xai_audit.data.split import folds_and_halves
-from xai_audit.data.table import FEWEST_ROWS_PER_FOLD, SINGLE_SPLIT_PARTS, check_parts
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ def _split(name: str, corpus: Corpus, groups: Array, recipe: TextRecipe) -> Iter
         )
     fold, judging = folds_and_halves(groups, rows.y.astype(int), hands, stream(recipe.seed, name))
     names = fold_names(recipe.folds) if recipe.folds > 1 else [name]
-    table = FoldedTable(schema, rows, names, fold, judging, recipe.halved)
+    table = FoldedTable(
+        schema, rows, names, fold, judging, recipe.halved, "others" if trains else "all"
+    )
     check_parts(table, score_for(schema.task, recipe.score), trains)
-    for dataset in map(table.dataset, names):
-        # A given model has no training rows here, and the corpus stands in for their class shares.
-        yield dataset if trains else replace(dataset, train=rows)
+    return map(table.dataset, names)
 
 
 def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows]:

@@ -11,10 +11,11 @@ from xai_audit.core.types import Array, Dataset, Feature
 from xai_audit.models.learner import Block
 
 
-def rows_per_copy(dataset: Dataset, memory_mb: float) -> int:
+def rows_per_copy(dataset: Dataset, memory_mb: float, most_rows: int | None = None) -> int:
     """How many training rows each copy holds, so that the stack as float32 fits the budget."""
     rows, width = dataset.train.x.shape
-    return int(np.clip(memory_mb * 1e6 / (4 * width * 2 * width), 1, rows))
+    stacked = min(memory_mb * 1e6 / (4 * 2 * width), most_rows or np.inf)
+    return int(np.clip(stacked / width, 1, rows))
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class DropoutStack:
 
     def __init__(self, dataset: Dataset, flags: Flags, size: int, rng: np.random.Generator) -> None:
         train, features = dataset.train, dataset.schema.features
-        flag_features = [Feature(f"{features[c].name} was zero") for c in flags.columns]
+        flag_features = [Feature(f"{features[c].name} was zero", flag=True) for c in flags.columns]
         self.schema = replace(dataset.schema, features=[*features, *flag_features], groups={})
         self._x, self._y, self._zero = flags.append_to(train.x), train.y, flags.zero
+        self._weight = train.weight
         self._was_zero = flags.is_zero(train.x)
         everything = np.arange(len(train))
         self._copies = [
@@ -75,7 +77,7 @@ class DropoutStack:
         def blocks() -> Iterator[Block]:
             untouched = np.zeros(len(first))
             for column, rows in enumerate(self._copies):
-                times = np.bincount(group[rows], minlength=len(first))
+                times = np.bincount(group[rows], self._weights(rows), minlength=len(first))
                 repeats = self._was_zero[first, column]
                 untouched += times * repeats
                 yield from weighted(times * ~repeats, column)
@@ -100,4 +102,7 @@ class DropoutStack:
         x = self._x[rows]
         if zeroed is not None:
             x[:, zeroed] = self._zero[zeroed]
-        return Block(x, self._y[rows])
+        return Block(x, self._y[rows], self._weights(rows))
+
+    def _weights(self, rows: Array) -> Array | None:
+        return None if self._weight is None else self._weight[rows]

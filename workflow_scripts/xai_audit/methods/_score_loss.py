@@ -22,12 +22,14 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
             f"The {len(y):,} rows sampled from {case.dataset.name} all have one label, so "
             f"{case.score.name} is undefined. Raise `explain_rows`, or use another `score`."
         )
-    before = case.score.of(y, outputs)
+    before = case.score.of(y, outputs, rows.weight)
     progress = Progress(len(case.schema.varying), "columns")
 
     def loss(column: int) -> float:
         repeats = vary(column, replace(column))
         progress.advance()
-        return case.score.loss(before, np.array([case.score.of(y, r) for r in repeats]))
+        return case.score.loss(
+            before, np.array([case.score.of(y, r, rows.weight) for r in repeats])
+        )
 
     return Explanation(case.per_column(loss))

@@ -9,7 +9,7 @@ from annotated_types import Interval
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import log_odds, of_true_class
-from xai_audit.core.types import Array, Curve, Explanation, Schema
+from xai_audit.core.types import Array, Curve, Explanation
 from xai_audit.methods._axes import Axes, quantile_edges, spell
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
@@ -54,7 +54,7 @@ def ale(
                 [spell(feature, value) for value in at_edges] if feature.levels else [],
                 float(per_row[missing[0], number]) if len(missing) else None,
             )
-            for number, output in enumerate(output_names(schema))
+            for number, output in enumerate(schema.outputs)
         ]
         progress.advance()
         return of_true_class(schema.task, per_row, rows.y), curves
@@ -86,8 +86,3 @@ def accumulate(
     per_row[missing] = heights[middle] + steps[-1]
     centre = per_row.mean(axis=0)
     return heights - centre, per_row - centre
-
-
-def output_names(schema: Schema) -> list[str]:
-    classes = schema.classes[1:] if schema.task == "binary" else schema.classes
-    return [f"log-odds of {name}" for name in classes] or ["output"]

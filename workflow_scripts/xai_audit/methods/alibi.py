@@ -14,7 +14,6 @@ from xai_audit.core.errors import InputError, listing
 from xai_audit.core.scores import of_true_class
 from xai_audit.core.types import Array, Curve, Explanation, Rule
 from xai_audit.methods._anchor.outcomes import Outcomes
-from xai_audit.methods.ale import output_names
 from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, added_precision, explanation_of
 from xai_audit.methods.base import Case, Family, Need, method
 from xai_audit.models.boosted.stored import StoredModel
@@ -36,7 +35,7 @@ def alibi_ale(case: Case, *, min_bin_points: Annotated[int, Ge(1)] = 4) -> Expla
         edges, heights = np.array(answer["edges"]), np.array(answer["heights"]).T
         effects = np.column_stack([np.interp(rows.x[:, column], edges, line) for line in heights])
         per_row[:, column] = of_true_class(schema.task, effects, rows.y)
-        lines = zip(output_names(schema), heights, strict=True)
+        lines = zip(schema.outputs, heights, strict=True)
         curves += [Curve(schema.names[column], name, "number", edges, line) for name, line in lines]
     return Explanation.from_rows(per_row, curves=curves)
 

@@ -1,34 +1,38 @@
 """How a method describes itself, and what it is given."""
 
+import importlib
 import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from xai_audit.core.errors import InputError
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.groups import summed
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.registry import Described, defined_in
-from xai_audit.core.scores import Score
+from xai_audit.core.registry import Described
+from xai_audit.core.scores import Score, explained_output, log_odds, predicted_class
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import (
     Array,
     Coalitions,
     Dataset,
     Effort,
-    Explanation,
     Finding,
     Model,
     Rows,
     Schema,
 )
+from xai_audit.methods.returned import explanation_from
+from xai_audit.models.user_code import load_object
 
 MODEL_ROW_BUDGET = 2_000_000
 GLIMPSE_ROWS = 50
+KINDS = ("table", "ranking", "text", "image")
 
 
 class Family(Enum):
@@ -38,6 +42,7 @@ class Family(Enum):
     MASKING = "Model-agnostic, feature importance by masking"
     MUTATION = "Model-agnostic, feature importance by mutation"
     SIMPLIFICATION = "Model-agnostic, simplification"
+    OWN = "Your own"
     CONTROL = "Control"
 
 
@@ -75,7 +80,7 @@ class Case:
     def rng(self, *purpose: str) -> np.random.Generator:
         return stream(self.seed, "method", self.label, self.dataset.name, *purpose)
 
-    def rows(self, model_rows_each: float) -> Rows:
+    def rows(self, model_rows_each: float = 1) -> Rows:
         """The rows to explain: as many as the user asked for, or else as the budget allows.
 
         All methods draw from one order, so a smaller sample lies within a larger one.
@@ -86,15 +91,35 @@ class Case:
         else:
             size = self.explain_rows or max(1, int(self.budget / cost))
         order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
-        self.explained = available.take(np.sort(order[:size]))
+        self.explained = rows = available.take(np.sort(order[:size]))
+        if self.schema.classes and np.isnan(rows.y).all():
+            self.explained = replace(rows, y=predicted_class(self.evaluator.predict(rows.x)) * 1.0)
         self.glimpse = np.searchsorted(np.sort(order[:size]), order[: min(size, GLIMPSE_ROWS)])
         return self.explained
 
     def sample_of_training_rows(self, size: int) -> Array:
         """The same for every method."""
-        train = self.dataset.train.x
-        order = stream(self.seed, "background", self.dataset.name).permutation(len(train))
-        return train[np.sort(order[:size])]
+        train, rng = self.dataset.train, stream(self.seed, "background", self.dataset.name)
+        if train.weight is not None:
+            return train.x[
+                np.sort(rng.choice(len(train), size, p=train.weight / train.weight.sum()))
+            ]
+        return train.x[np.sort(rng.permutation(len(train))[:size])]
+
+    def explained_output(self, outputs: Array, y: Array) -> Array:
+        """From the evaluator's answers to the log-odds of the class `y`, or the predicted value."""
+        return explained_output(self.schema.task, outputs, np.asarray(y))
+
+    @staticmethod
+    def log_odds(outputs: Array) -> Array:
+        """From the evaluator's answers to one number for each of `schema.outputs`."""
+        return log_odds(outputs)
+
+    def frame(self, x: Array) -> Any:
+        """Rows of a table as a DataFrame, with the user's columns and types."""
+        from xai_audit.core.frames import frame_maker
+
+        return frame_maker(self.schema)(x)
 
     def per_column(self, importance: Callable[[int], float]) -> Array:
         """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
@@ -122,14 +147,13 @@ class Method(Described):
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
         """The keyword-only parameters of `function`, which the user can set."""
-        declared = inspect.signature(self.function).parameters
+        declared = inspect.signature(self.function, eval_str=True).parameters
         return {name: p for name, p in declared.items() if p.kind is p.KEYWORD_ONLY}
 
     def explain(self, case: Case, **parameters: Any) -> Finding:
         started = time.perf_counter()
-        explanation = self.function(case, **parameters)
-        if case.schema.groups:
-            explanation = _by_group(case.schema, explanation)
+        returned = self.function(case, **parameters)
+        explanation = explanation_from(returned, self.name, case.schema, case.explained)
         return Finding(
             case.dataset.name,
             case.label or self.name,
@@ -142,16 +166,16 @@ class Method(Described):
         )
 
 
-def _by_group(schema: Schema, found: Explanation) -> Explanation:
-    if found.per_row is None:
-        return replace(found, importance=summed(schema, found.importance))
-    merged = Explanation.from_rows(summed(schema, found.per_row))
-    return replace(found, importance=merged.importance, per_row=merged.per_row)
-
-
 def method_of(described: Mapping[str, Any]) -> Method:
-    """The method that a job's settings name."""
-    return defined_in(described["module"], Method)[described["method"]]
+    """The one at an `origin` of `module:name` or `file.py:name`. It may be a plain function."""
+    place, _, name = described["origin"].rpartition(":")
+    if place.endswith(".py"):
+        found = load_object(Path(place), name)
+    else:
+        found = getattr(importlib.import_module(place), name)
+    if not isinstance(found, Method) and not inspect.isfunction(found):
+        raise InputError(f"The method {described['origin']} is not a function.")
+    return found if isinstance(found, Method) else method(Family.OWN, KINDS)(found)
 
 
 def method(

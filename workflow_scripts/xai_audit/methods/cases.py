@@ -10,19 +10,18 @@ from xai_audit.core.scores import score_for
 from xai_audit.core.types import Effort
 from xai_audit.data.store import datasets_in
 from xai_audit.methods.base import Case
-from xai_audit.models.store import models_in
+from xai_audit.models.store import PerDataset, models_in
 
 
 def cases_of(job: Job, by_column: bool = False) -> Iterator[Case]:
     settings, inputs = job.settings, job.inputs
     models = models_in(inputs["models"], job.threads)
-    second_models = {name: rest for name, *rest in map(load, inputs.get("second_models", []))}
+    stored = map(load, inputs.get("second_models", []))
+    second_models = PerDataset({name: (model.open(), spent) for name, model, spent in stored})
     coalitions = load(job.input("coalitions")) if inputs.get("coalitions") else {}
     for dataset in datasets_in(job.input("data"), settings["datasets"]):
-        model, (second, spent) = (
-            models[dataset.name],
-            second_models.get(dataset.name, (None, Effort())),
-        )
+        model = models[dataset.name]
+        second, spent = second_models[dataset.name] if second_models else (None, Effort())
         if not by_column:
             dataset, model = grouped(dataset, model)
         yield Case(
@@ -33,7 +32,7 @@ def cases_of(job: Job, by_column: bool = False) -> Iterator[Case]:
             label=settings.get("label", ""),
             explain_rows=settings["explain_rows"],
             threads=job.threads,
-            second_model=second and second.open(),
+            second_model=second,
             background_rows=settings["background_rows"],
             coalitions=coalitions.get(dataset.name),
             budget=settings["budget"],

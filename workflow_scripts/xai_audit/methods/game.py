@@ -11,7 +11,6 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.scores import explained_output, of_true_class
 from xai_audit.core.types import Array, Coalitions, Explanation, Rows, TreeModel
 from xai_audit.methods.base import Case
-from xai_audit.methods.tree_shap import MODEL_ROWS_EACH
 
 MOST_EXACT_PLAYERS = 12
 BACKGROUND_ROWS = 100
@@ -104,7 +103,7 @@ def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | 
         values[_idle(table.values, game.size)] = 0
         return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
     if game.exact_by_trees:
-        rows = case.rows(MODEL_ROWS_EACH)
+        rows = case.rows(TreeModel.shap_cost)
         raw = game.exact_by_trees(rows.x, case.threads).astype(float)
         values = of_true_class(case.schema.task, raw[..., None], rows.y[:, None])
         how = "Its values over all coalitions were computed exactly from the trees."

@@ -1,15 +1,19 @@
 """Kim's Hybrid Feature Dropout."""
 
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Gt
 
+from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.scores import predicted_class
-from xai_audit.core.types import Array, Dataset, Explanation, Model, Task, TreeModel
+from xai_audit.core.types import Array, Dataset, Explanation, Model, Rows, Task, TreeModel
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.base import Case, Family, Need, method
-from xai_audit.methods.tree_shap import MODEL_ROWS_EACH, true_class_shap
+from xai_audit.methods.game import coalitions_of
+from xai_audit.methods.shapley import shapley
+from xai_audit.methods.tree_shap import true_class_shap
 from xai_audit.models.learner import Learner
 
 MEMORY_MB = 1000
@@ -19,40 +23,61 @@ def train_on_dropouts(
     dataset: Dataset, learner: Learner, rng: np.random.Generator, *, memory_mb: float = MEMORY_MB
 ) -> Model:
     flags = Flags.of(dataset, prune=learner.ignores_redundant_columns)
-    return learner.fit_large(DropoutStack(dataset, flags, rows_per_copy(dataset, memory_mb), rng))
+    size = rows_per_copy(dataset, memory_mb, learner.most_rows)
+    return learner.fit_large(DropoutStack(dataset, flags, size, rng))
 
 
 @method(
     Family.SPECIFIC,
     kinds=["table"],
-    needs=[Need.TREES, Need.RETRAINING],
+    needs=[Need.RETRAINING],
     train_second_model=train_on_dropouts,
     by_column=True,
 )
 def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] = MEMORY_MB) -> Explanation:
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each
     and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled."""
-    assert isinstance(case.second_model, TreeModel)
-    dataset, rows = case.dataset, case.rows(MODEL_ROWS_EACH)
-    width = rows.x.shape[1]
-    flags = Flags.of(dataset, prune=case.second_model.width < 2 * width)
-    flagged = flags.append_to(rows.x)
-    both = true_class_shap(case.second_model, case.schema.task, flagged, rows.y, case.threads)
-    values = both[:, :width].copy()
-    values[:, flags.columns] += both[:, width:]
+    dataset, second, width = case.dataset, case.second_model, len(case.schema.features)
+    assert second is not None
+    flags = Flags.of(dataset, prune=getattr(second, "width", 2 * width) < 2 * width)
+    if isinstance(second, TreeModel):
+        rows, notes = case.rows(second.shap_cost), []
+        both = true_class_shap(
+            second, case.schema.task, flags.append_to(rows.x), rows.y, case.threads
+        )
+        values = both[:, :width].copy()
+        values[:, flags.columns] += both[:, width:]
+    else:
+        rows, values = _shapley_with_flags(case, _Flagging(second, flags))
+        notes = ["Its model has no trees to read, so a value and its flag share one Shapley value."]
     # Zeroing makes even a constant column vary, but that marks a copy and tells nothing of a row.
     values[:, [feature.constant for feature in case.schema.features]] = 0
-
-    kept, notes = rows_per_copy(dataset, memory_mb), []
-    if kept < len(dataset.train):
+    if (kept := rows_per_copy(dataset, memory_mb, second.rows_seen)) < len(dataset.train):
         notes.append(
-            f"To stay within {memory_mb:g} MB, each zeroed copy holds a sample of {kept:,} "
-            "training rows."
+            f"To save memory and time, each zeroed copy holds a sample of {kept:,} training rows."
         )
-    outputs = case.evaluator.predict(rows.x), case.second_model.predict(flagged)
+    outputs = case.evaluator.predict(rows.x), second.predict(flags.append_to(rows.x))
     return Explanation.from_rows(
         values, notes=notes, figures=_agreement(case.schema.task, *outputs)
     )
+
+
+@dataclass
+class _Flagging(Model):
+    model: Model
+    flags: Flags
+
+    def predict(self, x: Array) -> Array:
+        return self.model.predict(self.flags.append_to(x))
+
+
+def _shapley_with_flags(case: Case, model: Model) -> tuple[Rows, Array]:
+    own = replace(case, evaluator=Evaluator(model))
+    own.coalitions = coalitions_of(own)
+    values = shapley.function(own).per_row
+    assert own.explained is not None
+    case.explained, case.glimpse = own.explained, own.glimpse
+    return own.explained, values
 
 
 def _agreement(task: Task, first: Array, second: Array) -> dict[str, float]:

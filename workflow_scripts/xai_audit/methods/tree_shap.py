@@ -5,16 +5,17 @@ import numpy as np
 from xai_audit.core.types import Array, Explanation, Model, Task, TreeModel
 from xai_audit.methods.base import Case, Family, Need, method
 
-# About what explaining one row costs, in predictions.
-MODEL_ROWS_EACH = 20
-
 
 @method(Family.SPECIFIC, kinds=["table"], needs=[Need.TREES], by_column=True)
 def tree_shap(case: Case) -> Explanation:
     """Mean absolute TreeSHAP value of the true class's margin, or of the regression value."""
-    rows = case.rows(MODEL_ROWS_EACH)
-    values = true_class_shap(case.evaluator.model, case.schema.task, rows.x, rows.y, case.threads)
-    return Explanation.from_rows(values)
+    model = case.evaluator.model
+    assert isinstance(model, TreeModel)
+    rows = case.rows(model.shap_cost)
+    values = true_class_shap(model, case.schema.task, rows.x, rows.y, case.threads)
+    return Explanation.from_rows(
+        values, notes=[f"Values add up to the model's {model.shap_scale}."]
+    )
 
 
 def true_class_shap(model: Model, task: Task, x: Array, y: Array, threads: int) -> Array:

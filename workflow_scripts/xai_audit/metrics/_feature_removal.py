@@ -34,14 +34,11 @@ def removal_scores(
     schema, evaluator, rng = dataset.schema, Evaluator(model), stream(seed, "judging", dataset.name)
     columns = range(len(schema.features))
     affordable = budget // (2 * min(USUAL_SETS, 2 ** len(columns)) * model.cost)
-    x = dataset.judge.x[
-        np.sort(
-            rng.permutation(len(dataset.judge))[: max(1, min(affordable, most_rows or affordable))]
-        )
-    ]
+    size = max(1, min(affordable, most_rows or affordable))
+    rows = dataset.judge.take(np.sort(rng.permutation(len(dataset.judge))[:size]))
+    x = rows.x
     fixed = [np.nan if schema.optional else stand_in(dataset, c, "typical") for c in columns]
-    donors = dataset.train.x if len(dataset.train) else dataset.judge.x
-    replacements = np.stack([np.broadcast_to(fixed, x.shape), rng.choice(donors, len(x))])
+    replacements = np.stack([np.broadcast_to(fixed, x.shape), rng.choice(dataset.train.x, len(x))])
     whole = evaluator.predict(x)
     predicted, progress = predicted_class(whole), Progress(len(sets), "sets of features")
 
@@ -49,7 +46,7 @@ def removal_scores(
         outputs = evaluator.ask(x, some[:, None, None], replacements)
         before, after = (explained_output(schema.task, o, predicted) for o in (whole, outputs))
         progress.advance(len(some))
-        return np.abs(after - before).mean(axis=(1, 2)) * some.any(axis=1)
+        return np.average(np.abs(after - before).mean(axis=1), 1, rows.weight) * some.any(axis=1)
 
     chunks = np.array_split(sets, min(len(sets), -(-2 * len(x) * len(sets) // CHUNK_MODEL_ROWS)))
     return SubsetScores(

@@ -60,6 +60,8 @@ class Curves:
     """Those of random orders, which are on the second axis."""
     sample: str = ""
     """What they were measured on, in words."""
+    whole: float = np.nan
+    """The mean value with no feature removed."""
 
     def measure(
         self, name: str, better: Direction, pick: Callable[[Array], Array] = lambda c: c

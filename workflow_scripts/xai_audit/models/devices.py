@@ -1,9 +1,11 @@
 """Running torch so that its numbers do not depend on the machine's size."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from xai_audit.core.errors import InputError
 from xai_audit.core.parallel import thread_map
@@ -44,3 +46,35 @@ class Batches:
             return results
 
         return [result for some in thread_map(run, batches, self._threads) for result in some]
+
+
+def quick_kernels(device: torch.device) -> AbstractContextManager[Any]:
+    available = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return _OneDnn() if device.type == "cpu" and available else nullcontext()
+
+
+class _OneDnn(TorchFunctionMode):
+    """On one thread torch gives linear layers and 1 by 1 convolutions to its BLAS, which on some
+    processors takes twice as long as oneDNN. The precision is the same."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, given: Any = (), options: Any = None
+    ) -> Any:
+        if (
+            function in (torch.conv2d, torch.nn.functional.linear)
+            and not options
+            and given[0].dtype == torch.float32
+        ):
+            x, weight, *rest = given
+            if (
+                x.ndim == 4
+                and len(rest) == 5
+                and all(isinstance(sizes, tuple) for sizes in rest[1:4])
+            ):
+                bias, stride, padding, dilation, groups = rest
+                return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
+            if x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
+                grid, filters = x.contiguous()[:, None].permute(0, 3, 1, 2), weight[..., None, None]
+                found = torch.mkldnn_convolution(grid, filters, rest[0], (0, 0), (1, 1), (1, 1), 1)
+                return found.permute(0, 2, 3, 1)[:, 0].contiguous()
+        return function(*given, **(options or {}))

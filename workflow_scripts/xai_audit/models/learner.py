@@ -7,7 +7,7 @@ by shortcuts that give the same predictions.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -45,13 +45,20 @@ class LargeTable(Protocol):
 class Learner(ABC):
     ignores_redundant_columns = False
     """Whether a constant column, or a copy of an earlier one, leaves the model as it would be."""
+    most_rows: int | None = None
+    """For a large table, how many rows it can train on in a fair time."""
 
     @abstractmethod
-    def fit(self, schema: Schema, x: Array, y: Array) -> Model: ...
+    def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model: ...
+
+    def stored(self, model: Model) -> Any:
+        """A record that jobs can pass on, and that can `open` the model again."""
+        raise NotImplementedError
 
     def fit_large(self, table: LargeTable) -> Model:
-        x, y = zip(*((block.x, block.y) for block in table.blocks()), strict=True)
-        return self.fit(table.schema, np.concatenate(x), np.concatenate(y))
+        x, y, weights = zip(*((b.x, b.y, b.weight) for b in table.blocks()), strict=True)
+        weight = None if weights[0] is None else np.concatenate(weights)
+        return self.fit(table.schema, np.concatenate(x), np.concatenate(y), weight)
 
     def predict_without(
         self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
@@ -62,7 +69,10 @@ class Learner(ABC):
         def retrain(dropped: Sequence[int]) -> Array:
             kept = [c for c in range(len(dataset.schema.features)) if c not in dropped]
             smaller = self.fit(
-                dataset.schema.select(kept), dataset.train.x[:, kept], dataset.train.y
+                dataset.schema.select(kept),
+                dataset.train.x[:, kept],
+                dataset.train.y,
+                dataset.train.weight,
             )
             progress.advance()
             return smaller.predict(dataset.judge.x[:, kept])

@@ -1,11 +1,12 @@
 """Judging a model, and measuring what it loses when trained without some columns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xai_audit.core.scores import Score
-from xai_audit.core.types import Array, Dataset, Model, Quality
+from xai_audit.core.types import Array, Dataset, Model, Quality, Rows
 from xai_audit.models.learner import Learner
 
 
@@ -14,20 +15,22 @@ def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
 
 
 def quality_from(outputs: Array, dataset: Dataset, score: Score) -> Quality:
-    value = score.of(dataset.judge.y, outputs)
+    if np.isnan(dataset.judge.y).any():
+        return Quality(dataset.name, score.name, np.nan, np.nan)
+    value = score.on(dataset.judge, outputs)
     return Quality(dataset.name, score.name, value, _baseline(dataset, score))
 
 
 def _baseline(dataset: Dataset, score: Score) -> float:
     """The score of always predicting the training rows' mean or class shares."""
-    y = dataset.train.y
+    y, weight = dataset.train.y, dataset.train.weight
     if dataset.schema.task == "regression":
-        output = np.array([y.mean()])
+        output = np.array([np.average(y, weights=weight)])
     else:
-        sizes = np.bincount(y.astype(int), minlength=len(dataset.schema.classes))
-        logits = np.log(np.maximum(sizes, 0.5))
+        sizes = np.bincount(y.astype(int), weight, minlength=len(dataset.schema.classes))
+        logits = np.log(np.maximum(sizes, sizes.sum() / len(y) / 2))
         output = np.diff(logits) if dataset.schema.task == "binary" else logits
-    return score.of(dataset.judge.y, np.tile(output, (len(dataset.judge), 1)))
+    return score.on(dataset.judge, np.tile(output, (len(dataset.judge), 1)))
 
 
 @dataclass(frozen=True)
@@ -38,20 +41,33 @@ class Retraining:
     score: Score
     threads: int = 1
 
-    def drop_column(self) -> Array:
-        """Each feature's loss of score when the model is trained without it."""
-        judge, schema = self.dataset.judge, self.dataset.schema
-        before = self.score.of(judge.y, self.model.predict(judge.x))
+    def drop_columns(self, judges: Sequence[Rows]) -> list[Array]:
+        """On each set of rows, each feature's loss when the model is trained without it."""
+        schema = self.dataset.schema
         varying = np.array([bool(set(c) & set(schema.varying)) for c in schema.units.values()])
-        losses, alone = np.zeros(len(varying)), np.eye(len(varying), dtype=bool)[varying]
-        losses[varying] = [self.score.loss(before, after) for after in self.scores(alone)]
-        return losses
+        sets = np.vstack([np.zeros_like(varying), np.eye(len(varying), dtype=bool)[varying]])
+        outputs = self._outputs(sets, np.vstack([judge.x for judge in judges]))
+        found = []
+        for judge, own in zip(
+            judges, np.split(outputs, np.cumsum([*map(len, judges)])[:-1], axis=1), strict=True
+        ):
+            (before, *after), losses = (
+                (self.score.on(judge, some) for some in own),
+                np.zeros(len(varying)),
+            )
+            losses[varying] = [self.score.loss(before, score) for score in after]
+            found.append(losses)
+        return found
 
     def scores(self, sets: Array) -> Array:
         """The score when the model is trained without each of these sets of features."""
-        units = list(self.dataset.schema.units.values())
-        drops = [
-            [column for unit in np.flatnonzero(mask) for column in units[unit]] for mask in sets
-        ]
-        outputs = self.learner.predict_without(self.dataset, self.model, drops, self.threads)
-        return np.array([self.score.of(self.dataset.judge.y, output) for output in outputs])
+        judge = self.dataset.judge
+        return np.array([self.score.on(judge, output) for output in self._outputs(sets, judge.x)])
+
+    def _outputs(self, sets: Array, x: Array) -> Array:
+        units, some = list(self.dataset.schema.units.values()), sets.any(axis=1)
+        drops = [[c for unit in np.flatnonzero(mask) for c in units[unit]] for mask in sets[some]]
+        dataset = replace(self.dataset, judge=replace(self.dataset.judge, x=x))
+        outputs = np.repeat(self.model.predict(x)[None], len(sets), axis=0)
+        outputs[some] = self.learner.predict_without(dataset, self.model, drops, self.threads)
+        return outputs

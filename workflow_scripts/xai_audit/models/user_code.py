@@ -1,15 +1,20 @@
-"""Loading a function from a user's file."""
+"""Loading and calling what a user's Python file defines."""
 
-import importlib.util
+import ast
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from xai_audit.core.errors import InputError, suggestion
 
+_loaded: dict[tuple[Path, bytes], ModuleType] = {}
 
-def call_users(name: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+
+def call_users(name: str, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     try:
         return function(*arguments, **options)
     except InputError:
@@ -18,17 +23,58 @@ def call_users(name: str, function: Callable[..., Any], *arguments: Any, **optio
         raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
 
 
-def load_function(path: Path, name: str) -> Callable[..., Any]:
+def load_object(path: Path, name: str) -> Any:
     """The file can import its neighbours, as it could if it were run as a script."""
-    sys.path.insert(0, str(path.resolve().parent))
-    spec = importlib.util.spec_from_file_location(f"users_{path.stem}", path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"Loading {path} raised {type(error).__name__}: {error}") from error
-    functions = {key: value for key, value in vars(module).items() if callable(value)}
-    if name not in functions:
-        raise InputError(f"{path} has no function {name!r}. {suggestion(name, functions)}".strip())
-    return functions[name]
+    if (key := (path.resolve(), path.read_bytes())) not in _loaded:
+        sys.path.insert(0, str(key[0].parent))
+        module = sys.modules[f"users_{path.stem}"] = ModuleType(f"users_{path.stem}")
+        module.__file__ = str(key[0])
+        # From the source, since Python's cache of bytecode trusts a file's size and date.
+        call_users(f"Loading {path}", lambda: exec(compile(key[1], key[0], "exec"), vars(module)))
+        _loaded[key] = module
+    defined = {key: value for key, value in vars(_loaded[key]).items() if not key.startswith("__")}
+    if name not in defined:
+        raise InputError(
+            f"{path} has no function or object {name!r}. {suggestion(name, defined)}".strip()
+        )
+    return defined[name]
+
+
+def files_behind(path: Path) -> list[Path]:
+    """The file and, for Python, the neighbours that it imports and the files that it names."""
+    found = [path]
+    for file in found:
+        if file.suffix == ".py":
+            found += [
+                other
+                for other in dict.fromkeys(_mentioned(file, path.parent))
+                if other not in found
+            ]
+    return found
+
+
+def _mentioned(file: Path, root: Path) -> Iterator[Path]:
+    nodes = []
+    # A fault in the file is told when it is loaded.
+    with suppress(SyntaxError, ValueError, OSError):
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            start = file.parent if getattr(node, "level", 0) else root
+            for alias in node.names:
+                parts = [
+                    *filter(None, (getattr(node, "module", None) or "").split(".")),
+                    *alias.name.split("."),
+                ]
+                stems = [start.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+                yield from filter(
+                    os.path.isfile, (f for s in stems for f in (Path(f"{s}.py"), s / "__init__.py"))
+                )
+        elif (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, str)
+            and node.value.strip("./ ")
+        ):
+            for named in (Path(node.value), file.parent / node.value):
+                if os.path.isfile(named) or os.path.isfile(named / "config.json"):  # noqa: PTH113
+                    yield named

@@ -7,10 +7,13 @@ from importlib import metadata
 from pathlib import Path
 
 from xai_audit.core.digests import sha256
+from xai_audit.core.environments import PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
 # Libraries whose version can change a result, by import name, with their distributions.
 LIBRARIES = {
+    "catboost": ["catboost"],
+    "lightgbm": ["lightgbm"],
+    "shap": ["shap"],
     "matplotlib": ["matplotlib"],
     "numpy": ["numpy"],
     "pandas": ["pandas"],

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
-from xai_audit.config.catalogue import MethodChoice, all_methods
+from xai_audit.config.catalogue import MethodChoice, built_in_methods
+from xai_audit.config.sources import check_readable
 from xai_audit.config.studies import ExplainedStudy
-from xai_audit.core.environments import Environment
 from xai_audit.methods.base import Need
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.spec import Spec
@@ -21,8 +20,14 @@ CHANCE = "_chance"
 
 
 class ExplainedPlan(StudyPlan[E]):
-    model_modules: ClassVar[tuple[str, ...]] = ()
-    """Where the stored models' classes are, which a job imports as it loads them."""
+    @property
+    def model_modules(self) -> tuple[str, ...]:
+        """Where the stored models' classes are, which a job imports as it loads them."""
+        return ()
+
+    @property
+    def retrain_rows(self) -> int | None:
+        return None
 
     @cached_property
     def methods(self) -> dict[str, MethodChoice]:
@@ -62,11 +67,17 @@ class ExplainedPlan(StudyPlan[E]):
     def left_out(self) -> dict[str, list[str]]:
         study, reasons = self.study, defaultdict(list)
         for name in study.default_methods if study.methods is None else []:
-            if reason := study.misfit(all_methods()[name]):
+            if reason := study.misfit(built_in_methods()[name]):
                 reasons[reason].append(name)
         if study.metrics is None and study.kind != "image" and Need.RETRAINING not in study.allows:
             reasons[f"needs {Need.RETRAINING.value}"] += ["drop-column", "cumulative_auc"]
         return dict(reasons)
+
+    def check(self, memory_mb: float | None = None) -> None:
+        super().check(memory_mb)
+        for file in (file for choice in self.methods.values() for file in choice.files):
+            if not file.is_dir():
+                check_readable(file)
 
     def judged_labels(self, requirement: Requires) -> list[str]:
         if not self.study.requires(requirement):
@@ -93,7 +104,8 @@ class ExplainedPlan(StudyPlan[E]):
 
     def drop_column(self, part: str, number: str) -> Spec:
         name = self.parts[part][int(number) - 1]
-        return self._model_spec(f"retrain {name} without each feature", self._training([name]))
+        names = self.parts[part] if self.shares_training else [name]
+        return self._model_spec(f"retrain {name} without each feature", self._training(names))
 
     def drop_cumulative(self, label: str, part: str) -> Spec:
         doing = f"retrain without the top features of {_who(label)}{self._of(part, 'in')}"
@@ -104,7 +116,8 @@ class ExplainedPlan(StudyPlan[E]):
         return {"seed": self.seed} | (chance if label == CHANCE else {})
 
     def _training(self, datasets: list[str]) -> dict[str, Any]:
-        return {"datasets": datasets, "learner": self.learner, "score": self.score}
+        settings = {"learner": self.learner, "score": self.score, "retrain_rows": self.retrain_rows}
+        return {"datasets": datasets, "seed": self.seed, **settings}
 
     def _case(self, part: str) -> dict[str, Any]:
         return {
@@ -120,15 +133,12 @@ class ExplainedPlan(StudyPlan[E]):
         return self._spec(doing, settings, files=self.model_files, modules=self.model_modules)
 
     def _with_methods(self, spec: Spec, labels: list[str], settings: dict[str, Any]) -> Spec:
-        methods = [self.methods[label].method for label in labels]
-        files: list[Path] = [
-            f for m in methods if m.environment for f in Environment(m.environment).files
-        ]
+        choices = [self.methods[label] for label in labels]
         return replace(
             spec,
             settings=spec.settings | settings,
-            files=[*spec.files, *files],
-            modules=[*spec.modules, *(method.module for method in methods)],
+            files=[*spec.files, *(file for choice in choices for file in choice.files)],
+            modules=[*spec.modules, *(choice.method.module for choice in choices)],
         )
 
     def _of(self, part: str, word: str = "of") -> str:

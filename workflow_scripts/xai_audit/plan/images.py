@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.config.images import ImageStudy
-from xai_audit.config.sources import Example, Function
+from xai_audit.config.sources import Example, Function, check_readable, path_of
 from xai_audit.core.digests import digest_of_files, sha256
-from xai_audit.core.environments import Environment, Extra
+from xai_audit.core.environments import TORCH, Environment, Extra
 from xai_audit.core.errors import InputError
 from xai_audit.data.image_folder import Listing, list_images
 from xai_audit.data.sources import PHOTOGRAPHS
 from xai_audit.metrics.base import Requires
 from xai_audit.models.downloads import config_of
+from xai_audit.models.user_code import files_behind
 from xai_audit.plan.explained import ExplainedPlan
-from xai_audit.plan.paths import check_readable, path_of, path_of_model
+from xai_audit.plan.paths import path_of_model
 from xai_audit.plan.spec import Spec
 
 USUAL_IMAGES = 1000
@@ -25,7 +26,9 @@ TORCHVISION = "torchvision/"
 
 
 class ImagePlan(ExplainedPlan[ImageStudy]):
-    libraries = ("PIL", "timm", "torch", "torchvision", "transformers")
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("PIL", "timm", "torch", "torchvision", "transformers")
 
     @cached_property
     def size(self) -> int:
@@ -51,16 +54,13 @@ class ImagePlan(ExplainedPlan[ImageStudy]):
 
     @property
     def installs(self) -> list[Environment | Extra]:
-        return [
-            *super().installs,
-            Extra("torch", ("torch", "torchvision", "timm", "transformers", "skimage")),
-        ]
+        return [*super().installs, TORCH]
 
     @property
     def model_files(self) -> list[Path]:
         model = self.study.model
         path = path_of(model.file if isinstance(model, Function) else model)
-        return [path] if isinstance(model, Function) or path.is_dir() else []
+        return files_behind(path) if isinstance(model, Function) or path.is_dir() else []
 
     @property
     def model_folder(self) -> Path | None:
@@ -78,7 +78,7 @@ class ImagePlan(ExplainedPlan[ImageStudy]):
         data = {} if isinstance(self.study.data, Example) else {"The sampled images": self._digest}
         return data | self._checksums_of(self.model_files)
 
-    def check(self) -> None:
+    def check(self, memory_mb: float | None = None) -> None:
         for need in self.installs:
             need.check()
         if self.size < 2 and self.study.metrics and self.study.requires(Requires.TWO_DATASETS):

@@ -3,7 +3,6 @@
 import json
 import platform
 from collections.abc import Iterable
-from dataclasses import is_dataclass
 from importlib import metadata
 from typing import Any
 
@@ -16,15 +15,11 @@ def settings_of(study: Study) -> dict[str, str]:
     """Every setting that has a value, also where that is the default."""
 
     def plain(value: Any) -> Any:
-        return (
-            dict(value)
-            if isinstance(value, Settings)
-            else str(value)
-            if is_dataclass(value)
-            else value
-        )
+        if isinstance(value, Settings):
+            return {name: getattr(value, name) for name in type(value).model_fields}
+        return str(value)
 
-    given = {name: value for name, value in study if name not in ("methods", "metrics", "report")}
+    given = {k: v for k, v in plain(study).items() if k not in ("methods", "metrics", "report")}
     return {
         name: value
         if isinstance(value, str)

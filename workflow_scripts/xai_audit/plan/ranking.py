@@ -1,20 +1,27 @@
 """The jobs that only a ranking study has."""
 
+import re
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from xai_audit.config.ranking import RankingStudy, S2Search
-from xai_audit.config.sources import Function
+from xai_audit.config.sources import Function, check_readable, path_of
+from xai_audit.models.user_code import files_behind
 from xai_audit.plan.explained import ExplainedPlan
-from xai_audit.plan.paths import check_readable, part_names, path_of
+from xai_audit.plan.paths import part_names
 from xai_audit.plan.spec import Spec
 
 
 class RankingPlan(ExplainedPlan[RankingStudy]):
-    libraries = ("sklearn", "xgboost")
-    model_modules = ("xai_audit.models.rankers.built_in", "xai_audit.models.rankers.function")
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("sklearn", "xgboost")
+
+    @property
+    def model_modules(self) -> tuple[str, ...]:
+        return ("xai_audit.models.rankers.built_in", "xai_audit.models.rankers.function")
 
     @cached_property
     def parts(self) -> dict[str, list[str]]:
@@ -28,12 +35,12 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
     def trains(self) -> bool:
         return self.study.model == "xgboost"
 
-    @property
+    @cached_property
     def model_files(self) -> list[Path]:
         model = self.study.model
         if isinstance(model, S2Search):
             return [path_of(model.s2search) / "lightgbm_model.pickle"]
-        return [path_of(model.file)] if isinstance(model, Function) else []
+        return files_behind(path_of(model.file)) if isinstance(model, Function) else []
 
     @property
     def model_facts(self) -> dict[str, str]:
@@ -49,14 +56,20 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
     def learner(self) -> dict[str, Any]:
         return self.study.xgboost.model_dump() | {"seed": self.seed}
 
-    def check(self) -> None:
-        super().check()
-        for path in (*self.model_files, *self._relevance):
+    def check(self, memory_mb: float | None = None) -> None:
+        super().check(memory_mb)
+        for path in (*self.model_files[:1], *self._relevance):
             check_readable(path)
+
+    @property
+    def reading_rule(self) -> str:
+        """A rule of its own, since its outputs are this study's subsets."""
+        return "read_papers_" + re.sub(r"\W", lambda found: f"_{ord(found[0])}_", self.name)
 
     def read_papers(self) -> Spec:
         study, settings = self.study, dict[str, Any]()
         settings["parts"] = {name: part for part, (name,) in self.parts.items()}
+        settings["paths"] = [str(path_of(source)) for source in self.sources]
         settings["subset_of_file"] = list(study.data) if isinstance(study.data, dict) else None
         if study.relevance:
             settings["relevance"] = {
@@ -74,7 +87,6 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
     def prepare_subset(self, part: str) -> Spec:
         (name,), model = self.parts[part], self.study.model
         settings = {
-            "part": part,
             "subset": {"name": name, "seed": self.seed, "halved": self.study.explain_rows != "all"},
             "query": self.study.query_of[name],
             "source": None,

@@ -2,15 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from xai_audit.core.digests import digest_of, sha256
-from xai_audit.plan.digests import PACKAGE, code_key
+from xai_audit.core.environments import ROOT
+from xai_audit.plan.digests import code_key
 
-SCRIPTS = PACKAGE.parent
+SCRIPTS = ROOT / "workflow_scripts"
 # A job spreads whole tasks over its threads, so no library may start more of its own.
 _ONE_THREAD = " ".join(
     f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
@@ -31,11 +32,11 @@ class Spec:
     basis: "Spec | None" = None
     """If only part of this decides whether the job's sidecar still holds, that part."""
 
-    def key(self, rule: str) -> str:
+    def key(self, rule: str, digest: Callable[[Path], str] = digest_of) -> str:
         """Changes exactly when the job's outputs could."""
         code = code_key(SCRIPTS / f"{rule}.py", tuple(self.modules))
-        return json.dumps(
-            {**code, "settings": self.settings, "files": [*map(digest_of, self.files)]}
+        return sha256(
+            json.dumps({**code, "settings": self.settings, "files": [*map(digest, self.files)]})
         )
 
     def command(
@@ -45,6 +46,7 @@ class Spec:
         inputs: Mapping[str, str | Sequence[str]],
         outputs: Mapping[str, str],
         threads: int,
+        digest: Callable[[Path], str] = digest_of,
     ) -> str:
         """The shell command, but for its one argument, the log file."""
         described = {
@@ -53,7 +55,7 @@ class Spec:
             "inputs": {k: [v] if isinstance(v, str) else list(v) for k, v in inputs.items()},
             "outputs": dict(outputs),
             "threads": threads,
-            "key": sha256((self.basis or self).key(rule)),
+            "key": (self.basis or self).key(rule, digest),
         }
         script = shlex.join([python, str(SCRIPTS / f"{rule}.py")])
         return f"<<< {shlex.quote(json.dumps(described))} {_ONE_THREAD} {_KEEP_MEMORY} {script}"

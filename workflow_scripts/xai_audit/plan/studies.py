@@ -4,16 +4,14 @@ rule's wildcards."""
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from xai_audit.config.catalogue import MethodChoice
-from xai_audit.config.sources import Source
+from xai_audit.config.sources import Source, check_readable, path_of
 from xai_audit.config.studies import ImportancesStudy, Study
 from xai_audit.core.digests import digest_of
-from xai_audit.core.environments import Environment, Extra
+from xai_audit.core.environments import PACKAGE, Environment, Extra
 from xai_audit.metrics.base import Requires
-from xai_audit.plan.digests import PACKAGE
-from xai_audit.plan.paths import check_readable, path_of
 from xai_audit.plan.provenance import settings_of, versions_of
 from xai_audit.plan.spec import Spec
 
@@ -22,9 +20,6 @@ S = TypeVar("S", bound=Study)
 
 @dataclass(frozen=True)
 class StudyPlan(Generic[S]):
-    libraries: ClassVar[tuple[str, ...]] = ()
-    """Those whose versions the report gives."""
-
     name: str
     study: S
     seed: int
@@ -32,6 +27,20 @@ class StudyPlan(Generic[S]):
     @property
     def sources(self) -> list[Source]:
         return self.study.sources
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Those whose versions the report gives."""
+        return ()
+
+    @property
+    def shares_training(self) -> bool:
+        """Whether all data sets have the same training rows, and so the same retrained models."""
+        return False
+
+    def trained_datasets(self, part: str) -> range:
+        """By their numbers in the part."""
+        return range(1, 2 if self.shares_training else len(self.parts[part]) + 1)
 
     @property
     def own_files(self) -> list[Path]:
@@ -55,7 +64,7 @@ class StudyPlan(Generic[S]):
     def reference_datasets(self) -> list[tuple[str, int]]:
         """Each by its part, and its number in that."""
         parts = self.parts if self.study.requires(Requires.REFERENCE) else {}
-        return [(part, n) for part, names in parts.items() for n in range(1, len(names) + 1)]
+        return [(part, n) for part in parts for n in self.trained_datasets(part)]
 
     def judged_labels(self, requirement: Requires) -> list[str]:
         """Whose orders have jobs of their own, for the metrics that require this."""
@@ -92,7 +101,7 @@ class StudyPlan(Generic[S]):
         names = (choice.method.environment for choice in self.methods.values())
         return [Environment(name) for name in names if name]
 
-    def check(self) -> None:
+    def check(self, memory_mb: float | None = None) -> None:
         """Refuse what can be seen quickly, since Snakemake clears a job's outputs as it starts."""
         for need in self.installs:
             need.check()

@@ -1,17 +1,44 @@
 """The jobs that only a table has."""
 
 import itertools
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from xai_audit.config import surveys
 from xai_audit.config.table import TableStudy
-from xai_audit.data.header import Dialect, read_header
+from xai_audit.data.header import Dialect
+from xai_audit.models.user_code import files_behind
 from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.spec import Spec
 
+_RECIPE = {
+    "target",
+    "folds",
+    "ignore",
+    "categorical",
+    "task",
+    "score",
+    "equal_rows",
+    "groups",
+    "classes",
+}
+_ROLES = ("target", "weight", "group", "time", "datasets_by")
+
 
 class TablePlan(ExplainedPlan[TableStudy]):
-    libraries = ("pandas", "sklearn", "xgboost")
-    model_modules = ("xai_audit.models.boosted.stored",)
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return (
+            "pandas",
+            "sklearn",
+            "xgboost",
+            *(("catboost", "lightgbm", "shap", "torch") if self.study.card else ()),
+        )
+
+    @property
+    def model_modules(self) -> tuple[str, ...]:
+        return (f"xai_audit.models.{'given.learner' if self.study.card else 'boosted.stored'}",)
 
     @property
     def parts(self) -> dict[str, list[str]]:
@@ -30,28 +57,83 @@ class TablePlan(ExplainedPlan[TableStudy]):
     def trains(self) -> bool:
         return True
 
-    def check(self) -> None:
-        super().check()
-        study = self.study
-        for path in self.own_files:
-            named = [*study.ignore, *study.categorical, *itertools.chain(*study.groups.values())]
-            read_header(path, Dialect(**study.dialect), [study.target], named)
+    @cached_property
+    def model_files(self) -> list[Path]:
+        return files_behind(Path(source["file"])) if (source := self.study.model_source) else []
 
-    def prepare_table(self) -> Spec:
-        keys = {"target", "folds", "ignore", "categorical", "task", "score", "equal_rows", "groups"}
-        recipe = self.study.model_dump(include=keys)
-        recipe |= {"seed": self.seed, "halved": self.study.explain_rows != "all"}
-        settings = {"dialect": self.study.dialect, "recipe": recipe}
-        return self._reading("read and split the table", settings)
-
-    def train(self) -> Spec:
-        return self._spec("train the model", self._training(self.study.datasets))
-
-    def train_second_model(self, label: str, dataset: str) -> Spec:
-        settings = {"datasets": [dataset], "learner": self.learner, "seed": self.seed}
-        spec = self._model_spec(f"train the model of {label} on {dataset}", settings)
-        return self._with_methods(spec, [label], self.methods[label].described)
+    @property
+    def model_facts(self) -> dict[str, str]:
+        if (card := self.study.card) is None:
+            return {"Model": "XGBoost, trained by the workflow"}
+        how = (
+            "as given. If it was trained on these rows, its scores flatter it"
+            if card.fitted
+            else "trained by the workflow"
+        )
+        return {
+            "Model": f"{getattr(self.study.model, 'url', self.study.model)} ({card.kind}), {how}"
+        }
 
     @property
     def learner(self) -> dict[str, Any]:
-        return self.study.xgboost.model_dump() | {"seed": self.seed}
+        study = self.study
+        own = {"source": study.model_source} if study.card else study.xgboost.model_dump()
+        return {"module": self.model_modules[0], "seed": self.seed, **own}
+
+    @property
+    def retrain_rows(self) -> int | None:
+        return self.study.retrain_rows
+
+    @property
+    def shares_training(self) -> bool:
+        return bool(self.study.test) or bool(self.study.datasets_by and not self.study.is_given)
+
+    def check(self, memory_mb: float | None = None) -> None:
+        super().check(memory_mb)
+        study = self.study
+        required = [
+            *filter(None, (getattr(study, role) for role in _ROLES)),
+            *((study.card and study.card.columns) or []),
+        ]
+        named = [*study.ignore, *study.categorical, *itertools.chain(*study.groups.values())]
+        for path in self.own_files:
+            surveys.check_table(
+                path, Dialect(**study.dialect), required, named, len(study.ignore), memory_mb
+            )
+
+    def prepare_table(self) -> Spec:
+        study = self.study
+        recipe = study.model_dump(include={*_RECIPE, *_ROLES})
+        recipe |= {
+            "seed": self.seed,
+            "halved": study.explain_rows != "all",
+            "test_files": len(study.test),
+        }
+        settings = {"dialect": study.dialect, "recipe": recipe, "source": study.model_source}
+        modules = self.model_modules if study.card else ()
+        return self._reading(
+            "read and split the table", settings, files=self.model_files, modules=modules
+        )
+
+    def train(self) -> Spec:
+        study = self.study
+        settings: dict[str, Any] = {
+            "datasets": study.datasets,
+            "learner": self.learner,
+            "score": self.score,
+        }
+        settings |= {
+            "given": study.is_given,
+            "output": study.output,
+            "shared": self.shares_training,
+        }
+        return self._model_spec(
+            "assess the model" if study.is_given else "train the model", settings
+        )
+
+    def train_second_model(self, label: str, number: str) -> Spec:
+        dataset = self.study.datasets[int(number) - 1]
+        spec = self._model_spec(
+            f"train the model of {label} on {dataset}", self._training([dataset])
+        )
+        return self._with_methods(spec, [label], self.methods[label].described)

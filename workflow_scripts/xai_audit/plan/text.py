@@ -4,23 +4,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from xai_audit.config.sources import Repository
+from xai_audit.config.sources import Repository, check_readable, path_of
 from xai_audit.config.text import TextStudy
-from xai_audit.core.environments import Environment, Extra
+from xai_audit.core.environments import TORCH, Environment, Extra
 from xai_audit.core.errors import InputError, count
 from xai_audit.data.header import Dialect, read_header
 from xai_audit.metrics.base import Requires
 from xai_audit.plan.explained import ExplainedPlan
-from xai_audit.plan.paths import check_readable, part_names, path_of, path_of_model
+from xai_audit.plan.paths import part_names, path_of_model
 from xai_audit.plan.spec import Spec
 
 FEW_PARTS = 4
-TORCH = Extra("torch", ("torch", "transformers", "tree_sitter_java"))
 
 
 class TextPlan(ExplainedPlan[TextStudy]):
-    libraries = ("sklearn", "torch", "transformers", "tree_sitter_java")
-    model_modules = ("xai_audit.models.text.classifier",)
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("sklearn", "torch", "transformers", "tree_sitter_java")
+
+    @property
+    def model_modules(self) -> tuple[str, ...]:
+        return ("xai_audit.models.text.classifier",)
 
     @cached_property
     def parts(self) -> dict[str, list[str]]:
@@ -55,6 +59,7 @@ class TextPlan(ExplainedPlan[TextStudy]):
     @property
     def learner(self) -> dict[str, Any]:
         return self.study.training.model_dump() | {
+            "module": self.model_modules[0],
             "base": str(self.model_folder),
             "seed": self.seed,
         }
@@ -66,7 +71,7 @@ class TextPlan(ExplainedPlan[TextStudy]):
             "Model": name + (", fine-tuned per data set" if self.study.fine_tunes else ", as given")
         }
 
-    def check(self) -> None:
+    def check(self, memory_mb: float | None = None) -> None:
         study = self.study
         for need in self.installs:
             need.check()

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from xai_audit.config.root import read_config
 from xai_audit.config.sources import Download, Repository, Source
+from xai_audit.core.digests import digest_of
 from xai_audit.core.errors import InputError
 from xai_audit.plan.images import TORCHVISION, ImagePlan
 from xai_audit.plan.ranking import RankingPlan
@@ -26,6 +28,9 @@ PLANS: dict[str, type[StudyPlan[Any]]] = {
 class Plan:
     def __init__(self, given: Mapping[str, Any]) -> None:
         config = read_config(given)
+        self.slurm = config.slurm
+        # Once per run, so that a file which changes meanwhile still counts as changed next time.
+        self.digest = cache(digest_of)
         self.studies: dict[str, StudyPlan[Any]] = {
             name: PLANS[study.kind](name, study, config.seed)
             for name, study in config.studies.items()
@@ -36,10 +41,10 @@ class Plan:
         """The Makefile's targets for what the studies need, besides the core."""
         return sorted({need.target for plan in self.studies.values() for need in plan.installs})
 
-    def check(self) -> None:
+    def check(self, memory_mb: float | None = None) -> None:
         for plan in self.studies.values():
             try:
-                plan.check()
+                plan.check(memory_mb)
             except InputError as error:
                 raise InputError(f"Error in {plan.name}: {error}") from error
 
@@ -47,19 +52,25 @@ class Plan:
     def _sources(self) -> list[Source]:
         return [source for plan in self.studies.values() for source in plan.sources]
 
+    def of_kind(self, *kinds: str) -> list[StudyPlan[Any]]:
+        """With none named, all studies."""
+        return [plan for plan in self.studies.values() if plan.study.kind in kinds or not kinds]
+
     def pattern(self, *kinds: str) -> str:
-        """A regular expression for the names of the studies of these kinds, or of all."""
-        names = [n for n, plan in self.studies.items() if plan.study.kind in kinds or not kinds]
-        return "|".join(map(re.escape, names)) or "(?!)"
+        """A regular expression for the names of those studies."""
+        return "|".join(re.escape(plan.name) for plan in self.of_kind(*kinds)) or "(?!)"
 
     def spec(self, rule: str, wildcards: Mapping[str, str]) -> Spec:
         rest = dict(wildcards)
         owner = self.studies[rest.pop("study")] if "study" in rest else self
         return getattr(owner, rule)(**rest)
 
-    def download(self, sha256: str) -> Spec:
-        url = next(s.url for s in self._sources if isinstance(s, Download) and s.sha256 == sha256)
-        return Spec("download", {"url": url, "sha256": sha256})
+    def key(self, rule: str, wildcards: Mapping[str, str]) -> str:
+        return self.spec(rule, wildcards).key(rule, self.digest)
+
+    def download(self, name: str) -> Spec:
+        found = next(s for s in self._sources if isinstance(s, Download) and s.file_name == name)
+        return Spec("download", {"url": found.url, "sha256": found.sha256})
 
     def checkout(self, commit: str) -> Spec:
         git = next(s.git for s in self._sources if isinstance(s, Repository) and s.commit == commit)

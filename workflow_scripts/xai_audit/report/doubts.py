@@ -36,7 +36,8 @@ def doubts_about(summary: Summary, overview: Overview) -> list[str]:
 
 
 def _weak_model(summary: Summary) -> Iterator[str]:
-    weak = [q for q in summary.qualities if SCORES[q.score].loss(q.value, q.baseline) <= 0]
+    scored = [quality for quality in summary.qualities if not np.isnan(quality.value)]
+    weak = [q for q in scored if SCORES[q.score].loss(q.value, q.baseline) <= 0]
     for score in dict.fromkeys(quality.score for quality in weak):
         where = listing(quality.dataset for quality in weak if quality.score == score)
         yield (

@@ -101,7 +101,7 @@ def _model_facts(summary: Summary) -> dict[str, str]:
     """Each score beside a constant prediction's. Folds are averaged, and corpora kept apart."""
     evidence = summary.evidence
     facts = dict(evidence.maps.facts) if evidence.maps else {}
-    for name in dict.fromkeys(quality.score for quality in summary.qualities):
+    for name in dict.fromkeys(q.score for q in summary.qualities if not np.isnan(q.value)):
         own = [quality for quality in summary.qualities if quality.score == name]
         apart = 1 < len(own) <= MOST_NAMED_SCORES and [q.dataset for q in own] != fold_names(
             len(own)
@@ -115,6 +115,8 @@ def _model_facts(summary: Summary) -> dict[str, str]:
         facts[f"Held-out {name}"] = f"{'; '.join(compared)} ({SCORES[name].better} is better)"
     if evidence.removals:
         facts["Deletion and insertion"] = evidence.removals.sample
+    if evidence.retrained:
+        facts["Retraining"] = evidence.retrained.sample
     return facts
 
 

@@ -78,9 +78,9 @@ def answer(
             np.nan,
         )
         if rivals and judged.sum() > 1:
-            found = replace(
-                found, p_worse=chance_of_the_gap(values[rivals[0]], own, measure.sampling)
-            )
+            # Which rival is best is itself uncertain, and to lose to any is to lose to the best.
+            gaps = (chance_of_the_gap(values[rival], own, measure.sampling) for rival in rivals)
+            found = replace(found, p_worse=min(gaps))
         lucky = False
         if chance is not None:
             found = replace(

@@ -52,11 +52,12 @@ def gather(
             )
 
         own = dict(zip(methods, along(evidence.orders).swapaxes(0, 1), strict=True))
-        rows = sum({part.dataset: part.rows for part in scores}.values())
-        sample = (
-            f"On {rows:,} judging rows, with {count(random_count, 'random order')} per data set"
+        rows = np.mean([part.rows for part in scores])
+        sample = f"On about {rows:,.0f} rows and {count(random_count, 'random order')} per data set"
+        whole = np.mean([table.scores(name, np.zeros(len(features), bool)) for name in datasets])
+        return Curves(
+            steps, sampling, own, along(chance) if random_count else None, sample, float(whole)
         )
-        return Curves(steps, sampling, own, along(chance) if random_count else None, sample)
 
     dropped = retraining_sets(np.arange(len(features))).sum(axis=1)
     by_name = {part.dataset: part.values for part in reference}

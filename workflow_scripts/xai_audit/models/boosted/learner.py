@@ -12,6 +12,7 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Model, Schema
 from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
+from xai_audit.models.boosted.stored import StoredModel
 from xai_audit.models.learner import LargeTable, Learner
 
 _OBJECTIVES = {
@@ -31,8 +32,11 @@ class BoostedLearner(Learner):
         self._samples = any(share < 1 for share in shares)
         self.ignores_redundant_columns = not self._samples
 
-    def fit(self, schema: Schema, x: Array, y: Array) -> BoostedModel:
-        return self._train(schema, matrix_of(schema, x, y, self._bins))
+    def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> BoostedModel:
+        return self._train(schema, matrix_of(schema, x, y, self._bins, weight=weight))
+
+    def stored(self, model: Model) -> StoredModel:
+        return StoredModel.of(model)
 
     def fit_large(self, table: LargeTable) -> BoostedModel:
         matrix = matrix_of_large(table, self._bins, merge=not self._samples)
@@ -45,7 +49,10 @@ class BoostedLearner(Learner):
         if self._samples or not isinstance(model, BoostedModel):
             return super().predict_without(dataset, model, drops, threads)
         schema, train = dataset.schema, dataset.train
-        rows, intercept = MergedRows(schema, train.x, train.y, self._bins), model.intercept
+        rows, intercept = (
+            MergedRows(schema, train.x, train.y, self._bins, train.weight),
+            model.intercept,
+        )
         progress, own = Progress(len(drops), "retrainings"), threading.local()
         # Slices are cut before the threads start, since a booster is not safe to share.
         unchanged = [int(model.first_use[list(dropped)].min()) for dropped in drops]

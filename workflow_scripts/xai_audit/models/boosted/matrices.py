@@ -33,9 +33,14 @@ class MergedRows:
     trees come out as they would from all rows, to the last bit.
     """
 
-    def __init__(self, schema: Schema, x: Array, y: Array, bins: int) -> None:
+    def __init__(
+        self, schema: Schema, x: Array, y: Array, bins: int, weight: Array | None = None
+    ) -> None:
         self._schema, self._bins = schema, bins
-        self._whole = matrix_of(schema, x, y, bins)
+        self._whole = matrix_of(schema, x, y, bins, weight=weight)
+        if weight is not None:
+            self._block = Block(x, y, weight)
+            return
         first, group = equal_rows(np.column_stack([_binned(schema, self._whole, x), y]))
         times = np.bincount(group)[:, None]
         merged, bit = np.nonzero(times >> np.arange(int(times.max()).bit_length()) & 1)

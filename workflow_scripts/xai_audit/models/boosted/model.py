@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import xgboost
@@ -12,8 +12,6 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.types import Array, Attribution, TreeModel, Variation
 from xai_audit.models.boosted import leaves, sieve
 from xai_audit.models.boosted.forest import Tree, trees_of
-from xai_audit.models.boosted.stored import learner_for
-from xai_audit.models.learner import Learner
 
 # Below this many rows, laying out the leaves costs more than XGBoost's own walk.
 FEWEST_ROWS_FOR_TABLES = 300
@@ -56,9 +54,6 @@ class BoostedModel(TreeModel):
             np.ascontiguousarray(x, dtype=np.float32), predict_type="margin"
         )
         return margins.reshape(len(x), -1).astype(np.float64)
-
-    def learner(self, settings: dict[str, Any]) -> Learner:
-        return learner_for(settings)
 
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         return (

@@ -31,7 +31,7 @@ class StoredModel:
         return BoostedModel.from_bytes(self.content)
 
 
-def learner_for(settings: dict[str, Any]) -> "BoostedLearner":
+def learner_for(settings: dict[str, Any], model: Model | None = None) -> "BoostedLearner":
     _import_xgboost_alone()
     from xai_audit.models.boosted.learner import BoostedLearner
 

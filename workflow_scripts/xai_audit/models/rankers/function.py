@@ -16,7 +16,7 @@ from xai_audit.core.papers import Paper, decode
 from xai_audit.core.progress import Progress
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.types import Array, Model
-from xai_audit.models.user_code import load_function
+from xai_audit.models.user_code import load_object
 
 PAPERS_PER_CALL = 2000
 PROBED_PAPERS = 20
@@ -51,7 +51,7 @@ class FunctionRanker(Model):
     def _score(self) -> Callable[[str, list[Paper]], Any]:
         if "s2search" in self.source:
             return _s2search(self.source["s2search"], self.source["year"])
-        return load_function(Path(self.source["file"]), self.source["function"])
+        return load_object(Path(self.source["file"]), self.source["function"])
 
     @property
     def _name(self) -> str:

@@ -33,14 +33,15 @@ class TextClassifier(Model):
         """Scores equal inputs once, in batches of like length."""
         import torch
 
-        from xai_audit.models.devices import Batches
+        from xai_audit.models.devices import Batches, quick_kernels
 
         inputs, which = np.unique(self.tokens.pieces_of(x), axis=0, return_inverse=True)
         progress = Progress(len(inputs), "texts")
 
         @torch.inference_mode()
         def score(rows: Sequence[int]) -> list[Array]:
-            found = logits_of(network, self.tokens.batch(inputs[rows])).cpu().numpy()
+            with quick_kernels(network.device):
+                found = logits_of(network, self.tokens.batch(inputs[rows])).cpu().numpy()
             progress.advance(len(rows))
             return list(found)
 
@@ -53,10 +54,11 @@ class TextClassifier(Model):
             )
         return (np.diff(logits) if logits.shape[1] == 2 else logits)[which]
 
-    def learner(self, settings: dict[str, Any]) -> "FineTuner":
-        from xai_audit.models.text.fine_tuning import FineTuner
 
-        return FineTuner(self.tokens, **settings)
+def learner_for(settings: dict[str, Any], model: TextClassifier) -> "FineTuner":
+    from xai_audit.models.text.fine_tuning import FineTuner
+
+    return FineTuner(model.tokens, **settings)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,9 @@ class FineTuner(Learner):
     threads: int = 1
     checkpoint_seconds: float = 60
 
-    def fit(self, schema: Schema, x: Array, y: Array) -> TextClassifier:
+    def fit(
+        self, schema: Schema, x: Array, y: Array, weight: Array | None = None
+    ) -> TextClassifier:
         network = self.train(schema, x, y)
         return TextClassifier(lambda: network, self.tokens)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from xai_audit.core.errors import InputError, suggestion
 from xai_audit.core.types import Array
-from xai_audit.models.devices import Batches, choose_device
+from xai_audit.models.devices import Batches, choose_device, quick_kernels
 from xai_audit.models.vision.layers import as_grid, candidates
 from xai_audit.models.vision.sources import Classifier
 
@@ -98,7 +98,8 @@ class Network:
     def _forward(self, pixels: Array) -> torch.Tensor:
         """One logit per class. A single logit is that of class 1, and its negative of class 0."""
         batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
-        output = self.module(batch.to(self.device, memory_format=self._layout))
+        with quick_kernels(self.device):
+            output = self.module(batch.to(self.device, memory_format=self._layout))
         logits = getattr(output, "logits", output)
         if not isinstance(logits, torch.Tensor) or logits.numel() != len(batch) * max(
             logits.shape[1:], default=1

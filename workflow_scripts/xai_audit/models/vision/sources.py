@@ -12,7 +12,7 @@ from PIL import Image
 from xai_audit.core.errors import InputError
 from xai_audit.models.downloads import TORCHVISION_FILE, config_of, torchvision_weights
 from xai_audit.models.hub import from_pretrained, loading
-from xai_audit.models.user_code import call_users, load_function
+from xai_audit.models.user_code import call_users, load_object
 
 
 @dataclass
@@ -77,7 +77,7 @@ def _transformers(folder: Path) -> Classifier:
 def _users(file: Path, function: str, size: list[int]) -> Classifier:
     name = f"{file}:{function}"
     torch.manual_seed(0)
-    built = call_users(name, load_function(file, function))
+    built = call_users(name, load_object(file, function))
     module, transform = built if isinstance(built, tuple) and len(built) == 2 else (built, None)
     if not isinstance(module, torch.nn.Module):
         raise InputError(

@@ -52,7 +52,7 @@ def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
     if (curves := summary.evidence.retrained) is None or (answer := summary.verdict.task) is None:
         return
-    (series, band), whole = _means(curves), _whole_model_score(summary)
+    (series, band), whole = _means(curves), curves.whole
     caption = Caption(
         "task",
         "drop_curves",
@@ -75,10 +75,11 @@ def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
 
 
 def _criteria(summary: Summary, colours: dict[str, str]) -> Drawn:
+    curves = summary.evidence.retrained
     for name, question in _QUESTIONS.items():
         if name in summary.measures:
             axis = f"{summary.measures[name].better} is better"
-            origin = _whole_model_score(summary) if name == "cumulative_auc" else 0
+            origin = curves.whole if curves and name == "cumulative_auc" else 0
             figure = charts.bars(summary.estimates[name], colours, axis, origin)
             yield Caption("task", name, name, question, narrow=True), figure
 
@@ -120,10 +121,6 @@ def _means(curves: Curves) -> tuple[dict[str, Array], Array | None]:
         return series, None
     chance = np.nanmean(curves.chance, axis=0)
     return series, np.stack([chance.min(axis=0), chance.max(axis=0)])
-
-
-def _whole_model_score(summary: Summary) -> float:
-    return float(np.mean([q.value for q in summary.qualities if q.score == summary.evidence.score]))
 
 
 DRAWERS = (_removal_curves, _randomisation, _drop_curves, _criteria, _reference)

@@ -1,0 +1,19 @@
+# Set your account and partitions under `slurm:` in your own config. Nothing here needs a change.
+executor: slurm
+jobs: 100
+# The most that one submission asks for.
+cores: 8
+# For downloads, which run on the submitting host.
+local-cores: 2
+# Memory and time grow with each attempt.
+retries: 2
+latency-wait: 60
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+# So many short jobs of one method share a submission.
+group-components:
+  short: 20
+# With sacct, the plugin hangs where accounting is off, and misses a cancelled job.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10

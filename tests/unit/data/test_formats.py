@@ -1,0 +1,151 @@
+"""Seeded properties of the readers: however a table is saved, it reads the same or is refused."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from xai_audit.core.errors import InputError
+from xai_audit.data import limits
+from xai_audit.data.corpus import read_java
+from xai_audit.data.delimited import read_delimited
+from xai_audit.data.header import Dialect
+from xai_audit.data.image_files import read_image
+from xai_audit.data.importances import read_importances
+from xai_audit.data.queries import read_queries
+from xai_audit.data.records import read_records
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+WORDS = st.text("abcé;,\" '", max_size=5).map(lambda middle: f"x{middle}z")
+ROWS = st.tuples(
+    st.none() | st.integers(-(10**5), 10**5).map(lambda n: n / 100 + 0.0),
+    st.integers(0, 10**9),
+    WORDS,
+    st.sampled_from(["yes", "no"]),
+)
+TABLES = st.lists(ROWS, min_size=1, max_size=8).map(
+    lambda rows: pd.DataFrame(
+        [(0.25, 1, "xz", "no"), *rows], columns=["size", "count", "a word", "label"]
+    )
+)
+WRITERS = {
+    "t.tsv": lambda table, path: table.to_csv(path, index=False, sep="\t", na_rep="n/a"),
+    "t.csv": lambda table, path: table.to_csv(
+        path, index=False, sep=";", decimal=",", encoding="utf-8-sig", na_rep="?"
+    ),
+    **{
+        f"t.csv.{end}": lambda table, path: table.to_csv(path, index=False)
+        for end in ("gz", "bz2", "xz", "zip")
+    },
+    "t.parquet": lambda table, path: table.to_parquet(path),
+    "t.xlsx": lambda table, path: table.rename(columns=str.upper).to_excel(
+        path, index=False, startrow=2
+    ),
+    "t.jsonl.gz": lambda table, path: table.to_json(path, orient="records", lines=True),
+}
+
+
+@contextlib.contextmanager
+def scratch(name):
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, name)
+
+
+def read(path, required=("label", "size", "count", "a word"), **dialect):
+    return read_delimited(path, Dialect(**dialect), required).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@seeded
+@given(table=TABLES)
+def test_every_format_gives_the_values_that_were_saved(name, table):
+    with scratch(name) as path:
+        WRITERS[name](table, path)
+        found = read(path)
+    pd.testing.assert_frame_equal(found, table, check_dtype=False)
+    assert (found.attrs["types"]["size"], found.attrs["types"]["count"]) == ("float64", "int64")
+
+
+READERS = {
+    "t.csv": lambda path: read(path, ["label"]),
+    "t.xlsx": read,
+    "t.parquet": read,
+    "t.jsonl": read,
+    "importances.csv": lambda path: read_importances([path], Dialect()),
+    "queries.csv": read_queries,
+    "papers.jsonl": lambda path: list(read_records(path)),
+    "a.png": read_image,
+    "a/A.java": lambda path: read_java(path.parents[1], False, [], 0.1, None),
+}
+PIECES = [
+    b"label,a\n",
+    b"subset,query\n",
+    b"dataset,method,feature,value\n",
+    b'{"label": 1}\n',
+    b"class A {}",
+    b"1",
+    b",",
+    b";",
+    b'"',
+    b"\n",
+    b"\r",
+    b"x",
+    b" ",
+    b"\0",
+    b"\xff",
+]
+
+
+@pytest.mark.parametrize("name", READERS)
+@seeded
+@given(content=st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join))
+def test_a_damaged_file_is_read_or_is_named(name, content):
+    with scratch(name) as path:
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+        try:
+            READERS[name](path)
+        except InputError as error:
+            assert path.name in str(error)
+
+
+def test_a_file_without_a_header(tmp_path):
+    (path := tmp_path / "t.csv").write_text("39, State, 3, <=50K\n50, Self, 4, >50K\n")
+    for target in ("last", "4", "column4"):
+        assert read(path, [target]).to_dict("list") == {
+            "column1": [39, 50],
+            "column2": ["State", "Self"],
+            "column3": [3, 4],
+            target: ["<=50K", ">50K"],
+        }
+    assert read(path, ["d"], header=list("abcd"))["a"].tolist() == [39, 50]
+    with pytest.raises(InputError, match="seems to have no header. Name the target as `last`"):
+        read(path, ["income"])
+
+
+def test_a_workbook_of_several_sheets_needs_one_named(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        for number in (1, 2):
+            pd.DataFrame({"a": [number], "label": ["x"]}).to_excel(
+                book, sheet_name=f"s{number}", index=False
+            )
+    assert read(path, ["label"], sheet="s2")["a"].tolist() == [2]
+    with pytest.raises(InputError, match="several sheets: s1, s2. Name one under `sheet`"):
+        read(path, ["label"])
+
+
+def test_a_table_past_the_memory_is_refused_with_the_setting_that_helps(tmp_path):
+    pd.DataFrame({"a": np.arange(10**5) + 10**5, "label": 1}).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
+    with pytest.raises(InputError, match="about 100,0.. rows.* of the 3 MB given. Set `every: 4`"):
+        limits.check_size(path, 2, 1, memory_mb=3)
+    limits.check_size(path, 2, 4, memory_mb=3)
+    assert read(path, ["label"], every=4)["a"].tolist() == list(range(10**5, 2 * 10**5, 4))
+    with pytest.raises(InputError, match="limit is 5,000"):
+        limits.check_size(path, 5001, 1, None)

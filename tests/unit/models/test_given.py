@@ -1,0 +1,268 @@
+"""A user's own model predicts here as its library does, and is read on the right scale."""
+
+from pathlib import Path
+
+import catboost
+import joblib
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import xgboost
+from scipy.special import expit, softmax
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from builders import case_of
+from xai_audit.core.errors import InputError
+from xai_audit.core.scores import SCORES
+from xai_audit.data.header import Dialect
+from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.methods import drop, hfd, tree_shap
+from xai_audit.models.given.learner import EstimatorLearner
+from xai_audit.models.given.loading import load_predictor
+from xai_audit.models.given.model import as_given, probe
+from xai_audit.models.retraining import Retraining
+from xai_audit.models.user_code import files_behind
+
+RNG = np.random.default_rng(0)
+X = pd.DataFrame(
+    {
+        "age": RNG.integers(18, 80, 300),
+        "pay check": RNG.normal(size=300).round(3),
+        "city": RNG.choice(["Oslo", "Rome", "Bern"], 300),
+    }
+)
+NUMBERS, LEVELLED = X[["age", "pay check"]], X.astype({"city": "category"})
+SIGNAL = (X.age - 50) / 10 + 2 * (X.city == "Rome")
+YES, THREE, COUNTS = (
+    (SIGNAL > 0).astype(int),
+    np.digitize(SIGNAL, [-1, 1]),
+    RNG.poisson(np.exp(SIGNAL / 3)),
+)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def audited(file, y, name=None, table=None, **recipe):
+    """The file has its columns in another order than the model."""
+    (X[["city", "pay check", "age"]] if table is None else table).assign(y=y).to_csv(
+        "t.csv", index=False
+    )
+    source = {"file": file, "name": name}
+    predictor, recipe = load_predictor(**source), TableRecipe(**{"target": "y"} | recipe)
+    folded, _ = prepare_table(
+        [Path("t.csv")], Dialect(), recipe, predictor.card, lambda *given: probe(predictor, *given)
+    )
+    return folded, as_given(source, folded.schema, folded.rows.x, None).open()
+
+
+def pickled(model):
+    joblib.dump(model, "m.joblib")
+    return "m.joblib"
+
+
+def python(text):
+    Path("mine.py").write_text(text)
+    return "mine.py"
+
+
+def by_xgboost(x, y, objective):
+    model = (xgboost.XGBRegressor if "poisson" in objective else xgboost.XGBClassifier)(
+        n_estimators=8, objective=objective, enable_categorical=True
+    ).fit(x, y)
+    model.save_model("m.json")
+    return (
+        "m.json",
+        getattr(model, "predict_proba", model.predict)(x),
+        model.predict(x, output_margin=True),
+    )
+
+
+def by_lightgbm(x, y, objective):
+    options = {
+        "objective": objective,
+        "verbose": -1,
+        "num_class": 3 if objective == "multiclass" else 1,
+    }
+    model = lightgbm.train(options, lightgbm.Dataset(x, y), 8)
+    model.save_model("m.txt")
+    return "m.txt", model.predict(x), model.predict(x, raw_score=True)
+
+
+def by_catboost(x, y, objective):
+    model = catboost.CatBoost(
+        {"loss_function": objective, "iterations": 8, "verbose": 0, "allow_writing_files": False}
+    )
+    model.fit(x, y, cat_features=["city"]).save_model("m.cbm")
+    return (
+        "m.cbm",
+        model.predict(x, "Exponent" if objective == "Poisson" else "Probability"),
+        model.predict(x),
+    )
+
+
+@pytest.mark.parametrize(
+    ("train", "x", "y", "objective"),
+    [
+        (by_xgboost, NUMBERS, YES, "binary:logistic"),
+        (by_xgboost, LEVELLED, THREE, "multi:softprob"),
+        (by_xgboost, NUMBERS, COUNTS, "count:poisson"),
+        (by_lightgbm, LEVELLED, YES, "binary"),
+        (by_lightgbm, NUMBERS, THREE, "multiclass"),
+        (by_lightgbm, LEVELLED, COUNTS, "poisson"),
+        (by_catboost, X, YES, "Logloss"),
+        (by_catboost, X, THREE, "MultiClass"),
+        (by_catboost, X, COUNTS, "Poisson"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_saved_booster_predicts_the_same_and_its_values_add_up_to_the_margin(
+    train, x, y, objective
+):
+    file, predicted, margin = train(x, y, objective)
+    folded, model = audited(file, y)
+    raw, task = model.predict(folded.rows.x), folded.schema.task
+    ours = {"binary": expit(raw), "multiclass": softmax(raw, axis=1), "regression": raw}[task]
+    np.testing.assert_allclose(ours[:, -1], predicted.reshape(len(x), -1)[:, -1], rtol=1e-5)
+    found = model.tree_shap(folded.rows.x, np.full(len(x), raw.shape[1] - 1))
+    np.testing.assert_allclose(
+        found.values.sum(axis=1) + found.base, margin.reshape(len(x), -1)[:, -1], atol=1e-4
+    )
+    (note,) = tree_shap.tree_shap.explain(case_of(folded.dataset("fold1"), model)).explanation.notes
+    assert (note == "Values add up to the model's margin.") == (
+        train is by_xgboost and y is not COUNTS
+    )
+
+
+def pipeline():
+    columns = make_column_transformer((OneHotEncoder(), ["city"]), (StandardScaler(), ["age"]))
+    return make_pipeline(columns, LogisticRegression())
+
+
+def test_a_pipeline_gets_its_own_columns_levels_and_classes():
+    """It has learned its levels as a careless file spells them."""
+    x, y = X[["age", "city"]].replace({"Oslo": " Oslo", "Bern": "?"}), np.where(YES, "no", "yes")
+    folded, model = audited(pickled(fitted := pipeline().fit(x, y)), y, table=x.assign(other=1))
+    assert folded.schema.names == ["age", "city"] and folded.schema.classes == ["no", "yes"]
+    np.testing.assert_allclose(model.predict(folded.rows.x)[:, 0], fitted.decision_function(x))
+
+
+def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
+    folded, model = audited(file := pickled(pipeline().fit(X, YES)), YES)
+    dataset, learner = folded.dataset("fold1"), EstimatorLearner({"file": file}, 0)
+    refit = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
+    (losses,) = Retraining(dataset, refit, learner, SCORES["log_loss"]).drop_columns(
+        [dataset.judge]
+    )
+    second = learner.stored(hfd.train_on_dropouts(dataset, learner, RNG)).open()
+    by_hfd = hfd.hfd.explain(case_of(dataset, model, second_model=second)).explanation.importance
+    for age, pay, city in (losses, by_hfd):
+        assert age > city > 0.05 and pay == pytest.approx(0, abs=1e-9)
+
+
+def test_a_forest_saved_with_all_cores_runs_on_one_and_its_values_add_up():
+    forest = RandomForestClassifier(10, n_jobs=-1, random_state=0).fit(NUMBERS, YES)
+    folded, model = audited(pickled(forest), YES)
+    found, shares = (
+        model.tree_shap(folded.rows.x, np.zeros(300, int)),
+        forest.predict_proba(NUMBERS)[:, 1],
+    )
+    assert model.predictor.estimator.n_jobs == 1 and model.shap_scale == "probability"
+    np.testing.assert_allclose(found.values.sum(axis=1) + found.base, shares, atol=1e-9)
+    np.testing.assert_allclose(expit(model.predict(folded.rows.x)[:, 0]), shares, atol=1e-3)
+
+
+def test_a_function_gets_the_original_types_whatever_a_method_tries():
+    file = python(
+        "def predict(x):\n"
+        "    assert list(map(str, x.dtypes)) == ['str', 'float64', 'int64', 'bool'], x.dtypes\n"
+        "    return (x.age + x.member) / 100"
+    )
+    folded, model = audited(
+        file, YES, "predict", X[["city", "pay check", "age"]].assign(member=YES > 0)
+    )
+    np.testing.assert_allclose(expit(model.predict(folded.rows.x)[:, 0]), (X.age + YES) / 100)
+    assert (
+        drop.drop_mean.explain(case_of(folded.dataset("fold1"), model)).explanation.importance[2]
+        > 0
+    )
+
+
+@pytest.mark.parametrize("way", ["whole", "exported", "factory"])
+def test_a_torch_module_without_labels_explains_its_predicted_class(way):
+    torch.manual_seed(0)
+    module, x = torch.nn.Linear(2, 3), torch.tensor(NUMBERS.to_numpy(np.float32))
+    torch.save(module, "m.pt")
+    rows = {"input": {0: torch.export.Dim.DYNAMIC}}
+    if way == "exported":
+        torch.export.save(torch.export.export(module, (x,), dynamic_shapes=rows), "m.pt2")
+    file = python("import torch\ndef build(): return torch.load('m.pt', weights_only=False)")
+    file, name = {"whole": ("m.pt", None), "exported": ("m.pt2", None)}.get(way, (file, "build"))
+    folded, model = audited(
+        file, 0, name, NUMBERS, target=None, ignore=["y"], folds=1, halved=False
+    )
+    np.testing.assert_allclose(model.predict(folded.rows.x), module(x).detach(), rtol=1e-5)
+    assert case_of(folded.dataset("fold1"), model).rows().y.tolist() == module(x).argmax(1).tolist()
+
+
+def test_what_can_be_retrained():
+    file = python(
+        "from sklearn.linear_model import Ridge\ndef make(): return Ridge()\ndef f(x): return x"
+    )
+    cards = [
+        load_predictor(file, "make").card,
+        load_predictor(file, "f").card,
+        load_predictor(by_xgboost(NUMBERS, YES, "binary:logistic")[0]).card,
+    ]
+    assert [(card.retrainable, card.fitted) for card in cards] == [
+        (True, False),
+        (False, True),
+        (False, True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("make", "y", "message"),
+    [
+        (
+            lambda: (pickled(LinearRegression().fit(NUMBERS.to_numpy(), YES)), None),
+            YES,
+            "takes 2 columns .* `ignore`",
+        ),
+        (
+            lambda: (pickled(pipeline().fit(X, np.where(YES, "a", "b"))), None),
+            YES,
+            "classes are a, b, but 'y' holds 0, 1",
+        ),
+        (lambda: (pickled(pipeline().fit(X.assign(zip=1), YES)), None), YES, "no column 'zip'"),
+        (lambda: (pickled({"weights": 1}), None), YES, "is a dict, which cannot predict"),
+        (lambda: (python("def f(x): return x.city"), "f"), YES, "must return numbers"),
+        (lambda: (python("def f(x): return [1]"), "f"), YES, r"shape \(1,\) for 300 rows"),
+        (lambda: (python("def f(x): return x.height"), "f"), YES, "raised AttributeError"),
+        (lambda: (python("def f(x): return x.age"), "f"), np.array(list("abc"))[THREE], "classes"),
+    ],
+)
+def test_a_misfit_is_named(make, y, message):
+    file, name = make()
+    with pytest.raises(InputError, match=message):
+        audited(file, y, name)
+
+
+def test_the_files_behind_a_python_file_are_its_imports_and_those_it_names(tmp_path):
+    for name in ("helper.py", "deeper.py", "weights.bin", "other.bin"):
+        (tmp_path / name).write_text("import deeper" if name == "helper.py" else "")
+    file = tmp_path / python("import os\nfrom helper import x\nopen('weights.bin')")
+    assert {path.name for path in files_behind(file)} == {
+        "mine.py",
+        "helper.py",
+        "deeper.py",
+        "weights.bin",
+    }

@@ -1,0 +1,59 @@
+"""The worked pages, run as they stand."""
+
+import json
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from projects import ROOT
+
+
+@pytest.fixture
+def follow(project):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"age": rng.integers(18, 80, 400), "city": rng.choice(["Oslo", "Rome"], 400)}
+    )
+    table["left"] = np.where(
+        table.age / 10 + (table.city == "Rome") + rng.normal(size=400) > 5, "yes", "no"
+    )
+    table.to_csv(project.folder / "customers.csv", index=False)
+
+    def follow(page):
+        for kind, text in re.findall(
+            r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL
+        ):
+            if named := re.match(r"# (\S+)\n", text):
+                project.write(named[1], text[named.end() :])
+            for command in text.splitlines() if kind == "sh" else []:
+                project.call(*shlex.split(command))
+
+    return follow
+
+
+def test_my_model(project, follow):
+    follow("my_model.md")
+    means = (
+        project.result("customers/importance.csv")
+        .pivot_table("value", "method", "feature")
+        .drop("random")
+    )
+    assert (
+        list(means) == ["age", "city"] and (means.age > means.city).all() and "hfd" in means.index
+    )
+    page = (project.folder / "results/customers/report.html").read_text()
+    assert "tree_shap, which needs a model made of trees" in page
+    assert "here already" in project.call(
+        "xai-audit", "init", "customers.csv", "--target", "left", succeeds=False
+    )
+
+
+def test_my_explainer(project, follow):
+    follow("my_explainer.md")
+    verdict = json.loads((project.folder / "results/churn/verdict.json").read_text())
+    standings = project.result("churn/standings.csv").set_index("method").value
+    assert standings["swap"] == standings["pdp"] > standings["colleague"]
+    assert "colleague" not in verdict["model"]["winners"]

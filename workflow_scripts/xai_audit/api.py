@@ -1,0 +1,7 @@
+"""All that is needed to write an explanation method. docs/my_explainer.md shows how."""
+
+from xai_audit.core.images import View
+from xai_audit.core.types import Array, Curve, Explanation
+from xai_audit.methods.base import Case, Family, Need, method
+
+__all__ = ["Array", "Case", "Curve", "Explanation", "Family", "Need", "View", "method"]

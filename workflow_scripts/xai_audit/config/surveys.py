@@ -1,0 +1,84 @@
+"""What the plan must learn from a user's model or data. Each is found once, and then remembered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from xai_audit.config.sources import Download, Example, Source, check_readable, path_of
+from xai_audit.core.cards import TableCard
+from xai_audit.core.digests import digest_of, sha256
+from xai_audit.core.environments import PACKAGE
+from xai_audit.core.state import STATE, remembered
+from xai_audit.data import sources
+from xai_audit.data.header import Dialect, read_header
+from xai_audit.data.limits import check_size
+from xai_audit.models.user_code import files_behind
+
+T = TypeVar("T")
+
+
+def card_of(source: dict[str, Any]) -> TableCard:
+    def load() -> dict[str, Any]:
+        from xai_audit.models.given.loading import load_predictor
+
+        return asdict(load_predictor(**source).card)
+
+    code = [*(PACKAGE / "models" / "given").glob("*.py"), PACKAGE / "core" / "cards.py"]
+    return TableCard(**_once(source, [*files_behind(Path(source["file"])), *sorted(code)], load))
+
+
+def values_of(
+    column: str, files: Sequence[Source], dialect: Dialect, target: str | None
+) -> list[str]:
+    paths = list(map(at_hand, files))
+
+    def read() -> list[str]:
+        from xai_audit.data.folding import dataset_names
+        from xai_audit.data.table_files import joined, read_files
+
+        named = [name for name in (target, column) if name]
+        return dataset_names(
+            joined(read_files(paths, dialect, named, [], [], only_named=True)).dropna()[column]
+        )[0]
+
+    return _once([column, target, dialect, paths], paths, read)
+
+
+def check_table(
+    path: Path,
+    dialect: Dialect,
+    required: list[str],
+    named: list[str],
+    ignored: int,
+    memory_mb: float | None,
+) -> int:
+    """Its number of columns, if it has those that are named and is not too large."""
+
+    def check() -> int:
+        columns = len(read_header(path, dialect, required, named).names) - ignored
+        check_size(path, columns, dialect.every, memory_mb)
+        return columns
+
+    return _once(
+        [path, dialect, required, named, ignored, memory_mb], [path], check, by_content=False
+    )
+
+
+def at_hand(source: Source) -> Path:
+    """Fetched now, where the plan cannot wait for a job to do it."""
+    if not (path := path_of(source)).exists() and isinstance(source, Download | Example):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(source, Download):
+            sources.download(source.url, source.sha256, path)
+        else:
+            sources.write_example(source.example, path)
+    check_readable(path)
+    return path
+
+
+def _once(
+    question: Any, files: Sequence[Path], compute: Callable[[], T], by_content: bool = True
+) -> T:
+    state = [digest_of(file) if by_content else file.stat().st_ctime_ns for file in files]
+    return remembered(STATE / "surveys" / sha256(repr(question)), sha256(repr(state)), compute)

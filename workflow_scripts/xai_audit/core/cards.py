@@ -1,0 +1,27 @@
+"""What is known of a user's model of a table before it sees a row."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class TableCard:
+    kind: str
+    """In words."""
+    task: Literal["classification", "regression"] | None = None
+    columns: list[str] | None = None
+    width: int | None = None
+    classes: list[str] | None = None
+    categories: dict[str, list[Any]] = field(default_factory=dict)
+    """The columns that it takes as levels, with those that it knows, if it tells."""
+    wants_category_type: bool = False
+    fitted: bool = True
+    retrainable: bool = False
+    trees: bool = False
+    xgboost: bool = False
+    """Whether it is a plain sum of XGBoost's trees on numbers."""
+
+
+def spell(value: object) -> str:
+    """A label or a level as text. 1.0 is 1."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""A user's own model of a table: saved, or in a Python file."""

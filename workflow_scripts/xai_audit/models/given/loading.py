@@ -1,0 +1,133 @@
+"""From a file that the config names to a predictor. Some formats run code as they load."""
+
+import inspect
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from xai_audit.core.cards import TableCard
+from xai_audit.core.environments import CATBOOST, LIGHTGBM, TORCH
+from xai_audit.core.errors import InputError, listing
+from xai_audit.models.given import boosters
+from xai_audit.models.given.predictor import Predictor
+from xai_audit.models.user_code import call_users, load_object
+
+
+def load_predictor(file: str, name: str | None = None) -> Predictor:
+    path, title = Path(file), f"{file}:{name}" if name else file
+    try:
+        thing = load_object(path, name) if name else _read(path)
+        if inspect.isclass(thing) or (inspect.isfunction(thing) and not _takes_an_argument(thing)):
+            thing = call_users(title, thing)
+    except InputError as error:
+        lacking = getattr(error.__cause__, "name", None)
+        for extra in (CATBOOST, LIGHTGBM, TORCH):
+            if isinstance(error.__cause__, ModuleNotFoundError) and lacking in extra.modules:
+                extra.check()
+        raise
+    return predictor_of(thing, title)
+
+
+def predictor_of(thing: Any, title: str) -> Predictor:
+    library, kind = type(thing).__module__.partition(".")[0], type(thing).__name__
+    if (library, kind) == ("xgboost", "Booster"):
+        return boosters.from_xgboost(thing, to_best_round=bool(thing.attr("scikit_learn")))
+    if (library, kind) == ("lightgbm", "Booster"):
+        return boosters.from_lightgbm(thing)
+    if (library, kind) == ("catboost", "CatBoost"):
+        return boosters.from_catboost(thing)
+    if "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module):
+        return _from_torch(thing)
+    if hasattr(thing, "predict") or hasattr(thing, "predict_proba"):
+        from xai_audit.models.given.estimators import from_estimator
+
+        return from_estimator(thing)
+    if callable(thing):
+        return Predictor(TableCard("a function"), thing, thread_safe=False)
+    hint = ' If these are weights alone, build the model around them in "file.py:build".'
+    raise InputError(f"{title} is a {kind}, which cannot predict." + hint * isinstance(thing, dict))
+
+
+def _takes_an_argument(function: Any) -> bool:
+    first = next(iter(inspect.signature(function).parameters.values()), None)
+    return (
+        first is not None and first.default is first.empty and first.kind is not first.VAR_KEYWORD
+    )
+
+
+def _read(path: Path) -> Any:
+    readers = {
+        (".json", ".ubj", ".xgb", ".bst"): _xgboost,
+        (".txt", ".lgb"): _lightgbm,
+        (".cbm",): _catboost,
+        (".pkl", ".pickle", ".joblib", ".sav"): _pickled,
+        (".pt", ".pth", ".pt2"): _torch,
+    }
+    for suffixes, reader in readers.items():
+        if set(suffixes) & {suffix.lower() for suffix in path.suffixes[-2:]}:
+            try:
+                return reader(path)
+            except InputError:
+                raise
+            except Exception as error:
+                reason = str(error).strip().partition("\n")[0][:300]
+                raise InputError(
+                    f"The model {path} cannot be loaded: {type(error).__name__}: {reason}"
+                ) from error
+    known = listing((suffix for suffixes in readers for suffix in suffixes), most=25)
+    raise InputError(f'The model {path} must end in one of {known}; or name a "file.py:function".')
+
+
+def _xgboost(path: Path) -> Any:
+    import xgboost
+
+    return xgboost.Booster(model_file=bytearray(path.read_bytes()))
+
+
+def _lightgbm(path: Path) -> Any:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+
+
+def _catboost(path: Path) -> Any:
+    import catboost
+
+    return catboost.CatBoost().load_model(str(path))
+
+
+def _pickled(path: Path) -> Any:
+    import joblib
+
+    # A pickle names the modules of its classes, and the user's own lie here or beside it.
+    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
+    return joblib.load(path)
+
+
+def _torch(path: Path) -> Any:
+    import torch
+
+    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
+    with warnings.catch_warnings(action="ignore"):
+        if path.suffix == ".pt2":
+            return torch.export.load(path).module()
+        return torch.load(path, "cpu", weights_only=False)
+
+
+def _from_torch(module: Any) -> Predictor:
+    import torch
+
+    from xai_audit.models.devices import choose_device
+
+    device = choose_device()
+    dtype = next(module.to(device).parameters(), torch.zeros(0)).dtype
+    # An exported program is fixed in its mode, and refuses `eval`.
+    if not isinstance(module, torch.fx.GraphModule):
+        module.eval()
+
+    @torch.no_grad()
+    def predict(frame: Any) -> Any:
+        return module(torch.tensor(frame.to_numpy(float), dtype=dtype, device=device)).cpu()
+
+    return Predictor(TableCard("a PyTorch module"), predict)

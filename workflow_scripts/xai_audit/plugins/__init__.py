@@ -1,0 +1,1 @@
+"""Methods that are written on `xai_audit.api` alone, and found by their entry points."""

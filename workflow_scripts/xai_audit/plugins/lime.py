@@ -1,0 +1,56 @@
+"""LIME for tables (Ribeiro and others, 2016), with their library's bins and kernel."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Interval
+
+from xai_audit.api import Array, Case, Family, method
+
+BACKGROUND_ROWS = 10_000
+RIDGE = 1.0
+
+
+@method(Family.SIMPLIFICATION, kinds=["table"])
+def lime(
+    case: Case,
+    *,
+    samples: Annotated[int, Interval(ge=10, le=1_000_000)] = 5000,
+    width: Annotated[float, Gt(0)] = 0.75,
+) -> Array:
+    """Mean absolute weight in a linear model fitted around each row, on whether a sample shares
+    the row's quartile or level. The kernel is `width` times the root of the number of features."""
+    varying, background = case.schema.varying, case.sample_of_training_rows(BACKGROUND_ROWS)
+    # A row's regression takes about as long as this many predictions.
+    rows = case.rows(samples * len(varying) / 100)
+    # LIME draws each column on its own and without regard to the row, so one sample serves all.
+    drawn = np.column_stack(
+        [
+            case.rng(name).choice(column, samples)
+            for name, column in zip(case.schema.names, background.T, strict=True)
+        ]
+    )
+    outputs, own_outputs = case.evaluator.predict(drawn), case.evaluator.predict(rows.x)
+    bins, own_bins = (_bins(case, background, x)[:, varying] for x in (drawn, rows.x))
+    values, scale = np.zeros(rows.x.shape), width**2 * len(varying)
+    for number, (own, label) in enumerate(zip(own_bins, rows.y, strict=True)):
+        shared = np.vstack([np.ones(len(own)), bins == own])
+        worth = case.explained_output(np.vstack([own_outputs[number], outputs]), label)
+        weights = np.exp((shared.sum(axis=1) - len(own)) / (2 * scale))
+        shared -= np.average(shared, axis=0, weights=weights)
+        weighted = shared.T * weights
+        values[number, varying] = np.linalg.solve(
+            weighted @ shared + RIDGE * np.eye(len(own)), weighted @ worth
+        )
+    return values
+
+
+def _bins(case: Case, background: Array, x: Array) -> Array:
+    bins = np.nan_to_num(x, nan=-1)
+    for column, feature in enumerate(case.schema.features):
+        if not feature.unordered and len(
+            known := background[~np.isnan(background[:, column]), column]
+        ):
+            quartile = np.searchsorted(np.quantile(known, [0.25, 0.5, 0.75]), x[:, column])
+            bins[:, column] = np.where(np.isnan(x[:, column]), -1, quartile)
+    return bins

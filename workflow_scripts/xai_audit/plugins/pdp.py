@@ -1,0 +1,43 @@
+"""Partial dependence (Friedman, 2001)."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from xai_audit.api import Case, Curve, Explanation, Family, method
+
+
+@method(Family.MUTATION, kinds=["table"])
+def pdp(case: Case, *, points: Annotated[int, Interval(ge=2, le=1000)] = 20) -> Explanation:
+    """Mean absolute height of the centred curve of partial dependence, over `points` quantiles.
+    With several classes, the mean over those."""
+    rows = case.rows(points * len(case.schema.varying))
+    (_, vary), curves = case.evaluator.around(rows.x), {}
+
+    def height(column: int) -> float:
+        feature, seen = case.schema.features[column], rows.x[:, column]
+        grid, times = np.unique(seen, return_counts=True)
+        if len(grid) > points:
+            middles = ((np.arange(points) + 0.5) * len(seen) / points).astype(int)
+            grid, times = np.unique(np.sort(seen)[middles], return_counts=True)
+        means = np.average(case.log_odds(vary(column, grid[:, None])), axis=1, weights=rows.weight)
+        means -= np.average(means, axis=0, weights=times)
+        if (known := ~np.isnan(grid)).any() and not feature.members:
+            labels = [feature.levels[int(v)] for v in grid[known]] if feature.levels else []
+            curves[column] = [
+                Curve(
+                    feature.name,
+                    name,
+                    "level" if labels else "number",
+                    grid[known],
+                    line[known],
+                    labels,
+                    None if known.all() else line[-1],
+                )
+                for name, line in zip(case.schema.outputs, means.T, strict=True)
+            ]
+        return float(np.average(np.abs(means).mean(axis=1), weights=times))
+
+    importance = case.per_column(height)
+    return Explanation(importance, curves=[curve for c in sorted(curves) for curve in curves[c]])
