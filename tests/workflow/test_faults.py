@@ -74,7 +74,8 @@ def test_a_failing_method_costs_no_other_work_and_leaves_no_verdict(project, bod
     project.configure(s=QUICK | {"methods": ["mine.py:bad", "tree_shap", "drop_zero"]})
     printed = project.run("--cores", "1", succeeds=False)
     assert "by bad" in printed.splitlines()[-1] and reason in printed.splitlines()[-1]
-    assert jobs(printed) == {"explain": 1} and not project.contents("s/*/*/bad/*")
+    assert jobs(printed) == {"explain": 1}
+    assert not project.contents("s/work/findings/bad/*") | project.contents("s/explanations/bad/*")
     assert not project.contents("s/verdict.json") and not project.contents("s/report.html")
     assert "explain" not in jobs(
         project.configure(s=QUICK | {"methods": ["tree_shap", "drop_zero"]}).run()

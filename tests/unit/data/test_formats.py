@@ -124,7 +124,7 @@ def test_a_file_without_a_header(tmp_path):
             target: ["<=50K", ">50K"],
         }
     assert read(path, ["d"], header=list("abcd"))["a"].tolist() == [39, 50]
-    with pytest.raises(InputError, match="seems to have no header. Name the target as `last`"):
+    with pytest.raises(InputError, match=r"seems to have no header. Name the target as `last`"):
         read(path, ["income"])
 
 
@@ -135,7 +135,7 @@ def test_a_workbook_of_several_sheets_needs_one_named(tmp_path):
                 book, sheet_name=f"s{number}", index=False
             )
     assert read(path, ["label"], sheet="s2")["a"].tolist() == [2]
-    with pytest.raises(InputError, match="several sheets: s1, s2. Name one under `sheet`"):
+    with pytest.raises(InputError, match=r"several sheets: s1, s2. Name one under `sheet`"):
         read(path, ["label"])
 
 
@@ -143,7 +143,7 @@ def test_a_table_past_the_memory_is_refused_with_the_setting_that_helps(tmp_path
     pd.DataFrame({"a": np.arange(10**5) + 10**5, "label": 1}).to_csv(
         path := tmp_path / "t.csv", index=False
     )
-    with pytest.raises(InputError, match="about 100,0.. rows.* of the 3 MB given. Set `every: 4`"):
+    with pytest.raises(InputError, match=r"about 100,0.. rows.* of the 3 MB given. Set `every: 4`"):
         limits.check_size(path, 2, 1, memory_mb=3)
     limits.check_size(path, 2, 4, memory_mb=3)
     assert read(path, ["label"], every=4)["a"].tolist() == list(range(10**5, 2 * 10**5, 4))

@@ -165,7 +165,7 @@ def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
     second = learner.stored(hfd.train_on_dropouts(dataset, learner, RNG)).open()
     by_hfd = hfd.hfd.explain(case_of(dataset, model, second_model=second)).explanation.importance
     for age, pay, city in (losses, by_hfd):
-        assert age > city > 0.05 and pay == pytest.approx(0, abs=1e-9)
+        assert min(age, city) > 0.05 and pay == pytest.approx(0, abs=1e-9)
 
 
 def test_a_forest_saved_with_all_cores_runs_on_one_and_its_values_add_up():

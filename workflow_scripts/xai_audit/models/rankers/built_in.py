@@ -42,7 +42,7 @@ class BuiltInRanker:
         return self.booster.predict(matches.features(matches.reduce(x)))[:, 0]
 
 
-@dataclass(frozen=True)
+@dataclass
 class BoundRanker(Model):
     """The ranker for one query and the texts of one subset, whose matches are already known."""
 
