@@ -1,17 +1,21 @@
 """How often the verdict is right, beside the papers' metrics. Nothing here is timed."""
 
-import json
 from collections import Counter
 
 import pandas as pd
 
 from benchmarks.tables import run_workflow
+from simulation import KIMS, STEPS, TASKS, one_run
 from xai_audit.metrics.base import Sampling
 from xai_audit.verdict.intervals import estimate
-from simulation import KIMS, STEPS, TASKS, one_run
 
 RUNS = 200
-TABLES = {"pe_malware.csv": "Malware", "clamp_raw.csv": "class", "clamp_integrated.csv": "class", "spambase.data": "email"}
+TABLES = {
+    "pe_malware.csv": "Malware",
+    "clamp_raw.csv": "class",
+    "clamp_integrated.csv": "class",
+    "spambase.data": "email",
+}
 
 
 def simulation(data):
@@ -36,9 +40,15 @@ def hfd_against_tree_shap(data):
     """By the damage that retraining shows, in log loss. Above 0, HFD's order is the better."""
     yield "\n| Table | HFD less TreeSHAP | 95% interval |\n|---|---|---|"
     for file, target in TABLES.items() if data else []:
-        study = {"data": str(data / "tables" / file), "target": target, "metrics": ["cumulative_auc"]}
+        study = {
+            "data": str(data / "tables" / file),
+            "target": target,
+            "metrics": ["cumulative_auc"],
+        }
         results, _ = run_workflow(study | {"methods": ["hfd", "tree_shap"], "random_orders": 0})
-        scores = pd.read_csv(results / "scores_by_dataset.csv").pivot_table("value", "dataset", "method")
+        scores = pd.read_csv(results / "scores_by_dataset.csv").pivot_table(
+            "value", "dataset", "method"
+        )
         gap = estimate((scores.hfd - scores.tree_shap).to_numpy(), Sampling.RETRAINED)
         yield f"| {file} | {gap.value:.4f} | {gap.low:.4f} to {gap.high:.4f} |"
 

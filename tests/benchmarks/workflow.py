@@ -24,16 +24,28 @@ for source, made in [([], "first"), ("first/{{n}}", "second"), ("second/{{n}}", 
 
 
 def call(folder, *command):
-    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    return subprocess.run(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ).stdout
 
 
 def ranker_of(subsets):
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    given = (r | {"categories": [f"s{n % subsets}"]} for n, r in enumerate(papers.records(10 * subsets)))
+    given = (
+        r | {"categories": [f"s{n % subsets}"]} for n, r in enumerate(papers.records(10 * subsets))
+    )
     papers.write_records(folder / "papers.jsonl", given)
     (folder / "m.py").write_text("def score(query, papers): return [len(str(p)) for p in papers]")
-    study = {"kind": "ranking", "data": "papers.jsonl", "model": "m.py:score", "metrics": ["stability"]}
-    study |= {"queries": {f"s{n}": "q" for n in range(subsets)}, "methods": ["permutation", "random"]}
+    study = {
+        "kind": "ranking",
+        "data": "papers.jsonl",
+        "model": "m.py:score",
+        "metrics": ["stability"],
+    }
+    study |= {
+        "queries": {f"s{n}": "q" for n in range(subsets)},
+        "methods": ["permutation", "random"],
+    }
     (folder / "config.yaml").write_text(json.dumps({"studies": {"s": study}}))
     return folder
 
@@ -42,10 +54,18 @@ def many_datasets(data):
     for subsets in (38, 380):
         ours, bare = ranker_of(subsets), Path(tempfile.mkdtemp(dir=SCRATCH.name))
         (bare / "Snakefile").write_text(BARE.format(chains=subsets + 2))
-        snakemake = [Path(sys.executable).with_name("snakemake"), f"-c{CORES}", "--scheduler", "greedy"]
+        snakemake = [
+            Path(sys.executable).with_name("snakemake"),
+            f"-c{CORES}",
+            "--scheduler",
+            "greedy",
+        ]
 
         def both(*options, rounds=3, ours=ours, bare=bare, snakemake=snakemake):
-            sides = (lambda: call(bare, *snakemake, *options), lambda: call(ours, XAI_AUDIT, "run", *options))
+            sides = (
+                lambda: call(bare, *snakemake, *options),
+                lambda: call(ours, XAI_AUDIT, "run", *options),
+            )
             return by_turns(*sides, rounds=rounds)
 
         (theirs, _), (seconds, _) = both("--dry-run")
@@ -54,7 +74,13 @@ def many_datasets(data):
         count = jobs(printed).total()
         yield f"| Running their {count:,} tiny jobs | | | {seconds:.0f} s | | {seconds / count:.2f} s a job |"
         (theirs, _), (seconds, printed) = both()
-        yield Comparison(f"A no-op rerun of {subsets} data sets", "bare Snakemake", theirs, seconds, f"{jobs(printed).total()} jobs")
+        yield Comparison(
+            f"A no-op rerun of {subsets} data sets",
+            "bare Snakemake",
+            theirs,
+            seconds,
+            f"{jobs(printed).total()} jobs",
+        )
 
 
 def start_up(data):

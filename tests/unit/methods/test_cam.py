@@ -1,3 +1,4 @@
+import copy
 import gc
 from pathlib import Path
 
@@ -30,7 +31,11 @@ def mapper_for(module, names=METHODS, size=SIZE, layer=None):
         )
 
     network = Network(
-        Classifier(module, transform if size > SIZE else lambda i: (transform(i) + 1) / 2), layer
+        Classifier(
+            copy.deepcopy(module) if size == 224 else module,
+            transform if size > SIZE else lambda i: (transform(i) + 1) / 2,
+        ),
+        layer,
     )
     return Mapper(network, PHOTOS, {name: all_methods()[name].function for name in names})
 

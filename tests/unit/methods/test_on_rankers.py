@@ -11,7 +11,11 @@ from xai_audit.core.types import Feature, Schema
 from xai_audit.methods.base import Family
 from xai_audit.methods.game import coalitions_of
 
-METHODS = [m for m in all_methods().values() if "ranking" in m.kinds and m.family not in (Family.CONTROL, Family.OWN)]
+METHODS = [
+    m
+    for m in all_methods().values()
+    if "ranking" in m.kinds and m.family not in (Family.CONTROL, Family.OWN)
+]
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 
 

@@ -1,6 +1,7 @@
 """Running one job: its description, its log, its errors and the atomic writing of its outputs."""
 
 import contextlib
+import gc
 import glob
 import json
 import logging
@@ -86,6 +87,8 @@ def run(work: Callable[[Job], None]) -> None:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         _fail(title, f"{reason} (details in {log_file})")
     log.info("Finished in %.2f s", time.monotonic() - started)
+    # Or else Python spends up to a second on sweeping the libraries' objects as it exits.
+    gc.freeze()
 
 
 def _watch() -> None:

@@ -48,14 +48,17 @@ class Batches:
         return [result for some in thread_map(run, batches, self._threads) for result in some]
 
 
-def quick_kernels(device: torch.device) -> AbstractContextManager[Any]:
+def quick_kernels(device: torch.device, linear: bool = True) -> AbstractContextManager[Any]:
     available = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
-    return _OneDnn() if device.type == "cpu" and available else nullcontext()
+    return _OneDnn(linear) if device.type == "cpu" and available else nullcontext()
 
 
 class _OneDnn(TorchFunctionMode):
     """On one thread torch gives linear layers and 1 by 1 convolutions to its BLAS, which on some
     processors takes twice as long as oneDNN. The precision is the same."""
+
+    def __init__(self, linear: bool) -> None:
+        self._linear = linear
 
     def __torch_function__(
         self, function: Any, types: Any, given: Any = (), options: Any = None
@@ -73,7 +76,7 @@ class _OneDnn(TorchFunctionMode):
             ):
                 bias, stride, padding, dilation, groups = rest
                 return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
-            if x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
+            if self._linear and x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
                 grid, filters = x.contiguous()[:, None].permute(0, 3, 1, 2), weight[..., None, None]
                 found = torch.mkldnn_convolution(grid, filters, rest[0], (0, 0), (1, 1), (1, 1), 1)
                 return found.permute(0, 2, 3, 1)[:, 0].contiguous()

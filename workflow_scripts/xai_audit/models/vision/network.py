@@ -11,6 +11,7 @@ from PIL import Image
 from xai_audit.core.errors import InputError, suggestion
 from xai_audit.core.types import Array
 from xai_audit.models.devices import Batches, choose_device, quick_kernels
+from xai_audit.models.vision.folding import fold_batch_norms
 from xai_audit.models.vision.layers import as_grid, candidates
 from xai_audit.models.vision.sources import Classifier
 
@@ -37,7 +38,10 @@ class Network:
         self._batches = Batches(self.device, threads=1)
         self._batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
         self.classes, self.layer = 0, layer or ""
-        self._choose_layer(layer)
+        probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
+        self._choose_layer(layer, probe)
+        if classifier.from_library:
+            fold_batch_norms(self.module, lambda: self.logits([probe]), self.layer)
 
     def pixels(self, image: Image.Image) -> Array:
         """The image as the model sees it, before normalisation."""
@@ -71,7 +75,8 @@ class Network:
             torch.no_grad(),
             self.module.get_submodule(self.layer).register_forward_hook(start_recording),
         ):
-            (logits,) = self._forward(pixels[None])
+            # Some maps of a transformer divide by sums near 0, and would show any other rounding.
+            (logits,) = self._forward(pixels[None], linear=False)
             score = logits[logits.argmax() if explained is None else explained]
             gradients = torch.zeros_like(leaves[0])
             if score.requires_grad:
@@ -95,10 +100,10 @@ class Network:
     def _input(self, image: Image.Image) -> Array:
         return np.asarray(self._transform(image), dtype=np.float32)
 
-    def _forward(self, pixels: Array) -> torch.Tensor:
+    def _forward(self, pixels: Array, linear: bool = True) -> torch.Tensor:
         """One logit per class. A single logit is that of class 1, and its negative of class 0."""
         batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
-        with quick_kernels(self.device):
+        with quick_kernels(self.device, linear):
             output = self.module(batch.to(self.device, memory_format=self._layout))
         logits = getattr(output, "logits", output)
         if not isinstance(logits, torch.Tensor) or logits.numel() != len(batch) * max(
@@ -108,9 +113,7 @@ class Network:
         logits = logits.reshape(len(batch), -1)
         return logits if logits.shape[1] > 1 else torch.cat([-logits, logits], dim=1)
 
-    def _choose_layer(self, wanted: str | None) -> None:
-        probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
-
+    def _choose_layer(self, wanted: str | None, probe: Array) -> None:
         def run() -> None:
             try:
                 self.classes = self.logits([probe]).shape[1]
