@@ -10,13 +10,12 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.tables import SCRATCH, run_workflow
-from benchmarks.timing import CORES, Comparison, by_turns, run_process
-from xai_audit.config.catalogue import all_methods
-from xai_audit.core.images import Memo
+from benchmarks.timing import Comparison, by_turns, run_process
 from xai_audit.models.downloads import fetch_from_hub
+from xai_audit.plan.spec import JOB_VARIABLES
 
 RESNET, VIT = "timm/resnet50.tv_in1k", "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k"
-SAMPLE = 24
+SAMPLE = 40
 
 
 @cache
@@ -45,33 +44,24 @@ def cams(data):
 
 
 def _cams(folder, name):
-    import timm
-    import torch
-
-    from benchmarks import plain_cam
-    from xai_audit.methods._image_pass import Mapper
-    from xai_audit.models.vision.network import Network
-    from xai_audit.models.vision.sources import load_classifier
-
-    paths, labels = (some[:SAMPLE] for some in plain_cam.labelled(folder))
     fetch_from_hub(name, weights := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
-    classifier, model = (
-        load_classifier({}, weights),
-        timm.create_model(f"local-dir:{weights}", pretrained=True).eval(),
-    )
 
-    def theirs():
-        torch.set_num_threads(CORES)
-        return plain_cam.changes(model, paths, labels)
+    def side(which, *variables):
+        output = weights.with_name(f"{which}.npz")
+        script = [
+            sys.executable,
+            "-m",
+            "benchmarks.cam_side",
+            which,
+            folder,
+            weights,
+            SAMPLE,
+            output,
+        ]
+        run_process(["env", *variables, *script])
+        return float(np.load(output)["seconds"]), np.load(output)["changes"]
 
-    def ours():
-        methods = {method: all_methods()[method].function for method in plain_cam.METHODS}
-        mapper = Mapper(Network(classifier), folder, methods, threads=CORES)
-        return np.array(
-            [i.changes for i in mapper.explain([p.name for p in paths], labels, Memo())[0]]
-        )
-
-    (peer, expected), (seconds, found) = by_turns(theirs, ours, rounds=1)
+    (peer, expected), (seconds, found) = side("theirs"), side("ours", *JOB_VARIABLES)
     work = f"Six maps and changes, {SAMPLE} images, {name.split('/')[1].split('.')[0]}"
     return Comparison(work, "pytorch-grad-cam", peer, seconds, _agreement(found, expected))
 

@@ -72,7 +72,7 @@ def many_datasets(data):
         yield Comparison(f"Planning {subsets} data sets", "bare Snakemake", theirs, seconds)
         _, (seconds, printed) = both(rounds=1)
         count = jobs(printed).total()
-        yield f"| Running their {count:,} tiny jobs | | | {seconds:.0f} s | | {seconds / count:.2f} s a job |"
+        yield f"| Their {count:,} jobs | | | {seconds:.0f} s | | {seconds / count:.2f} s a job |"
         (theirs, _), (seconds, printed) = both()
         yield Comparison(
             f"A no-op rerun of {subsets} data sets",

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import gc
 import json
 import re
 import shutil
@@ -58,6 +59,8 @@ def run(options: list[str], check: bool, slurm: bool) -> int:
     import snakemake.cli
     import snakemake.utils
 
+    # What is imported stays for good, so the collector need not sweep it again and again.
+    gc.freeze()
     parser, given = snakemake.cli.parse_args([*_DEFAULTS, *options])
     if given.cores is None and given.jobs is None:
         given.cores = snakemake.utils.available_cpu_count()

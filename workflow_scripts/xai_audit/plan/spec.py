@@ -12,12 +12,13 @@ from xai_audit.core.environments import ROOT
 from xai_audit.plan.digests import code_key
 
 SCRIPTS = ROOT / "workflow_scripts"
-# A job spreads whole tasks over its threads, so no library may start more of its own.
-_ONE_THREAD = " ".join(
-    f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+JOB_VARIABLES = (
+    # A job spreads whole tasks over its threads, so no library may start more of its own.
+    *(f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")),
+    # Or else glibc returns each large array to the system, and the next one pays for fresh pages.
+    "MALLOC_MMAP_THRESHOLD_=33554432",
+    "MALLOC_TRIM_THRESHOLD_=268435456",
 )
-# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
-_KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
 
 
 @dataclass(frozen=True)
@@ -58,4 +59,4 @@ class Spec:
             "key": (self.basis or self).key(rule, digest),
         }
         script = shlex.join([python, str(SCRIPTS / f"{rule}.py")])
-        return f"<<< {shlex.quote(json.dumps(described))} {_ONE_THREAD} {_KEEP_MEMORY} {script}"
+        return f"<<< {shlex.quote(json.dumps(described))} {' '.join(JOB_VARIABLES)} {script}"
