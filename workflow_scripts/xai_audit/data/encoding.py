@@ -13,7 +13,11 @@ from xai_audit.core.types import Array, Feature, Task
 from xai_audit.data.header import is_unnamed
 from xai_audit.data.table_files import place_of
 
-_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T]\d.*)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*"
+_DATE = (
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T]\d.*)?"
+)
 _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|index|key|uid|nr|no)$|^(id[\W_]|unnamed|row.?n))|[a-z](Id|ID)$"
 )

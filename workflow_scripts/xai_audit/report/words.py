@@ -64,7 +64,8 @@ def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str
     else:
         sentences.append("No random orders were scored, so no method is known to beat chance.")
     if not one:
-        sentences.append(f"They cannot be told apart, so by stability and cost, take {winners[0]}.")
+        tied = f"{in_prose(winners[1:])} {'was' if len(winners) == 2 else 'were'} not shown to differ from it"
+        sentences.insert(0, f"{winners[0]} is first by stability and then cost; {tied}.")
     if beaten := statuses.count(Status.WORSE) + statuses.count(Status.CHANCE):
         sentences.append(
             f"{count(beaten, 'other method')} fell short, at 95% confidence."
@@ -75,10 +76,7 @@ def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str
         sentences.append(
             f"{in_prose(rest)} {'gives' if len(rest) == 1 else 'give'} the same results as {first}."
         )
+    named = winners[0] if one else f"{winners[0]}, tied with {count(len(winners) - 1, 'other')}"
     if answer.chance_tested:
-        return f"Trust {in_prose(winners, 'or')}", " ".join(sentences), "sure"
-    return (
-        f"Unsure: {in_prose(winners)} {'leads' if one else 'lead'}",
-        " ".join(sentences),
-        "unsure",
-    )
+        return f"Trust {named}", " ".join(sentences), "sure"
+    return f"Unsure: {named} leads" if one else f"Unsure: {named}", " ".join(sentences), "unsure"
