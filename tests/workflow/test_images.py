@@ -39,7 +39,7 @@ def test_from_photographs_to_a_verdict(project):
     assert scores.deletion_auc["grad_cam"] > 2 * scores.deletion_auc["centre_blob"]
     assert scores.randomisation["grad_cam"] < 0.8 < scores.randomisation["centre_blob"]
     page = (project.folder / "results/s/report.html").read_text()
-    assert page.count('class="exhibit"') == 6 and "100.0% of these images" in page
+    assert page.count('class="exhibit"') == 6 and "100.0% of these images, against 50.0%" in page
 
 
 def test_a_corrupt_image_and_an_unknown_label_are_named_before_the_long_work(project):

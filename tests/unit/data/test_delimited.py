@@ -63,6 +63,8 @@ def test_compression_and_a_named_encoding(tmp_path):
         (CLEAN + "1,red,no,surplus\n", "line 5: more cells"),
         (CLEAN + '1,"red,no\n', "line 5: a quotation mark"),
         (CLEAN + "12 kg,red,no\n", "line 5: '12 kg' is not a plain number"),
+        ("a,label\n" + "".join(f"{n} kg,x\n" for n in range(30)), "'0 kg' is not a plain number"),
+        ("a,label\n" + "".join(f"{n},x\n" + "lost,y\n" * 2 for n in range(30)), "'lost' is not"),
         ("a;label\n1,200;x\n3,400;y\n", "decimals or thousands"),
         ('a,b,label\n2.114,"1,2",x\n3.5,2,y\n', "line 2: in column 'b'.*decimals or a list"),
         (CLEAN.replace("red", "rød").encode("cp1252"), "not UTF-8.*encoding"),

@@ -103,3 +103,10 @@ def test_a_label_is_a_number_a_name_or_a_wordnet_id():
 def test_a_label_outside_the_models_classes_is_named(label, message):
     with pytest.raises(InputError, match=message):
         match_classes([label], [], 1000)
+
+
+def test_numbered_folders_whose_order_could_be_either_are_refused():
+    labels = sorted(map(str, range(12)))
+    assert match_classes(labels, [], 12)[0]["10"] == 10
+    with pytest.raises(InputError, match="as ImageFolder does"):
+        match_classes(labels, [], 12, folders=True)

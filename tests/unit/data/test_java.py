@@ -60,7 +60,12 @@ def test_files_that_differ_only_in_their_leaks_become_equal(tmp_path, files):
 
 def test_words_that_only_hold_good_or_bad_are_kept(tmp_path):
     source = "class Badge { int goods, badgeCount; /* a badge */ }"
-    assert read(tmp_path, {"a/B.java": source}).texts[0][:2] == [
+    own = {"a/B.java": "class B { int isBad; /* Thread-safe */ }", "b/CWE1_x.java": "class C {}"}
+    assert read(tmp_path / "own", own).texts[0][:2] == [
+        "/* Thread-safe */",
+        "class B { int isBad; }",
+    ]
+    assert read(tmp_path / "juliet", {"CWE1_a_bad.java": source}).texts[0][:2] == [
         "/* a badge */",
         "class Badge { int goods, badgeCount; }",
     ]

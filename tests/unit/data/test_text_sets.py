@@ -59,6 +59,7 @@ def test_a_given_model_gets_all_rows_and_its_own_order_of_classes(tmp_path):
         (planted(8), {}, "Too few texts"),
         (planted().drop(columns=["first", "last"]), {}, "takes at least 2"),
         (planted(3).assign(label=["a", "", "b"]), {}, "line 3: no label"),
+        (planted().assign(label=[0, 1] * 75), {"classes": ["1", "2"]}, "has no class '0'"),
         (planted(), {"classes": ["x", "y"]}, "The model has no class .* `classes`"),
     ],
 )

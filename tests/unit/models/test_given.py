@@ -1,5 +1,6 @@
 """A user's own model predicts here as its library does, and is read on the right scale."""
 
+import importlib
 from pathlib import Path
 
 import catboost
@@ -11,13 +12,15 @@ import pytest
 import torch
 import xgboost
 from scipy.special import expit, softmax
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from builders import case_of
+from xai_audit.config.trials import failures_of
 from xai_audit.core.errors import InputError
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
@@ -28,6 +31,7 @@ from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import as_given, probe
 from xai_audit.models.retraining import Retraining
 from xai_audit.models.user_code import files_behind
+from xai_audit.plan.workflow import Plan
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -259,10 +263,63 @@ def test_a_misfit_is_named(make, y, message):
 def test_the_files_behind_a_python_file_are_its_imports_and_those_it_names(tmp_path):
     for name in ("helper.py", "deeper.py", "weights.bin", "other.bin"):
         (tmp_path / name).write_text("import deeper" if name == "helper.py" else "")
-    file = tmp_path / python("import os\nfrom helper import x\nopen('weights.bin')")
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "weights.bin").rename(tmp_path / "saved/weights.bin")
+    file = tmp_path / python(
+        "import os\nfrom helper import x\nopen(HERE / 'saved' / 'weights.bin')"
+    )
     assert {path.name for path in files_behind(file)} == {
         "mine.py",
         "helper.py",
         "deeper.py",
         "weights.bin",
     }
+
+
+CARELESS = X.replace({"Rome": " Rome", "Bern": "?"})
+
+
+@pytest.mark.parametrize(
+    ("model", "x"),
+    [
+        (xgboost.XGBClassifier(n_estimators=5), pd.get_dummies(X)),
+        (lightgbm.LGBMClassifier(n_estimators=5, verbose=-1), pd.get_dummies(X)),
+        (make_pipeline(lightgbm.LGBMClassifier(n_estimators=5, verbose=-1)), LEVELLED),
+        (
+            catboost.CatBoostClassifier(
+                5, cat_features=["city"], verbose=0, allow_writing_files=False
+            ),
+            CARELESS,
+        ),
+        (HistGradientBoostingClassifier(max_iter=5), CARELESS.astype({"city": "category"})),
+        (CalibratedClassifierCV(pipeline(), cv=2), CARELESS),
+    ],
+    ids=["xgboost", "lightgbm", "categories in a pipeline", "catboost", "histograms", "calibrated"],
+)
+def test_an_estimator_gets_its_columns_as_it_learned_them_and_can_be_cloned(model, x):
+    folded, ours = audited(file := pickled(model.fit(x, YES)), YES, table=x)
+    np.testing.assert_allclose(
+        expit(ours.predict(folded.rows.x)[:, 0]), model.predict_proba(x)[:, 1], atol=1e-5
+    )
+    assert failures_of({"file": file}, [Path("t.csv")], Dialect(), TableRecipe("y")) == {}
+
+
+def test_text_where_the_model_learned_codes_and_classes_the_wrong_way_round_are_refused():
+    coded = X.assign(city=X.city.map({"Oslo": 2, "Rome": 0, "Bern": 1}))
+    with pytest.raises(InputError, match="takes numbers in 'city'"):
+        audited(by_xgboost(coded, YES, "binary:logistic")[0], YES)
+    with pytest.raises(InputError, match=r"rises with 'bad'.* `classes`"):
+        audited(by_xgboost(NUMBERS, YES, "binary:logistic")[0], np.where(YES, "bad", "good"))
+
+
+def test_methods_that_fail_in_a_trial_are_left_out_and_a_pickles_code_counts(monkeypatch):
+    Path("own_steps.py").write_text("import numpy\ndef prepare(x): return numpy.log(x.abs())")
+    monkeypatch.syspath_prepend(Path.cwd())
+    prepare = importlib.import_module("own_steps").prepare
+    file = pickled(
+        make_pipeline(FunctionTransformer(prepare), LogisticRegression()).fit(NUMBERS + 9, YES)
+    )
+    (NUMBERS + 9).assign(y=YES).to_csv("t.csv", index=False)
+    plan = Plan({"studies": {"s": {"data": "t.csv", "target": "y", "model": file}}}).studies["s"]
+    assert not {"drop_zero", "hfd"} & set(plan.methods) and plan.reference_datasets
+    assert plan.model_files == [Path(file), Path("own_steps.py")]

@@ -136,3 +136,10 @@ def test_batches_shrink_when_the_device_is_full_and_stay_small():
 
     found = Batches(torch.device("cpu"), 1).map(work, [range(8), range(8, 16)])
     assert found == [-item for item in range(16)] and sizes == [8, 4, *[2] * 8]
+
+
+def test_long_parts_from_two_rows_still_fit_the_limit(tmp_path):
+    texts = [["w1 " * 9, "w2"], ["w3", "w4 " * 9]]
+    _, model = study(transformer(tmp_path, classes=SIGNS[:2]), texts, [0, 1], limit=8)
+    mixed = model.tokens.batch(model.tokens.pieces_of(np.array([[0.0, 1.0]])))
+    assert mixed["input_ids"].tolist() == [[2, 5, 5, 5, 8, 8, 8, 3]]

@@ -94,3 +94,13 @@ def test_a_short_simulation_of_the_verdict(task):
     for question in STEPS:
         assert counts[question, "false winner"] <= 2 and counts[question, "verdict wrong"] <= 1
         assert min(counts[question, c] for c in ("truth wins", "worse excluded", "covered")) >= 7
+
+
+def test_where_half_of_all_orders_are_right_chance_is_not_tested():
+    values = {"a": np.ones(5), "b": np.ones(5), "wrong": np.zeros(5)}
+    found = answer(
+        Measure("m", "higher", Sampling.DATASETS, values, np.tile([0.0, 1], (5, 5))),
+        {},
+        list(values),
+    )
+    assert not found.chance_tested and found.winners == ["a", "b"]

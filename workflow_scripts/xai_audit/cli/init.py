@@ -9,7 +9,7 @@ import yaml
 
 from xai_audit.config.files import USUAL_CONFIGS, usual_config
 from xai_audit.config.sources import path_of
-from xai_audit.core.errors import InputError
+from xai_audit.core.errors import InputError, in_prose
 from xai_audit.core.types import Overview
 from xai_audit.data.header import Dialect
 from xai_audit.data.table import TableRecipe, prepare_table
@@ -57,6 +57,10 @@ def init(data: str, target: str | None, model: str | None, test: str | None) -> 
             *facts,
             *overview.notes,
             *overview.doubts,
+            *(
+                f"Left out: {in_prose(names)}, which {why}."
+                for why, names in study.left_out.items()
+            ),
             "",
             f"Wrote {USUAL_CONFIGS[0]}. Next: xai-audit run",
         ]

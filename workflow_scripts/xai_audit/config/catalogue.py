@@ -84,9 +84,11 @@ class MethodChoice:
             files += Environment(method.environment).files
         if not method.module.startswith("xai_audit."):
             place = self.origin.rpartition(":")[0]
-            files += files_behind(
-                Path(place if place.endswith(".py") else inspect.getfile(method.function))
-            )
+            if place.endswith(".py"):
+                return files + files_behind(Path(place))
+            file = Path(inspect.getfile(method.function))
+            depth = method.module.count(".") + (file.name == "__init__.py")
+            files += files_behind(file, file.parents[depth])
         return files
 
 

@@ -13,7 +13,7 @@ from xai_audit.core.state import STATE, remembered
 from xai_audit.data import sources
 from xai_audit.data.header import Dialect, read_header
 from xai_audit.data.limits import check_size
-from xai_audit.models.user_code import files_behind
+from xai_audit.models.user_code import files_behind, imported_from
 
 T = TypeVar("T")
 
@@ -22,10 +22,45 @@ def card_of(source: dict[str, Any]) -> TableCard:
     def load() -> dict[str, Any]:
         from xai_audit.models.given.loading import load_predictor
 
-        return asdict(load_predictor(**source).card)
+        card = asdict(load_predictor(**source).card)
+        return card | {"code": imported_from([Path.cwd(), Path(source["file"]).resolve().parent])}
 
-    code = [*(PACKAGE / "models" / "given").glob("*.py"), PACKAGE / "core" / "cards.py"]
-    return TableCard(**_once(source, [*files_behind(Path(source["file"])), *sorted(code)], load))
+    files = [*files_behind(Path(source["file"])), *_own_code()]
+    card = TableCard(**_once(source, files, load))
+    # Which modules a pickle needs shows only as it loads.
+    code = list(filter(Path.is_file, map(Path, card.code)))
+    return TableCard(**_once([source, "with its code"], files + code, load)) if card.code else card
+
+
+def failures_of(
+    source: dict[str, Any],
+    model_files: Sequence[Path],
+    files: Sequence[Source],
+    dialect: Dialect,
+    recipe: dict[str, Any],
+) -> dict[str, str]:
+    paths = list(map(at_hand, files))
+
+    def attempt() -> dict[str, str]:
+        from xai_audit.config import trials
+        from xai_audit.data.table import TableRecipe
+
+        for path in paths:
+            check_table(
+                path,
+                dialect,
+                [recipe["target"]] if recipe["target"] else [],
+                [],
+                len(recipe["ignore"]),
+                None,
+            )
+        return trials.failures_of(source, paths, dialect, TableRecipe(**recipe))
+
+    return _once([source, paths, dialect, recipe], [*paths, *model_files, *_own_code()], attempt)
+
+
+def _own_code() -> list[Path]:
+    return [*sorted((PACKAGE / "models" / "given").glob("*.py")), PACKAGE / "core" / "cards.py"]
 
 
 def values_of(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
@@ -15,9 +16,12 @@ from xai_audit.core.cards import TableCard
 from xai_audit.core.errors import listing
 from xai_audit.data.folded import fold_names
 from xai_audit.data.header import Dialect
-from xai_audit.methods.base import Need
+from xai_audit.methods.base import Method, Need
+from xai_audit.models.user_code import files_behind
 
 BUILT_IN = "xgboost"
+ROLES = ("target", "weight", "group", "time", "datasets_by")
+_RECIPE = ("folds", "ignore", "categorical", "task", "score", "equal_rows", "groups", "classes")
 
 
 def _model(given: Any) -> str | Download | Function:
@@ -100,6 +104,38 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     def card(self) -> TableCard | None:
         return surveys.card_of(self.model_source) if self.model_source else None
 
+    @cached_property
+    def model_files(self) -> list[Path]:
+        if self.card is None or self.model_source is None:
+            return []
+        return list(
+            dict.fromkeys(
+                [*files_behind(Path(self.model_source["file"])), *map(Path, self.card.code)]
+            )
+        )
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """How the table is read and split, but for the seed."""
+        chosen = self.model_dump(include={*_RECIPE, *ROLES})
+        return chosen | {"halved": self.explain_rows != "all", "test_files": len(self.test)}
+
+    @cached_property
+    def failures(self) -> dict[str, str]:
+        if self.model_source is None:
+            return {}
+        return surveys.failures_of(
+            self.model_source, self.model_files, self.sources, Dialect(**self.dialect), self.recipe
+        )
+
+    def misfit(self, method: Method) -> str | None:
+        retrains = Need.RETRAINING in method.needs
+        if failure := self.failures.get(method.name) or (
+            retrains and self.failures.get("retraining")
+        ):
+            return f"failed in a trial on a few rows ({failure})"
+        return super().misfit(method)
+
     @property
     def is_given(self) -> bool:
         """Whether the model is explained as it is, and not trained per data set."""
@@ -123,7 +159,10 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
             Need.LABELS: self.target is not None,
             Need.TREES: card.trees,
             Need.XGBOOST: card.xgboost,
-            Need.RETRAINING: card.retrainable and self.target is not None and spare_rows,
+            Need.RETRAINING: "retraining" not in self.failures
+            and card.retrainable
+            and self.target is not None
+            and spare_rows,
         }
         return {need for need, holds in held.items() if holds}
 
@@ -139,7 +178,7 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
             raise ValueError(f"`{min(unused)}` is for a model that is already trained.")
         if self.datasets_by and "folds" in self.model_fields_set:
             raise ValueError("`datasets_by` takes the place of `folds`. Give only one.")
-        for role in ("target", "weight", "group", "time", "datasets_by"):
+        for role in ROLES:
             if getattr(self, role) in self.ignore:
                 raise ValueError(
                     f"the {role} {getattr(self, role)!r} is also listed under `ignore`."

@@ -20,6 +20,14 @@ class TableCard:
     trees: bool = False
     xgboost: bool = False
     """Whether it is a plain sum of XGBoost's trees on numbers."""
+    takes_other_text: bool = True
+    """Whether a column of text could be right, though it is not among `categories`."""
+    code: list[str] = field(default_factory=list)
+    """The user's modules that loading it has imported."""
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind == "a function"
 
 
 def spell(value: object) -> str:

@@ -19,7 +19,7 @@ def frame_maker(schema: Schema) -> Callable[[Array], pd.DataFrame]:
 def _decoder(feature: Feature) -> Callable[[Array], Any]:
     dtype = pd.api.types.pandas_dtype(feature.dtype)
     if feature.levels is None:
-        if dtype.kind in "iu":
+        if dtype.kind in "iub":
             return lambda values: pd.Series(values.round()).astype(dtype)
         return lambda values: pd.Series(values).astype(dtype)
     spelt = feature.levels if feature.originals is None else feature.originals[:-1]

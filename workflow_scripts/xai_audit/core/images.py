@@ -84,6 +84,8 @@ class Mapped:
     facts: dict[str, str]
     right: int
     """How many images have the explained class as the predicted one."""
+    majority: int
+    """How many have the commonest label; 0 without labels."""
 
 
 def scaled(raw: Array) -> Array:

@@ -27,6 +27,8 @@ _DATE_OR_VERSION = r"\d+(\.\d+){2,}$"
 _LOOKS_NUMERIC = (
     rf"(?!{_DATE_OR_VERSION})[$€£¥(<>+\-\s]*\d[\d.,{_SPACES}]*([eE][+-]?\d+)?\s*[%$€£¥)-]?"
 )
+_WITH_UNIT = r"[+-]?\d+([.,]\d+)? ?[^\W\d]{1,5}"
+MOST_NUMBERED_LEVELS = 20
 
 
 def tidy(column: pd.Series, missing: Collection[str] | None, as_text: bool = False) -> pd.Series:
@@ -89,7 +91,9 @@ def to_numbers(path: Path, column: pd.Series, point: str, optional: bool) -> pd.
         digits = plain.str.replace(_GROUPING[point], "", regex=True).str.replace(point, ".")
         return column.map(dict(zip(cells, map(float, digits), strict=True))).astype(float)
     numeric = cells[readable | plain.str.fullmatch(_LOOKS_NUMERIC)]
-    if 2 * column.isin(numeric).sum() > column.isin(cells).sum():
+    measures = cells[readable | plain.str.fullmatch(_WITH_UNIT)]
+    many = len(measures) > max(MOST_NUMBERED_LEVELS, 0.8 * len(cells))
+    if many or 2 * column.isin(numeric).sum() > column.isin(cells).sum():
         odd = column[column.isin(cells[~readable])]
         raise InputError(
             f"{path}, line {odd.index[0]}: {odd.iloc[0]!r} is not a plain number, though "

@@ -52,7 +52,8 @@ def read_java(
     from xai_audit.data.java.leaks import Leaks
     from xai_audit.data.java.parts import PARTS, parts_of, pieces_of
 
-    layout, leaks = layout_of(folder, juliet_cwes, rare_share), Leaks(keep_leaks)
+    layout = layout_of(folder, juliet_cwes, rare_share)
+    leaks = Leaks(keep_leaks, layout.benchmark)
     texts, essences, progress = [], [], Progress(len(layout.labels), "files")
     for path in layout.labels:
         if path.stat().st_size > LARGEST_SOURCE_BYTES:
@@ -61,7 +62,7 @@ def read_java(
             pieces = pieces_of(file.read(), str(path))
         texts.append(parts_of(pieces, leaks))
         # Copies are found without the leaks, so that both settings get the same split.
-        clean = parts_of(pieces, Leaks(keep=False)) if keep_leaks else texts[-1]
+        clean = parts_of(pieces, Leaks(False, layout.benchmark)) if keep_leaks else texts[-1]
         essences.append(clean[PARTS.index("code")])
         progress.advance()
     removed = listing(f"{name} ({times:,})" for name, times in leaks.removed.items())

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from xai_audit.core.cards import spell
 from xai_audit.core.errors import InputError
 from xai_audit.data.columns import tidy, to_numbers, writes_decimal_commas
 from xai_audit.data.formats import format_of, read_typed
@@ -21,11 +22,13 @@ def read_delimited(
     ignore: Collection[str] = (),
     verbatim: Collection[str] = (),
     only_named: bool = False,
+    tidy_only: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """A file's cells, indexed by line number, in columns of floats or of text.
 
     Its attribute `types` holds each column's type as the user would see it in pandas.
     `text` columns are never numbers, and in `verbatim` ones no word stands for a missing value.
+    With `tidy_only`, the text of all other columns stays as pandas reads it.
     """
     as_text = [*text, *ignore, *verbatim]
     typed = (
@@ -72,6 +75,16 @@ def read_delimited(
         name: types[name] if typed is not None else _as_pandas_reads(frame[name], types[name])
         for name in frame.columns
     }
+    words = [name for name in frame.columns if frame[name].dtype.kind != "f"]
+    if tidy_only is not None and (untouched := [name for name in words if name not in tidy_only]):
+        plain = (
+            _parse(path, dialect, header, untouched, decimal, plainly=True)
+            if typed is None
+            else typed.set_axis(header.names, axis=1)
+        )
+        frame[untouched] = (
+            plain.loc[frame.index, untouched].astype(object).map(spell, na_action="ignore")
+        )
     return frame
 
 
@@ -94,7 +107,12 @@ def _as_pandas_reads(column: pd.Series, parsed: str) -> str:
 
 
 def _parse(
-    path: Path, dialect: Dialect, header: Header, text: list[str], decimal: str
+    path: Path,
+    dialect: Dialect,
+    header: Header,
+    text: list[str],
+    decimal: str,
+    plainly: bool = False,
 ) -> pd.DataFrame:
     with open_table(path, dialect) as file, warnings.catch_warnings():
         # pandas only warns when it discards the surplus cells of the first row.
@@ -109,9 +127,9 @@ def _parse(
                 index_col=False,
                 dtype=dict.fromkeys(text, str),
                 decimal=decimal,
-                keep_default_na=False,
+                keep_default_na=plainly,
                 na_values=["", *dialect.missing],
-                skipinitialspace=True,
+                skipinitialspace=not plainly,
                 skip_blank_lines=False,
                 skiprows=(lambda row: row % dialect.every > 0) if dialect.every > 1 else None,
                 low_memory=False,

@@ -76,7 +76,7 @@ def encode_features(
     """The features, their matrix, and a note on each column that was left out."""
     features, columns, notes = [], [], []
     for name, column in frame.items():
-        if reason := None if name in categorical else _reason_to_leave_out(column):
+        if reason := None if name in categorical else reason_to_leave_out(column):
             notes.append(f"Column {name!r} was left out: {reason}.")
             continue
         if column.dtype.kind == "f":
@@ -94,7 +94,7 @@ def encode_features(
     return features, np.column_stack(columns), notes
 
 
-def _reason_to_leave_out(column: pd.Series) -> str | None:
+def reason_to_leave_out(column: pd.Series) -> str | None:
     if is_unnamed(column.name) and column.is_unique:
         return "it has no name and looks like a row index"
     if (

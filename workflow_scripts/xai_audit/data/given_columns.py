@@ -11,6 +11,9 @@ from xai_audit.core.errors import InputError, listing
 from xai_audit.core.types import Array, Feature
 from xai_audit.data.columns import MISSING
 
+# Besides ours.
+_MISSING_TO_PANDAS = ("None", "#NA", "-nan", "-NaN")
+
 
 def columns_for(card: TableCard, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if card.columns is None:
@@ -30,10 +33,41 @@ def columns_for(card: TableCard, frame: pd.DataFrame) -> tuple[pd.DataFrame, lis
     ] * bool(unused)
 
 
+def truths_as_numbers(frame: pd.DataFrame, types: dict[str, str], card: TableCard) -> pd.DataFrame:
+    truths = [
+        n
+        for n in frame
+        if types[str(n)] == "bool" and n not in card.categories and frame[n].dtype.kind != "f"
+    ]
+    return frame.assign(
+        **{
+            str(n): frame[n].str.strip().str.casefold().map({"false": 0.0, "true": 1.0})
+            for n in truths
+        }
+    )
+
+
+def check_order(classes: list[str], answers: Array, y: Array) -> None:
+    """Of two classes whose order was taken from their names."""
+    if (
+        len(classes) == 2
+        and np.ptp(y)
+        and np.ptp(answers[:, -1])
+        and np.corrcoef(answers[:, -1], y)[0, 1] < -3 / np.sqrt(len(y))
+    ):
+        raise InputError(
+            f"The model's output rises with {classes[0]!r}, but was taken to be for "
+            f"{classes[1]!r}. "
+            "List the labels in the order of its outputs under `classes`."
+        )
+
+
 def typed(feature: Feature, dtype: str, card: TableCard | None, gaps: bool) -> Feature:
     """With the type in which a model, or a user's method, gets it."""
     if feature.levels is None:
         whole = pd.api.types.pandas_dtype(dtype).kind in "iu"
+        if dtype == "bool":
+            return replace(feature, dtype="float64" if gaps else dtype)
         numeric = whole or dtype.lower().startswith("float")
         return replace(
             feature,
@@ -49,7 +83,21 @@ def typed(feature: Feature, dtype: str, card: TableCard | None, gaps: bool) -> F
     values: list[Any] = [
         spelling.get(level, _value_of(level, dtype, known)) for level in feature.levels
     ]
-    if card and card.wants_category_type:
+    if any(map(pd.isna, known)):
+        values = [
+            np.nan if value in _MISSING_TO_PANDAS and value not in known else value
+            for value in values
+        ]
+    listed, text = (
+        bool(card and feature.name in card.categories),
+        any(isinstance(v, str) for v in values),
+    )
+    if card and text and not listed and not card.takes_other_text:
+        raise InputError(
+            f"The model takes numbers in {feature.name!r}, but the table holds text. Give it the "
+            f"codes that the model was trained on."
+        )
+    if card and card.wants_category_type and (text or listed or not card.fitted):
         dtype = "category"
     elif not dtype.startswith(("datetime", "category")):
         dtype = str(pd.Series([*values, *[np.nan] * gaps]).dtype)

@@ -32,7 +32,9 @@ def read_image(path: Path) -> Image.Image:
         ) from error
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to 255.
-        grey = np.asarray(image) * (255 if image.mode == "F" else 1 / 257)
+        grey = np.asarray(image) * (
+            255 / max(1, np.asarray(image).max()) if image.mode == "F" else 1 / 257
+        )
         image = Image.fromarray(np.clip(grey.round(), 0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

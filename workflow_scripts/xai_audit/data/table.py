@@ -12,16 +12,28 @@ from xai_audit.core.cards import TableCard
 from xai_audit.core.errors import InputError, count, listing, suggestion
 from xai_audit.core.scores import SCORES, score_for
 from xai_audit.core.types import Array, Overview, Rows, Schema, Task
-from xai_audit.data.encoding import encode_features, encode_target, in_workable_units
+from xai_audit.data.encoding import (
+    encode_features,
+    encode_target,
+    in_workable_units,
+    reason_to_leave_out,
+)
 from xai_audit.data.folded import FoldedTable
 from xai_audit.data.folding import Split, check_parts, fold_table
-from xai_audit.data.given_columns import classes_for, columns_for, typed
+from xai_audit.data.given_columns import (
+    check_order,
+    classes_for,
+    columns_for,
+    truths_as_numbers,
+    typed,
+)
 from xai_audit.data.header import Dialect
 from xai_audit.data.remarks import doubts_on, near_copies, remarks_on
 from xai_audit.data.table_files import align_labels, joined, place_of, read_files
 
+PROBED_ROWS = 2000
 Probe = Callable[[Schema, Array], Array]
-"""Gives a given model's answers for some of these rows."""
+"""Gives a given model's answers for these rows."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,11 @@ def prepare_table(
     schema, x, more = _features(frame, recipe, card)
     labels = frame[recipe.target] if recipe.target else None
     if given and probe:
-        task, classes, y = _given_target(given, probe(schema, x).shape[1], labels, recipe)
+        answers = probe(schema, x[some := slice(None, None, -(-len(x) // PROBED_ROWS))])
+        task, classes, y = _given_target(given, answers.shape[1], labels, recipe)
+        if classes and y is not None and not recipe.classes and classes != given.classes:
+            check_order(classes, answers, y[some])
+            more.append(f"The model's outputs are taken to be for: {listing(classes)}.")
     else:
         assert labels is not None
         task, classes, y = encode_target(
@@ -120,7 +136,11 @@ def _usable_rows(
     required = list(dict.fromkeys([*recipe.roles, *((card and card.columns) or [])]))
     levelled = [*recipe.categorical, *(card.categories if card else [])]
     named = bool(card and card.columns)
-    frames = read_files(paths, dialect, required, levelled, recipe.ignore, only_named=named)
+    # A model that does not tell its levels has learned them as pandas reads this file.
+    tidy_only = None
+    if card and card.fitted and not card.is_function:
+        tidy_only = [*recipe.roles, *(name for name, known in card.categories.items() if known)]
+    frames = read_files(paths, dialect, required, levelled, recipe.ignore, named, tidy_only)
     notes = align_labels(frames, recipe.target) if recipe.target else []
     notes += [f"Only one row in {dialect.every} was read."] * (dialect.every > 1)
     frame, trained_on = joined(frames), sum(map(len, frames[: len(frames) - recipe.test_files]))
@@ -152,11 +172,9 @@ def _features(
     frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None
 ) -> tuple[Schema, Array, list[str]]:
     types, given = frame.attrs["types"], bool(card and card.fitted)
-    # A model that is given may well use the column by which the data sets are cut.
-    spared = [
-        *((card and card.columns) or []),
-        recipe.datasets_by if given and card and card.width is None else None,
-    ]
+    spared = (card and card.columns) or []
+    if card and card.is_function:
+        spared = [name for name in recipe.roles if name != recipe.weight]
     frame = frame.drop(
         columns=[
             name
@@ -165,6 +183,14 @@ def _features(
         ]
     )
     frame, notes = columns_for(card, frame) if card else (frame, [])
+    if card:
+        frame = truths_as_numbers(frame, types, card)
+    if given:
+        notes += [
+            f"The model gets {name!r}, though {reason.partition('. ')[0]}."
+            for name, column in frame.items()
+            if (reason := reason_to_leave_out(column))
+        ]
     features, x, left_out = encode_features(
         frame, list(frame.columns) if given else recipe.categorical
     )

@@ -18,10 +18,13 @@ def read_files(
     text: Collection[str],
     ignore: Collection[str],
     only_named: bool,
+    tidy_only: Collection[str] | None = None,
 ) -> list[pd.DataFrame]:
     """Each is indexed by its file and its lines."""
     frames = [
-        read_delimited(path, dialect, required, text, ignore, only_named=only_named)
+        read_delimited(
+            path, dialect, required, text, ignore, only_named=only_named, tidy_only=tidy_only
+        )
         for path in paths
     ]
     for path, frame in zip(paths, frames, strict=True):

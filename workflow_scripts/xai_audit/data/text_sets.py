@@ -1,5 +1,6 @@
 """From corpora to data sets. A part of a text is its row's number, or missing if it is empty."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -80,7 +81,7 @@ def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows
             if len(classes) < 2
             else f"{name} has {len(classes):,} classes. The limit is {MOST_CLASSES:,}."
         )
-    position = {label: _position(name, label, classes) for label in set(corpus.labels)}
+    position = _positions(name, sorted(set(corpus.labels)), classes)
     present = np.array([list(map(bool, row)) for row in corpus.texts])
     if not present.any():
         raise InputError(f"Every text of {name} is empty.")
@@ -97,15 +98,16 @@ def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows
     return schema, Rows(x, y, np.array(corpus.ids))
 
 
-def _position(name: str, label: str, classes: list[str]) -> int:
-    if label in classes:
-        return classes.index(label)
-    folded = [other.casefold() for other in classes]
-    if label.casefold() in folded:
-        return folded.index(label.casefold())
-    if label.isdecimal() and int(label) < len(classes):
-        return int(label)
+def _positions(name: str, labels: list[str], classes: list[str]) -> dict[str, int]:
+    """All by name, or all by number where no class's name holds another number."""
+    for spell in (str, str.casefold):
+        if set(map(spell, labels)) <= set(names := list(map(spell, classes))):
+            return {label: names.index(spell(label)) for label in labels}
+    plain = all(re.sub(r"\D", "", title) in ("", str(n)) for n, title in enumerate(classes))
+    if plain and all(label.isdecimal() and int(label) < len(classes) for label in labels):
+        return {label: int(label) for label in labels}
+    odd = next(label for label in labels if label not in classes)
     raise InputError(
-        f"The model has no class {label!r}, which {name} holds. {suggestion(label, classes)} List "
+        f"The model has no class {odd!r}, which {name} holds. {suggestion(odd, classes)} List "
         "its outputs' labels in order under `classes`, or set `fine_tune: true`."
     )

@@ -9,8 +9,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from xai_audit.core.environments import PACKAGE, ROOT
 from xai_audit.core.errors import InputError, suggestion
 
+MOST_FOLDERS = 20
 _loaded: dict[tuple[Path, bytes], ModuleType] = {}
 
 
@@ -40,14 +42,37 @@ def load_object(path: Path, name: str) -> Any:
     return defined[name]
 
 
-def files_behind(path: Path) -> list[Path]:
+def imported_from(folders: list[Path]) -> list[str]:
+    """The files of the modules loaded so far that lie in these folders, and are not libraries."""
+    libraries = [Path(sys.prefix), Path(sys.base_prefix), PACKAGE, ROOT / "workflow_scripts"]
+    named = (
+        vars(module).get("__file__")
+        for module in list(sys.modules.values())
+        if isinstance(module, ModuleType)
+    )
+    files = {
+        Path(file)
+        for file in named
+        if isinstance(file, str) and file.startswith(tuple(map(str, folders)))
+    }
+    own = (
+        file
+        for file in files
+        if file.is_file()
+        and "site-packages" not in file.parts
+        and not any(map(file.is_relative_to, libraries))
+    )
+    return sorted(map(os.path.relpath, own))
+
+
+def files_behind(path: Path, root: Path | None = None) -> list[Path]:
     """The file and, for Python, the neighbours that it imports and the files that it names."""
     found = [path]
     for file in found:
         if file.suffix == ".py":
             found += [
                 other
-                for other in dict.fromkeys(_mentioned(file, path.parent))
+                for other in dict.fromkeys(_mentioned(file, root or path.parent))
                 if other not in found
             ]
     return found
@@ -70,11 +95,20 @@ def _mentioned(file: Path, root: Path) -> Iterator[Path]:
                 yield from filter(
                     os.path.isfile, (f for s in stems for f in (Path(f"{s}.py"), s / "__init__.py"))
                 )
-        elif (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str)
-            and node.value.strip("./ ")
-        ):
-            for named in (Path(node.value), file.parent / node.value):
-                if os.path.isfile(named) or os.path.isfile(named / "config.json"):  # noqa: PTH113
-                    yield named
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    yield from _named(
+        [text for text in texts if isinstance(text, str) and text.strip("./ ")], file.parent
+    )
+
+
+def _named(texts: list[str], beside: Path) -> Iterator[Path]:
+    """Each text is tried in every folder that another names, since paths are joined from pieces."""
+    folders = list(dict.fromkeys([Path(), beside]))
+    for folder in folders:
+        for path in (folder / text for text in dict.fromkeys(texts)):
+            # Unlike pathlib's, these tests take a text that is too long for a name.
+            is_file, is_folder = os.path.isfile, os.path.isdir
+            if is_file(path) or is_file(path / "config.json"):
+                yield path
+            elif is_folder(path) and path not in folders and len(folders) < MOST_FOLDERS:
+                folders.append(path)

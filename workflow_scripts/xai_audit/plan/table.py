@@ -1,29 +1,14 @@
 """The jobs that only a table has."""
 
 import itertools
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from xai_audit.config import surveys
-from xai_audit.config.table import TableStudy
+from xai_audit.config.table import ROLES, TableStudy
 from xai_audit.data.header import Dialect
-from xai_audit.models.user_code import files_behind
 from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.spec import Spec
-
-_RECIPE = {
-    "target",
-    "folds",
-    "ignore",
-    "categorical",
-    "task",
-    "score",
-    "equal_rows",
-    "groups",
-    "classes",
-}
-_ROLES = ("target", "weight", "group", "time", "datasets_by")
 
 
 class TablePlan(ExplainedPlan[TableStudy]):
@@ -57,9 +42,9 @@ class TablePlan(ExplainedPlan[TableStudy]):
     def trains(self) -> bool:
         return True
 
-    @cached_property
+    @property
     def model_files(self) -> list[Path]:
-        return files_behind(Path(source["file"])) if (source := self.study.model_source) else []
+        return self.study.model_files
 
     @property
     def model_facts(self) -> dict[str, str]:
@@ -92,7 +77,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
         super().check(memory_mb)
         study = self.study
         required = [
-            *filter(None, (getattr(study, role) for role in _ROLES)),
+            *filter(None, (getattr(study, role) for role in ROLES)),
             *((study.card and study.card.columns) or []),
         ]
         named = [*study.ignore, *study.categorical, *itertools.chain(*study.groups.values())]
@@ -103,12 +88,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
 
     def prepare_table(self) -> Spec:
         study = self.study
-        recipe = study.model_dump(include={*_RECIPE, *_ROLES})
-        recipe |= {
-            "seed": self.seed,
-            "halved": study.explain_rows != "all",
-            "test_files": len(study.test),
-        }
+        recipe = study.recipe | {"seed": self.seed}
         settings = {"dialect": study.dialect, "recipe": recipe, "source": study.model_source}
         modules = self.model_modules if study.card else ()
         return self._reading(

@@ -94,10 +94,14 @@ def _controls(summary: Summary) -> Iterator[str]:
 def _maps(summary: Summary) -> Iterator[str]:
     if (maps := summary.evidence.maps) is None:
         return
-    if maps.right < WEAK_ACCURACY * len(maps.names):
+    if maps.right < WEAK_ACCURACY * len(maps.names) or maps.right <= maps.majority < len(
+        maps.names
+    ):
         yield (
-            f"The model predicts the label of only {maps.right:,} of {len(maps.names):,} images. "
-            "Check the order of its classes, and its preprocessing."
+            f"The model predicts the label of only {maps.right:,} of {len(maps.names):,} images, "
+            f"which is "
+            "poor or no better than the majority class. Check the order of its classes, and its "
+            "preprocessing."
         )
     empty = zip(maps.methods, maps.degenerate.sum(axis=0).tolist(), strict=True)
     if found := [f"{method} on {count(times, 'image')}" for method, times in empty if times]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from xai_audit.core.errors import count, in_prose
 from xai_audit.verdict.answers import FEWEST_DATASETS, Answer, Status
 from xai_audit.verdict.summary import Summary
@@ -46,7 +48,7 @@ def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str
             )
         return (
             "No method beats chance",
-            f"Over {over}, random orders did about as well as each of them.",
+            f"Over {over}, none could be told from random orders.",
             "none",
         )
     sentences, one = [], len(winners) == 1
@@ -61,17 +63,24 @@ def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str
         sentences.append(
             f"With {over}, nothing is tested against chance: that takes {FEWEST_DATASETS}."
         )
-    else:
+    elif np.isnan(answer.chance):
         sentences.append("No random orders were scored, so no method is known to beat chance.")
-    if not one:
-        tied = f"{in_prose(winners[1:])} {'was' if len(winners) == 2 else 'were'} not shown to differ from it"
-        sentences.insert(0, f"{winners[0]} is first by stability and then cost; {tied}.")
-    if beaten := statuses.count(Status.WORSE) + statuses.count(Status.CHANCE):
+    else:
         sentences.append(
-            f"{count(beaten, 'other method')} fell short, at 95% confidence."
-            if answer.chance_tested
-            else f"{count(beaten, 'other method')} fell short."
+            "So many random orders are right that no method could be shown to beat chance. Raise "
+            "`folds`."
         )
+    if not one:
+        tied = f"nothing shows {in_prose(winners[1:], 'or')} to differ from it"
+        sentences.insert(0, f"{winners[0]} is first by stability and then cost; {tied}.")
+    if worse := statuses.count(Status.WORSE):
+        sentences.append(f"{count(worse, 'method')} did worse, at 95% confidence.")
+    if lucky := statuses.count(Status.CHANCE):
+        sentences.append(f"{count(lucky, 'method')} could not be told from chance.")
+    ranked = list(answer.standings)
+    below = ranked[statuses.index(Status.WORSE) :] if worse else []
+    if uneven := [method for method in winners if method in below]:
+        sentences.append(f"Only uneven scores keep {in_prose(uneven)} from being ruled out.")
     for first, *rest in (group for group in clones if group[0] in winners):
         sentences.append(
             f"{in_prose(rest)} {'gives' if len(rest) == 1 else 'give'} the same results as {first}."

@@ -67,6 +67,10 @@ def answer(
     tested = chance is not None and int(judged.sum()) >= FEWEST_DATASETS
 
     chance_level, worse_level = LEVEL / max(1, len(rivals)), LEVEL / max(1, len(rivals) - 1)
+    if tested and chance is not None:
+        # With two features, half of all orders are right, and even the best could not pass.
+        ideal = np.max([*values.values(), *chance.T], axis=0)
+        tested = chance_of_doing_as_well(ideal, chance, stream(seed, "chance")) <= chance_level
 
     def standing(method: str) -> Standing:
         own = values[method]

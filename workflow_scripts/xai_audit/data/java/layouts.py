@@ -20,6 +20,7 @@ class Layout:
     families: dict[Path, str] = field(default_factory=dict)
     """Files of one family are versions of one test case."""
     notes: list[str] = field(default_factory=list)
+    benchmark: bool = True
 
 
 def layout_of(folder: Path, juliet_cwes: Collection[int], rare_share: float) -> Layout:
@@ -29,7 +30,7 @@ def layout_of(folder: Path, juliet_cwes: Collection[int], rare_share: float) -> 
         raise InputError(f"{folder} holds no .java file.")
     if answers := sorted(folder.glob("expectedresults*.csv")):
         return _merge_rare(_owasp(files, answers[-1]), rare_share)
-    if any(_JULIET.fullmatch(path.name) for path in files):
+    if 2 * sum(bool(_JULIET.fullmatch(path.name)) for path in files) > len(files):
         return _merge_rare(_juliet(folder, files, juliet_cwes), rare_share)
     for path in files:
         if path.parent == folder or path.name.startswith("BenchmarkTest"):
@@ -37,7 +38,7 @@ def layout_of(folder: Path, juliet_cwes: Collection[int], rare_share: float) -> 
                 f"{path} has no label. Put it in a subfolder named for its label. For the OWASP "
                 "Benchmark, give the folder that holds expectedresults-1.2.csv."
             )
-    return Layout({path: path.relative_to(folder).parts[0] for path in files})
+    return Layout({path: path.relative_to(folder).parts[0] for path in files}, benchmark=False)
 
 
 def _owasp(files: list[Path], answers: Path) -> Layout:

@@ -19,6 +19,7 @@ class _Leak:
 _DESCRIPTIONS = _Leak(
     "descriptions of the test case", ("comment",), _WHOLE.format("@description|TEMPLATE GENERATED")
 )
+_NOTES = _Leak("FLAW and FIX notes", ("comment",), _WHOLE.format(r"\b(?:FLAW|FIX)\b|CWE"))
 _OTHERS = (
     _Leak(
         "FLAW and FIX notes",
@@ -53,9 +54,13 @@ _OTHERS = (
 
 
 class Leaks:
-    def __init__(self, keep: bool) -> None:
-        """With `keep`, only Juliet's descriptions go, as in Huang's study."""
-        self._leaks = [_DESCRIPTIONS] if keep else [_DESCRIPTIONS, *_OTHERS]
+    def __init__(self, keep: bool, benchmark: bool) -> None:
+        """With `keep`, only Juliet's descriptions go, as in Huang's study. Outside the benchmarks,
+        words such as "safe" and "bad" are ordinary."""
+        others = (
+            _OTHERS if benchmark else [_NOTES, *(leak for leak in _OTHERS if "CWE" in leak.name)]
+        )
+        self._leaks = [_DESCRIPTIONS] if keep else [_DESCRIPTIONS, *others]
         self.removed = Counter[str]()
 
     def remove_from(self, kind: str, text: str) -> str:

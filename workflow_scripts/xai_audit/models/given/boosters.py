@@ -49,6 +49,7 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
         booster.num_features(),
         categories={name: known[name].to_pylist() if known.get(name) else [] for name in levelled},
         wants_category_type=True,
+        takes_other_text=False,
         trees=kind != "gblinear",
         xgboost=kind == "gbtree"
         and on_margin

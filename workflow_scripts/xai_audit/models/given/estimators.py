@@ -19,7 +19,7 @@ _FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
 _TREES = (*_FORESTS, "GradientBoostingRegressor", "HistGradientBoosting")
 # Their decision function is the log-odds, which is exact where a probability rounds to 1.
 _LOG_ODDS = ("LogisticRegression", "HistGradientBoostingClassifier", "LinearDiscriminantAnalysis")
-_THREADS = ("n_jobs", "thread_count", "nthread")
+_THREADS = ("n_jobs", "nthread")
 
 
 def from_estimator(given: Any) -> Predictor:
@@ -35,9 +35,9 @@ def from_estimator(given: Any) -> Predictor:
         else "regression"
         if _is(is_regressor, estimator)
         else None,
-        wants_category_type=library in ("xgboost", "lightgbm") or name.startswith("HistGradient"),
+        wants_category_type=_wants_category_type(estimator),
         fitted=_is_fitted(estimator),
-        retrainable=_is(clone, estimator),
+        retrainable=_is(clone_of, estimator),
         trees=boosted or (library == "sklearn" and name.startswith(_TREES)),
     )
     if not card.fitted:
@@ -60,7 +60,11 @@ def from_estimator(given: Any) -> Predictor:
         columns=None if names is None else list(names),
         width=getattr(estimator, "n_features_in_", None),
         classes=classes,
-        categories=dict(_encoded_columns(estimator)),
+        categories={
+            name: known
+            for name, known in _encoded_columns(estimator)
+            if names is not None and name in names
+        },
         # shap reads the categorical splits of these as thresholds.
         trees=card.trees and (levelled is None or not levelled.any()),
     )
@@ -77,6 +81,35 @@ def from_estimator(given: Any) -> Predictor:
         thread_safe=library == "sklearn",
     )
     return _with_tree_shap(found) if card.trees else found
+
+
+def clone_of(estimator: Any) -> Any:
+    if type(estimator).__module__.startswith("catboost"):
+        # scikit-learn cannot clone it, and its categorical columns may have been named to `fit`.
+        levelled = (
+            {"cat_features": estimator.get_cat_feature_indices() or None}
+            if estimator.is_fitted()
+            else {}
+        )
+        return type(estimator)(**estimator.get_params() | levelled)
+    return clone(estimator)
+
+
+def parts_of(thing: Any, depth: int = 8) -> Iterator[Any]:
+    """The thing and all estimators and selectors within it, fitted or not."""
+    inner = thing if isinstance(thing, list | tuple) else []
+    if hasattr(thing, "get_params") or type(thing).__module__.startswith("sklearn"):
+        yield thing
+        inner = list(getattr(thing, "__dict__", {}).values())
+    for part in inner if depth else []:
+        yield from parts_of(part, depth - 1)
+
+
+def _wants_category_type(estimator: Any) -> bool:
+    parts = list(parts_of(estimator))
+    selected = " ".join(str(getattr(part, "dtype_include", "")) for part in parts)
+    native = any(type(part).__name__.startswith(("XGB", "LGBM", "HistGradient")) for part in parts)
+    return "category" in selected or (native and "object" not in selected and "str" not in selected)
 
 
 def on_one_thread(estimator: Any) -> Any:
@@ -139,17 +172,14 @@ def _way_to_predict(estimator: Any, card: TableCard) -> tuple[str, Scale | None]
     )
 
 
-def _encoded_columns(step: Any) -> Iterator[tuple[str, list[Any]]]:
+def _encoded_columns(estimator: Any) -> Iterator[tuple[str, list[Any]]]:
     """The columns that go to an encoder, perhaps by way of an imputer, and its levels."""
-    for _, inner, *_ in getattr(step, "transformers_", []):
-        yield from _encoded_columns(inner)
-    steps = [inner for _, inner in step.steps] if isinstance(step, Pipeline) else [step]
-    if isinstance(step, Pipeline):
-        yield from _encoded_columns(steps[0])
-    encoder = next((s for s in steps if not type(s).__name__.endswith("Imputer")), None)
-    names = getattr(step, "feature_names_in_", [])
-    if len(known := getattr(encoder, "categories_", [])) == len(names):
-        yield from ((name, levels.tolist()) for name, levels in zip(names, known, strict=True))
+    for part in parts_of(estimator):
+        steps = [step for _, step in part.steps] if isinstance(part, Pipeline) else [part]
+        encoder = next((s for s in steps if not type(s).__name__.endswith("Imputer")), None)
+        names = getattr(part, "feature_names_in_", [])
+        if len(known := getattr(encoder, "categories_", [])) == len(names):
+            yield from ((name, levels.tolist()) for name, levels in zip(names, known, strict=True))
 
 
 def _with_tree_shap(found: Predictor) -> Predictor:

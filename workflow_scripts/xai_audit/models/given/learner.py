@@ -1,5 +1,6 @@
 """Training clones of a user's estimator."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,6 @@ from weakref import WeakKeyDictionary
 
 import cloudpickle
 import numpy as np
-from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
@@ -17,7 +17,13 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.core.types import Array, Dataset, Model, Schema
-from xai_audit.models.given.estimators import from_estimator, on_one_thread, set_everywhere
+from xai_audit.models.given.estimators import (
+    clone_of,
+    from_estimator,
+    on_one_thread,
+    parts_of,
+    set_everywhere,
+)
 from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import StoredGiven, adapted, reading_of
 from xai_audit.models.learner import Learner
@@ -33,6 +39,15 @@ class EstimatorLearner(Learner):
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
         estimator, frame = self._clone(schema), frame_maker(schema)(x)
+        if type(estimator).__module__.startswith("catboost"):
+            # It takes a missing level only as a word.
+            frame = frame.assign(
+                **{
+                    f.name: frame[f.name].astype(object).map(spell)
+                    for f in schema.features
+                    if f.unordered
+                }
+            )
         # A class that these rows lack would shift the others' columns, so the first row stands in.
         absent = np.setdiff1d(np.arange(len(schema.classes)), y)
         rows = np.append(np.arange(len(x)), np.zeros(len(absent), dtype=int))
@@ -81,8 +96,8 @@ class EstimatorLearner(Learner):
                 return {n: known.get(c, known.get(str(n), 1)) for n, c in enumerate(schema.classes)}
             return self._seed if name == "random_state" and value is None else None
 
-        estimator = set_everywhere(on_one_thread(clone(self._template.estimator)), change)
-        for part in (estimator, *estimator.get_params().values()):
+        estimator = set_everywhere(on_one_thread(clone_of(self._template.estimator)), change)
+        for part in list(parts_of(estimator)):
             _allow_for_folds(part)
         flags = [feature.name for feature in schema.features if feature.flag]
         if flags and isinstance(estimator, Pipeline) and len(estimator) > 1:
@@ -106,7 +121,15 @@ def _allow_for_folds(part: Any) -> None:
     elif kind.startswith("XGB"):
         part.set_params(early_stopping_rounds=None)
     elif kind.startswith("CatBoost"):
-        part.set_params(thread_count=1, allow_writing_files=False)
+        part.set_params(thread_count=1, allow_writing_files=False, use_best_model=False)
+    elif kind.startswith("LGBM"):
+        part.set_params(
+            **{
+                name: 0
+                for name in part.get_params()
+                if re.fullmatch("early_stopping(_rounds?)?|n_iter_no_change", name)
+            }
+        )
 
 
 def _weight_parameter(estimator: Any) -> str:

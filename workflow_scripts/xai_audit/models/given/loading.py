@@ -102,7 +102,13 @@ def _pickled(path: Path) -> Any:
 
     # A pickle names the modules of its classes, and the user's own lie here or beside it.
     sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
-    return joblib.load(path)
+    try:
+        return joblib.load(path)
+    except AttributeError as error:
+        raise InputError(
+            f"The model {path} needs code that cannot be found ({error}). If a script defines it, "
+            f"move it to a module in this folder and save the model again."
+        ) from error
 
 
 def _torch(path: Path) -> Any:

@@ -42,7 +42,7 @@ class GivenTrees(GivenModel, TreeModel):
 
 
 def adapted(predictor: Predictor, schema: Schema, reading: Reading) -> Model:
-    if predictor.card.xgboost:
+    if predictor.card.xgboost and not any(feature.unordered for feature in schema.features):
         from xai_audit.models.boosted.model import BoostedModel
 
         (booster := predictor.booster.copy()).feature_names = None
@@ -51,11 +51,13 @@ def adapted(predictor: Predictor, schema: Schema, reading: Reading) -> Model:
 
 
 def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
-    return Reading.of(probe(predictor, schema, x), schema, scale or predictor.scale)
+    return Reading.of(
+        probe(predictor, schema, x[:: -(-len(x) // PROBED_ROWS)]), schema, scale or predictor.scale
+    )
 
 
 def probe(predictor: Predictor, schema: Schema, x: Array) -> Array:
-    return answers_of(predictor, frame_maker(schema)(x[:: -(-len(x) // PROBED_ROWS)]))
+    return answers_of(predictor, frame_maker(schema)(x))
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class Tokens:
     """By row and part."""
     full_lengths: Array
     """By row and part, before the cut."""
+    budget: int
 
     @classmethod
     def of(cls, texts: list[list[str]], model: Path, limit: int | None) -> Self:
@@ -76,7 +77,7 @@ class Tokens:
             piece.append([numbers.setdefault(tuple(ids[:size]), len(numbers)) for ids, size in cut])
         flat = np.fromiter(itertools.chain(*numbers), dtype=np.int32)
         starts = np.cumsum([0, *map(len, numbers)])
-        return cls(frame, flat, starts, np.array(piece), np.array(full_lengths))
+        return cls(frame, flat, starts, np.array(piece), np.array(full_lengths), budget)
 
     def pieces_of(self, x: Array) -> Array:
         absent = np.isnan(x)
@@ -84,7 +85,8 @@ class Tokens:
         return np.where(absent, 0, self.piece[rows, np.arange(x.shape[1])])
 
     def lengths(self, pieces: Array) -> Array:
-        return np.maximum(1, self.frame.length + np.diff(self.starts)[pieces].sum(axis=1))
+        text = np.minimum(self.budget, np.diff(self.starts)[pieces].sum(axis=1))
+        return np.maximum(1, self.frame.length + text)
 
     def batch(self, pieces: Array) -> dict[str, Array]:
         """The network's inputs, padded to the longest."""
@@ -92,7 +94,10 @@ class Tokens:
         lines = np.zeros((3, len(pieces), lengths.max()), dtype=np.int64)
         lines[0] = frame.pad
         for row, (numbers, length) in enumerate(zip(pieces, lengths, strict=True)):
-            text = np.concatenate([self.flat[self.starts[n] : self.starts[n + 1]] for n in numbers])
+            parts = [self.flat[self.starts[n] : self.starts[n + 1]] for n in numbers]
+            # Only parts from different rows can be too long together.
+            sizes = fair_shares(list(map(len, parts)), self.budget)
+            text = np.concatenate([part[:size] for part, size in zip(parts, sizes, strict=True)])
             typed = [text, np.full(len(text), frame.text_type or 0)]
             whole, start = np.hstack([frame.before, typed, frame.after]), lines.shape[2] - length
             start *= frame.pads_left
@@ -120,7 +125,9 @@ def fair_shares(lengths: list[int], budget: int) -> list[int]:
 
 def _tokenised(texts: list[list[str]], tokenizer: Any) -> Iterator[list[list[int]]]:
     for start in range(0, len(texts), ROWS_AT_A_TIME):
-        rows = texts[start : start + ROWS_AT_A_TIME]
+        # Some tokenizers keep the space before a word, and would else run two parts together.
+        some = texts[start : start + ROWS_AT_A_TIME]
+        rows = [[first, *(text and f" {text}" for text in rest)] for first, *rest in some]
         distinct = list(dict.fromkeys(itertools.chain(*rows)))
         # A text that spells out a special token, such as [SEP], stays text.
         found = tokenizer(

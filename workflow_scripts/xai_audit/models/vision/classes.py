@@ -11,7 +11,7 @@ _WORDNET_ID = re.compile(r"n\d{8}")
 
 
 def match_classes(
-    labels: Sequence[str], names: Sequence[str], outputs: int
+    labels: Sequence[str], names: Sequence[str], outputs: int, folders: bool = False
 ) -> tuple[dict[str, int], list[str], list[str]]:
     """Each label's class, a name for every class, and notes."""
     if names and len(names) != outputs:
@@ -33,6 +33,17 @@ def match_classes(
             )
         names, spellings = sorted(labels), [[label] for label in sorted(labels)]
         notes.append(f"The model's classes are taken to be the labels in order: {listing(names)}.")
+    elif (
+        not names
+        and folders
+        and len(labels) == outputs
+        and sorted(map(int, labels)) != [int(label) for label in sorted(labels)]
+    ):
+        raise InputError(
+            "The class folders are numbered, and a model may have learned them as numbers or, as "
+            "ImageFolder does, in the order 0, 1, 10, 11, 2. List them in its order under "
+            "`classes`."
+        )
     meant = defaultdict[str, set[int]](set)
     for number, some in enumerate(spellings):
         for spelling in some:

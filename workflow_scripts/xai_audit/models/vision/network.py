@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,15 @@ class Network:
 
     def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
         """Randomises the weights but keeps their scale."""
-        layers = [m for m in self.module.modules() if getattr(m, "weight", None) is not None]
-        chosen = [m for m in layers if m.weight.ndim > 1][-1] if last_layer_only else self.module
+        ran: list[torch.nn.Module] = []
+        weighted = (
+            m for m in self.module.modules() if any(p.ndim > 1 for p in m.parameters(False))
+        )
+        with ExitStack() as hooks:
+            for layer in weighted:
+                hooks.enter_context(layer.register_forward_hook(lambda m, *_: ran.append(m)))
+            self.logits([np.zeros_like(self._black)])
+        chosen = ran[-1] if last_layer_only and ran else self.module
         generator = torch.Generator().manual_seed(seed)
         with torch.no_grad():
             for weights in chosen.parameters():

@@ -84,6 +84,10 @@ def _users(file: Path, function: str, size: list[int]) -> Classifier:
             f"{name} returned {type(built).__name__}. It must return a torch.nn.Module, or one "
             "and the transform from a PIL image to its input."
         )
+    if isinstance(module, torch.jit.ScriptModule):
+        raise InputError(
+            f"{name} returned TorchScript, whose layers cannot be watched. Return the plain module."
+        )
     if transform is not None:
         return Classifier(module, lambda image: call_users(name, transform, image), [], False)
     if hasattr(module, "pretrained_cfg"):
