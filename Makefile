@@ -17,7 +17,7 @@ run: .venv/core.installed
 	@$(BIN)/xai-audit run $(if $(CONFIG),"$(CONFIG)") --cores $(CORES)
 
 test: install
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 install: .venv/dev.installed .venv-alibi/installed
 

@@ -38,7 +38,7 @@ def simulation(data):
 
 def hfd_against_tree_shap(data):
     """By the damage that retraining shows, in log loss. Above 0, HFD's order is the better."""
-    yield "\n| Table | HFD less TreeSHAP | 95% interval |\n|---|---|---|"
+    yield "\n| Table | TreeSHAP | HFD less TreeSHAP | 95% interval |\n|---|---|---|---|"
     for file, target in TABLES.items() if data else []:
         study = {
             "data": str(data / "tables" / file),
@@ -50,7 +50,7 @@ def hfd_against_tree_shap(data):
             "value", "dataset", "method"
         )
         gap = estimate((scores.hfd - scores.tree_shap).to_numpy(), Sampling.RETRAINED)
-        yield f"| {file} | {gap.value:.4f} | {gap.low:.4f} to {gap.high:.4f} |"
+        yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {gap.low:.4f} to {gap.high:.4f} |"
 
 
 BENCHMARKS = [simulation, hfd_against_tree_shap]

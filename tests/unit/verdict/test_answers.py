@@ -6,10 +6,16 @@ import pytest
 from scipy import stats
 
 from simulation import STEPS, TASKS, one_run
+from xai_audit.core.images import MappedImage, Shard
+from xai_audit.core.types import Effort, Overview
 from xai_audit.metrics.base import Evidence, Measure, Sampling
 from xai_audit.metrics.distances import stability
+from xai_audit.metrics.removal import deletion_auc
+from xai_audit.report.doubts import doubts_about
 from xai_audit.verdict.answers import Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
+from xai_audit.verdict.evidence import gather_images
+from xai_audit.verdict.maps import merge
 from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap
 from xai_audit.verdict.summary import summarise
 
@@ -104,3 +110,16 @@ def test_where_half_of_all_orders_are_right_chance_is_not_tested():
         list(values),
     )
     assert not found.chance_tested and found.winners == ["a", "b"]
+
+
+def test_an_empty_map_is_counted_as_degenerate_and_never_wins():
+    maps = np.array([np.zeros((2, 2)), np.eye(2)])
+    images = [MappedImage(f"{n}.png", 0, 0, 1.0, maps, np.array([0.5, n])) for n in range(6)]
+    mapped, _ = merge([Shard(["empty", "lit"], images, {}, "layer", Effort())], [], labelled=False)
+    deletions = np.array([9, 5, *RNG.random(10)])[:, None, None] * np.ones((2, 4))
+    summary = summarise(gather_images(mapped, [deletions] * 6, []), [deletion_auc])
+    assert summary.verdict.model.winners == ["lit"]
+    assert (
+        "degenerate, with nothing lit: empty on 6 images"
+        in doubts_about(summary, Overview([], {}, []))[0]
+    )
