@@ -50,7 +50,8 @@ def hfd_against_tree_shap(data):
             "value", "dataset", "method"
         )
         gap = estimate((scores.hfd - scores.tree_shap).to_numpy(), Sampling.RETRAINED)
-        yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {gap.low:.4f} to {gap.high:.4f} |"
+        interval = f"{gap.low:.4f} to {gap.high:.4f}"
+        yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {interval} |"
 
 
 BENCHMARKS = [simulation, hfd_against_tree_shap]

@@ -86,3 +86,12 @@ def test_a_rule_at_the_threshold_is_confirmed_with_a_chance_of_at_most_delta(thr
         binom.sf(enough - 1, size, threshold) for size, enough, _ in _looks(threshold, delta)
     )
     assert delta / 3 < chance <= delta
+
+
+def test_fewer_rows_are_explained_where_rules_are_long():
+    x = np.random.default_rng(0).normal(size=(1000, 6))
+    short, long = (
+        anchor.explain(case_of(dataset_of(x, x[:, 0]), f))
+        for f in (lambda x: x[:, 0] > 0, lambda x: x.sum(axis=1))
+    )
+    assert (short.rows_explained, long.rows_explained) == (1000, 50)

@@ -7,8 +7,9 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from annotated_types import Interval
 
+from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.types import Array, Explanation, Rule, Schema
+from xai_audit.core.types import Array, Effort, Explanation, Rows, Rule, Schema
 from xai_audit.methods._anchor.conditions import Condition, conditions_on, in_words
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods._anchor.search import Found, find_rules
@@ -22,6 +23,9 @@ Threshold: TypeAlias = Annotated[float, Interval(ge=0.5, le=0.999)]
 REFERENCE_ROWS = 50_000
 # About what the search costs per row and feature, once rows share their rules.
 MODEL_ROWS_EACH = 100
+PILOT_ROWS, FEWEST_ROWS = 20, 50
+# Rows share rules, so their number grows as this power of the cost.
+ROWS_PER_COST = 1.25
 # Rows that find no rule try again with this many times the bins.
 FINENESS = (1, 4, 16)
 MOST_CONDITION_BYTES = 500_000_000
@@ -40,8 +44,32 @@ def anchor(
     """The precision that the feature's conditions add to a row's rule, averaged over rows. A rule
     reaches the precision `threshold` with confidence 1 - `delta`. Numbers are cut into quantile
     `bins`, and a numeric output at `edges` or else into quantile `ranges`."""
+    search = partial(
+        _search, threshold=threshold, delta=delta, bins=bins, ranges=ranges, edges=edges
+    )
+    rows = case.rows(MODEL_ROWS_EACH * len(case.schema.varying))
+    if case.explain_rows is None and len(rows) > FEWEST_ROWS:
+        # Narrow outcomes take far longer rules, so the cost is measured. One thread counts exactly.
+        pilot = replace(
+            case, evaluator=Evaluator(case.evaluator.model), explain_rows=PILOT_ROWS, threads=1
+        )
+        search(pilot, pilot.rows())
+        case.spent = Effort(pilot.evaluator.model_rows, pilot.evaluator.calls)
+        affordable = PILOT_ROWS * (case.budget / case.spent.model_rows) ** ROWS_PER_COST
+        rows = case.rows(case.budget / (np.clip(affordable, FEWEST_ROWS, len(rows)) + 0.5))
+    return search(case, rows)
+
+
+def _search(
+    case: Case,
+    rows: Rows,
+    threshold: float,
+    delta: float,
+    bins: int,
+    ranges: int,
+    edges: list[float] | None,
+) -> Explanation:
     game, schema = Game(case), case.schema
-    rows = case.rows(MODEL_ROWS_EACH * game.size)
     # The explained rows are among the donors, so that each of their rules has one.
     reference = np.vstack([case.sample_of_training_rows(REFERENCE_ROWS), rows.x])
     explained = np.arange(len(reference) - len(rows), len(reference))

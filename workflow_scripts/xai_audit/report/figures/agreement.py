@@ -26,7 +26,7 @@ def _violins(summary: Summary, colours: dict[str, str]) -> Drawn:
     )
     if evidence.maps:
         unit, results, scale = (
-            "difference of prediction changes",
+            "difference in points",
             "prediction changes on two images",
             "",
         )
