@@ -40,7 +40,11 @@ def _sheet_as_csv(path: Path, sheet: str | None, _changed: int) -> str:
                 f"{path} has no sheet {sheet!r}. {suggestion(sheet, book.sheet_names)}"
             )
         names = book.sheet_names if sheet is None else [sheet]
-        filled = {name: found for name in names if (found := book.get_sheet_by_name(name)).height}
+        filled = {
+            name: found
+            for name in names
+            if (found := book.get_sheet_by_name(name, load_merged_cells=False)).height
+        }
         if len(filled) > 1:
             raise InputError(
                 f"{path} has several sheets: {listing(filled)}. Name one under `sheet`."
