@@ -24,11 +24,10 @@ class Dispute:
 
 
 def disputes(findings: Sequence[Finding], summary: Summary) -> list[Dispute]:
-    clones = {clone for group in summary.verdict.clones for clone in group[1:]}
     said = defaultdict[tuple[str, str], dict[str, Array]](dict)
     for finding in findings:
         values, ids = finding.explanation.per_row, finding.row_ids
-        if values is not None and ids is not None and finding.method not in clones:
+        if values is not None and ids is not None and finding.method not in summary.verdict.repeats:
             for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
                 if line.any():
                     said[finding.dataset, str(row)][finding.method] = line

@@ -31,8 +31,7 @@ def exhibits(summary: Summary) -> list[Exhibit]:
     maps = summary.evidence.maps
     if maps is None:
         return []
-    clones = {clone for group in summary.verdict.clones for clone in group[1:]}
-    shown = [m for m in summary.evidence.real or maps.methods if m not in clones]
+    shown = [m for m in summary.evidence.real or maps.methods if m not in summary.verdict.repeats]
 
     def exhibit(image: MappedImage) -> Exhibit:
         assert image.picture is not None

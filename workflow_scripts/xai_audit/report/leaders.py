@@ -27,8 +27,9 @@ def vote(summary: Summary) -> Vote:
     won = [
         (name, found.winners) for name, found in summary.verdict.answers.items() if found.winners
     ]
-    clones = {clone for group in summary.verdict.clones for clone in group[1:]}
-    everyone = [m for m in evidence.real or evidence.importances if m not in clones]
+    everyone = [
+        m for m in evidence.real or evidence.importances if m not in summary.verdict.repeats
+    ]
     question, methods = won[0] if won else (None, everyone)
     mean = np.mean([shares(evidence.importances[method]) for method in methods], axis=0)
     order = np.argsort(-mean.mean(axis=0), kind="stable")[: len(evidence.features)]

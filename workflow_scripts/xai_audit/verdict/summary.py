@@ -25,6 +25,11 @@ class Verdict:
     """The first of a group stands for it."""
 
     @property
+    def repeats(self) -> set[str]:
+        """The clones that another method stands for."""
+        return {clone for group in self.clones for clone in group[1:]}
+
+    @property
     def answers(self) -> dict[str, Answer]:
         return {
             name: found for name, found in (("model", self.model), ("task", self.task)) if found
