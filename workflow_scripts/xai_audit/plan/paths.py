@@ -1,11 +1,11 @@
 """Where a study's sources and parts are on disk."""
 
-import hashlib
 from collections import Counter
 from pathlib import Path
 
 from xai_audit.config.base import can_name_a_file
 from xai_audit.config.sources import SOURCES
+from xai_audit.core.digests import sha256
 
 
 def path_of_model(hub_name: str) -> Path:
@@ -18,6 +18,6 @@ def part_names(datasets: list[str]) -> dict[str, list[str]]:
 
     def safe(name: str) -> str:
         usable = can_name_a_file(name) and alike[name.casefold()] == 1
-        return name if usable else hashlib.sha256(name.encode()).hexdigest()[:12]
+        return name if usable else sha256(name)[:12]
 
     return {safe(name): [name] for name in datasets}
