@@ -20,10 +20,10 @@ def train(job: Job) -> None:
         return learner.stored(model), model
 
     if settings["given"]:
-        stored = given_module().as_given(
+        stored, reading = given_module().as_given(
             settings["learner"]["source"], table.schema, table.rows.x, settings["output"]
         )
-        trained, notes = [(stored, stored.open())], [stored.reading.in_words]
+        trained, notes = [(stored, stored.open())], [reading.in_words]
     else:
         learner = learner_from(settings["learner"])
         trained = thread_map(fit, names[: 1 if settings["shared"] else None], job.threads)

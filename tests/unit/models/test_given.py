@@ -65,7 +65,7 @@ def audited(file, y, name=None, table=None, **recipe):
     folded, _ = prepare_table(
         [Path("t.csv")], Dialect(), recipe, predictor.card, lambda *given: probe(predictor, *given)
     )
-    return folded, as_given(source, folded.schema, folded.rows.x, None).open()
+    return folded, as_given(source, folded.schema, folded.rows.x, None)[0].open()
 
 
 def pickled(model):

@@ -35,7 +35,7 @@ def failures_of(
     zeros = [stand_in(few, column, "zero") for column in range(len(schema.features))]
     zeroed = np.where(np.eye(len(zeros), dtype=bool), zeros, rows.x[0])
     if predictor.card.fitted:
-        trials["drop_zero"] = lambda: as_given(source, schema, rows.x, None).open().predict(zeroed)
+        trials["drop_zero"] = lambda: as_given(source, schema, rows.x, None)[0].open().predict(zeroed)
     if predictor.card.retrainable and recipe.target:
         from xai_audit.models.given.learner import EstimatorLearner
 

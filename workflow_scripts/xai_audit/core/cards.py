@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+PROBED_ROWS = 2000
+
 
 @dataclass(frozen=True)
 class TableCard:
@@ -33,3 +35,8 @@ class TableCard:
 def spell(value: object) -> str:
     """A label or a level as text. 1.0 is 1."""
     return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def probed_rows(rows: int) -> slice:
+    """An even sample, whose answers show what a model returns."""
+    return slice(None, None, -(-rows // PROBED_ROWS))

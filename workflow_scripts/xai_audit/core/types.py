@@ -118,6 +118,10 @@ class Model(ABC):
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
 
+    def open(self) -> Self:
+        """A model that is a dataclass is its own record, which jobs can pass on."""
+        return self
+
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         """A quicker way than `predict` to vary these rows, whose outputs are given."""
         return None
@@ -134,9 +138,11 @@ class Attribution:
 class TreeModel(Model):
     width: int
     """The number of columns that it was trained on."""
-    shap_cost = 20
-    """About what explaining one row costs, in predictions."""
     shap_scale = "margin"
+
+    def shap_cost(self, background_rows: int = 0) -> int:
+        """About what explaining one row costs, in predictions."""
+        return 20
 
     @abstractmethod
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from xai_audit.core.cards import TableCard
+from xai_audit.core.cards import TableCard, probed_rows
 from xai_audit.core.errors import InputError, count, listing, suggestion
 from xai_audit.core.scores import SCORES, score_for
 from xai_audit.core.types import Array, Overview, Rows, Schema, Task
@@ -31,7 +31,6 @@ from xai_audit.data.header import Dialect
 from xai_audit.data.remarks import doubts_on, near_copies, remarks_on
 from xai_audit.data.table_files import align_labels, joined, place_of, read_files
 
-PROBED_ROWS = 2000
 Probe = Callable[[Schema, Array], Array]
 """Gives a given model's answers for these rows."""
 
@@ -74,7 +73,7 @@ def prepare_table(
     schema, x, more = _features(frame, recipe, card)
     labels = frame[recipe.target] if recipe.target else None
     if given and probe:
-        answers = probe(schema, x[some := slice(None, None, -(-len(x) // PROBED_ROWS))])
+        answers = probe(schema, x[some := probed_rows(len(x))])
         task, classes, y = _given_target(given, answers.shape[1], labels, recipe)
         if classes and y is not None and not recipe.classes and classes != given.classes:
             check_order(classes, answers, y[some])

@@ -41,7 +41,7 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] = MEMORY_MB) -> Explan
     assert second is not None
     flags = Flags.of(dataset, prune=getattr(second, "width", 2 * width) < 2 * width)
     if isinstance(second, TreeModel):
-        rows, notes = case.rows(second.shap_cost), []
+        rows, notes = case.rows(second.shap_cost()), []
         both = true_class_shap(
             second, case.schema.task, flags.append_to(rows.x), rows.y, case.threads
         )

@@ -11,7 +11,7 @@ def tree_shap(case: Case) -> Explanation:
     """Mean absolute TreeSHAP value of the true class's margin, or of the regression value."""
     model = case.evaluator.model
     assert isinstance(model, TreeModel)
-    rows = case.rows(model.shap_cost)
+    rows = case.rows(model.shap_cost())
     values = true_class_shap(model, case.schema.task, rows.x, rows.y, case.threads)
     return Explanation.from_rows(
         values, notes=[f"Values add up to the model's {model.shap_scale}."]

@@ -27,11 +27,8 @@ class PerDataset(dict[str, Any]):
 
 
 def models_in(paths: Iterable[Path], threads: int = 1) -> PerDataset:
-    """A file holds models, or records that can `open` one."""
-    stored = {name: model for path in paths for name, model in load(path).items()}
-    models = PerDataset(
-        {name: m if isinstance(m, Model) else m.open() for name, m in stored.items()}
-    )
+    """A file holds records that can `open` a model."""
+    models = PerDataset({name: one.open() for path in paths for name, one in load(path).items()})
     for model in models.values():
         model.threads = threads
     return models

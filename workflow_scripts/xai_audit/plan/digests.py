@@ -13,7 +13,9 @@ from xai_audit.core.environments import PACKAGE
 LIBRARIES = {
     "catboost": ["catboost"],
     "lightgbm": ["lightgbm"],
+    "numba": ["numba"],
     "shap": ["shap"],
+    "treelite": ["treelite"],
     "matplotlib": ["matplotlib"],
     "numpy": ["numpy"],
     "pandas": ["pandas"],

@@ -16,19 +16,23 @@ if TYPE_CHECKING:
 class StoredModel:
     content: Array
     """The bytes of the model in XGBoost's own format."""
+    given: bool = False
+    rows_seen: int | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
         from xai_audit.models.boosted.model import BoostedModel
 
         assert isinstance(model, BoostedModel)
-        return cls(model.to_bytes())
+        return cls(model.to_bytes(), model.given, model.rows_seen)
 
     def open(self) -> "BoostedModel":
         _import_xgboost_alone()
         from xai_audit.models.boosted.model import BoostedModel
 
-        return BoostedModel.from_bytes(self.content)
+        model = BoostedModel.from_bytes(self.content)
+        model.given, model.rows_seen = self.given, self.rows_seen
+        return model
 
 
 def learner_for(settings: dict[str, Any], model: Model | None = None) -> "BoostedLearner":

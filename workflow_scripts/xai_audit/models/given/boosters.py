@@ -1,6 +1,7 @@
 """The models of XGBoost, LightGBM and CatBoost, as their own libraries predict and explain them."""
 
 import json
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from xai_audit.core.cards import TableCard, spell
 from xai_audit.core.errors import InputError
 from xai_audit.models.given.predictor import Predictor
+from xai_audit.models.trees.forest import Forest
 
 _IDENTITY = (
     "reg:squarederror",
@@ -63,6 +65,7 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
         lambda frame: ask(frame, pred_contribs=True),
         "margin" if on_margin else "margin, before the link of its objective",
         booster=booster,
+        forest=partial(Forest.of_xgboost, booster) if card.trees else None,
     )
 
 
@@ -102,6 +105,7 @@ def from_lightgbm(booster: Any) -> Predictor:
         "margin" if logits else "probability" if classifies else "value",
         lambda frame: ask(frame, pred_contrib=True).reshape(len(frame), -1, len(names) + 1),
         "raw score",
+        forest=partial(Forest.of_lightgbm, booster),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from xai_audit.core.cards import TableCard, spell
 from xai_audit.models.given import boosters
 from xai_audit.models.given.predictor import Predictor, Scale
+from xai_audit.models.trees.forest import Forest
 
-_FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
-_TREES = (*_FORESTS, "GradientBoostingRegressor", "HistGradientBoosting")
+_ENSEMBLES = ("ExtraTrees", "RandomForest", "GradientBoosting", "HistGradientBoosting")
+_TREES = ("DecisionTree", "ExtraTree", "RandomForest", "GradientBoostingRegressor", "HistGradientBoosting")
 # Their decision function is the log-odds, which is exact where a probability rounds to 1.
-_LOG_ODDS = ("LogisticRegression", "HistGradientBoostingClassifier", "LinearDiscriminantAnalysis")
+_LOG_ODDS = ("LogisticRegression", "GradientBoostingClassifier", "HistGradientBoostingClassifier", "LinearDiscriminantAnalysis")
 _THREADS = ("n_jobs", "nthread")
 
 
@@ -79,6 +80,7 @@ def from_estimator(given: Any) -> Predictor:
         scale,
         estimator=estimator,
         thread_safe=library == "sklearn",
+        forest=partial(Forest.of_scikit_learn, estimator) if name.startswith(_ENSEMBLES) else None,
     )
     return _with_tree_shap(found) if card.trees else found
 
@@ -163,7 +165,8 @@ def _way_to_predict(estimator: Any, card: TableCard) -> tuple[str, Scale | None]
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if card.task == "regression":
         return "predict", "value"
-    if hasattr(estimator, "predict_proba") and not type(last).__name__.startswith(_LOG_ODDS):
+    logits = type(last).__name__.startswith(_LOG_ODDS) and getattr(last, "loss", "log_loss") == "log_loss"
+    if hasattr(estimator, "predict_proba") and not logits:
         return "predict_proba", "probability"
     return (
         ("decision_function", "margin")

@@ -25,7 +25,7 @@ from xai_audit.models.given.estimators import (
     set_everywhere,
 )
 from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import StoredGiven, adapted, reading_of
+from xai_audit.models.given.model import StoredGiven, adapted, reading_of, trees_alone
 from xai_audit.models.learner import Learner
 from xai_audit.models.user_code import call_users
 
@@ -35,7 +35,7 @@ class EstimatorLearner(Learner):
 
     def __init__(self, source: dict[str, Any], seed: int) -> None:
         self._source, self._seed, self._template = source, seed, load_predictor(**source)
-        self._made = WeakKeyDictionary[Model, tuple[Any, StoredGiven]]()
+        self._made = WeakKeyDictionary[Model, tuple[Any, Array, StoredGiven]]()
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
         estimator, frame = self._clone(schema), frame_maker(schema)(x)
@@ -63,12 +63,15 @@ class EstimatorLearner(Learner):
         predictor = from_estimator(estimator)
         reading = reading_of(predictor, schema, x, None)
         model = adapted(predictor, schema, reading)
-        self._made[model] = estimator, StoredGiven(self._source, schema, reading, rows_seen=len(x))
+        self._made[model] = estimator, x, StoredGiven(self._source, schema, reading)
         return model
 
-    def stored(self, model: Model) -> StoredGiven:
-        estimator, record = self._made[model]
-        return replace(record, fitted=np.frombuffer(cloudpickle.dumps(estimator), dtype=np.uint8))
+    def stored(self, model: Model) -> Any:
+        estimator, x, record = self._made[model]
+        found = trees_alone(model, record.schema, x) or replace(
+            record, fitted=np.frombuffer(cloudpickle.dumps(estimator), dtype=np.uint8)
+        )
+        return replace(found, rows_seen=model.rows_seen)
 
     def predict_without(
         self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1

@@ -1,18 +1,21 @@
 """The adapter for a user's model of a table, and how jobs pass one on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from xai_audit.core.cards import probed_rows
+from xai_audit.core.errors import InputError
 from xai_audit.core.frames import frame_maker
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.types import Array, Attribution, Model, Schema, TreeModel
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Array, Attribution, Feature, Model, Schema, TreeModel
+from xai_audit.models.boosted.stored import StoredModel
+from xai_audit.models.given.copies import CopiedTrees
 from xai_audit.models.given.loading import load_predictor, predictor_of
-from xai_audit.models.given.outputs import Reading, answers_of
 from xai_audit.models.given.predictor import Predictor, Scale
-
-PROBED_ROWS = 2000
+from xai_audit.models.given.reading import Reading
 
 
 class GivenModel(Model):
@@ -21,13 +24,16 @@ class GivenModel(Model):
         self._frame = frame_maker(schema)
 
     def predict(self, x: Array) -> Array:
-        return self.reading.raw(answers_of(self.predictor, self._frame(x)))
+        return self.reading.raw(self.predictor.answers(self._frame(x)))
 
 
 class GivenTrees(GivenModel, TreeModel):
     def __init__(self, predictor: Predictor, schema: Schema, reading: Reading) -> None:
         super().__init__(predictor, schema, reading)
-        self.shap_cost, self.shap_scale = predictor.shap_cost, predictor.shap_scale
+        self.shap_scale = predictor.shap_scale
+
+    def shap_cost(self, background_rows: int = 0) -> int:
+        return self.predictor.shap_cost
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
         explain, safe = self.predictor.tree_shap, self.predictor.thread_safe
@@ -51,13 +57,12 @@ def adapted(predictor: Predictor, schema: Schema, reading: Reading) -> Model:
 
 
 def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
-    return Reading.of(
-        probe(predictor, schema, x[:: -(-len(x) // PROBED_ROWS)]), schema, scale or predictor.scale
-    )
+    answers = probe(predictor, schema, x[probed_rows(len(x))])
+    return Reading.of(answers, schema, scale or predictor.scale)
 
 
 def probe(predictor: Predictor, schema: Schema, x: Array) -> Array:
-    return answers_of(predictor, frame_maker(schema)(x))
+    return predictor.answers(frame_maker(schema)(x))
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class StoredGiven:
     reading: Reading
     fitted: Array | None = None
     """The pickle of a clone that the workflow has trained."""
+    given: bool = False
     rows_seen: int | None = None
 
     def open(self) -> Model:
@@ -77,9 +83,60 @@ class StoredGiven:
 
             predictor = predictor_of(cloudpickle.loads(self.fitted.tobytes()), self.source["file"])
         model = adapted(predictor, self.schema, self.reading)
-        model.rows_seen, model.given = self.rows_seen, self.fitted is None
+        model.rows_seen, model.given = self.rows_seen, self.given
         return model
 
 
-def as_given(source: dict[str, Any], schema: Schema, x: Array, scale: Scale | None) -> StoredGiven:
-    return StoredGiven(source, schema, reading_of(load_predictor(**source), schema, x, scale))
+def as_given(
+    source: dict[str, Any], schema: Schema, x: Array, scale: Scale | None
+) -> tuple[Any, Reading]:
+    """A record that can `open` the model, and how its answers are read."""
+    predictor = load_predictor(**source)
+    reading = reading_of(predictor, schema, x, scale)
+    record = trees_alone(adapted(predictor, schema, reading), schema, x)
+    return replace(record or StoredGiven(source, schema, reading), given=True), reading
+
+
+def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredModel | None:
+    """A record of just the model's trees, if they are seen to give its answers.
+
+    They do not where a library applies a link, or takes zero for missing.
+    """
+    if not isinstance(model, GivenModel):
+        return StoredModel.of(model)
+    if (predictor := model.predictor).forest is None:
+        return None
+    from treelite import TreeliteError
+
+    trial, known = _trial_rows(schema, x), predictor.card.categories
+    try:
+        codes = [_codes(feature, known.get(feature.name)) for feature in schema.features]
+        dtypes = [feature.dtype for feature in schema.features]
+        copy = CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
+        expected = model.predict(trial)
+    except (TreeliteError, InputError, NotImplementedError, ValueError):
+        return None
+    found = copy.predict(trial)
+    same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(expected)
+    return copy if same else None
+
+
+def _codes(feature: Feature, known: list[Any] | None) -> Array | None:
+    if feature.originals is None:
+        return None
+    if not known:
+        return np.array(feature.originals, dtype=float)
+    position = {level: number for number, level in enumerate(known)}
+    return np.array([position.get(level, np.nan) for level in feature.originals])
+
+
+def _trial_rows(schema: Schema, x: Array) -> Array:
+    """Real rows, and the same with what methods put in: other values, zeros and missing ones."""
+    rng, real = stream(0, "trial rows"), x[probed_rows(len(x))]
+    changed = rng.permuted(real, axis=0)
+    for column, feature in enumerate(schema.features):
+        special = range(len(feature.levels)) if feature.levels else [0]
+        some = rng.random(len(real)) < 0.2
+        gaps = [np.nan] * len(special) * bool(np.isnan(x[:, column]).any())
+        changed[some, column] = rng.choice([*special, *gaps], some.sum())
+    return np.vstack([real, changed])

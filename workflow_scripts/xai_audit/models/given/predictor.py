@@ -1,10 +1,20 @@
 """The one shape into which every library's model is put."""
 
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from xai_audit.core.cards import TableCard
+from xai_audit.core.errors import InputError
+from xai_audit.core.types import Array
+from xai_audit.models.trees.forest import Forest
+from xai_audit.models.user_code import call_users
+
+_ONE_AT_A_TIME = threading.Lock()
 
 Scale: TypeAlias = Literal["probability", "margin", "value"]
 
@@ -24,3 +34,25 @@ class Predictor:
     """What scikit-learn can clone."""
     booster: Any = None
     thread_safe: bool = True
+    forest: Callable[[], Forest] | None = None
+    """Reads its trees."""
+
+    def answers(self, frame: Any) -> Array:
+        """One row of numbers per row."""
+        name, size = f"The model ({self.card.kind})", len(frame)
+        with nullcontext() if self.thread_safe else _ONE_AT_A_TIME:
+            answer = call_users(name, self.predict, frame)
+        try:
+            numbers = np.asarray(answer).astype(float)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{name} returned {answer!r:.60}. It must return numbers: for classes, probabilities."
+            ) from error
+        if numbers.ndim not in (1, 2) or len(numbers) != size:
+            raise InputError(
+                f"{name} returned the shape {numbers.shape} for {size:,} rows. It must return one "
+                "number per row, or one column per class."
+            )
+        if not np.isfinite(numbers).all():
+            raise InputError(f"{name} returned NaN or an infinite value.")
+        return numbers.reshape(size, -1)

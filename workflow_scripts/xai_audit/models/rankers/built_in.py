@@ -112,10 +112,7 @@ def train_ranker(
     by_variance = judgements.task == "regression" and np.ptp(judge.y) > 0
     score = score_for(judgements.task, "r2" if by_variance else None)
     quality = quality_of(model, Dataset("unseen papers", schema, train, judge, judge), score)
-    cuts = [
-        np.unique(np.concatenate([t.value[t.splits][t.column[t.splits] == c] for t in model.trees]))
-        for c in (YEAR, CITATIONS)
-    ]
+    cuts = [model.forest.thresholds(column) for column in (YEAR, CITATIONS)]
     return BuiltInRanker(StoredModel.of(model), cuts), quality
 
 

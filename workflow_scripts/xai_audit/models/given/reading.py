@@ -1,41 +1,16 @@
-"""From whatever a model returns to raw outputs: a value, log-odds, or a logit per class."""
+"""From a model's answers to raw outputs: a value, log-odds, or a logit per class."""
 
-import threading
-from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from xai_audit.core.errors import InputError
 from xai_audit.core.types import Array, Schema
-from xai_audit.models.given.predictor import Predictor, Scale
-from xai_audit.models.user_code import call_users
+from xai_audit.models.given.predictor import Scale
 
 # A forest's probability of 0 means "less than one vote", and not an infinite log-odds.
 HIGHEST_FLOOR, LOWEST_FLOOR = 1e-3, 1e-15
-_ONE_AT_A_TIME = threading.Lock()
-
-
-def answers_of(predictor: Predictor, frame: Any) -> Array:
-    """One row of numbers per row."""
-    name, size = f"The model ({predictor.card.kind})", len(frame)
-    with nullcontext() if predictor.thread_safe else _ONE_AT_A_TIME:
-        answer = call_users(name, predictor.predict, frame)
-    try:
-        numbers = np.asarray(answer).astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{name} returned {answer!r:.60}. It must return numbers: for classes, probabilities."
-        ) from error
-    if numbers.ndim not in (1, 2) or len(numbers) != size:
-        raise InputError(
-            f"{name} returned the shape {numbers.shape} for {size:,} rows. It must return one "
-            "number per row, or one column per class."
-        )
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{name} returned NaN or an infinite value.")
-    return numbers.reshape(size, -1)
 
 
 @dataclass(frozen=True)
@@ -50,8 +25,8 @@ class Reading:
         if width != max(classes, 1) and (width, classes) != (1, 2):
             wanted = f"there are {classes} classes" if classes else "the task is regression"
             raise InputError(
-                f"The model returns {width} numbers per row, but {wanted}. Check `target` and "
-                f"`task`."
+                f"The model returns {width} numbers per row, but {wanted}. "
+                "Check `target` and `task`."
             )
         if not classes:
             return cls("value")
