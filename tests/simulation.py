@@ -13,7 +13,7 @@ from xai_audit.core.scores import SCORES
 from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
 from xai_audit.core.types import Dataset, Explanation, Feature, Finding, Reference, Rows, Schema
 from xai_audit.data.folded import FoldedTable, fold_names
-from xai_audit.data.split import folds_and_halves
+from xai_audit.data.split import deal, halves
 from xai_audit.methods.game import all_coalitions
 from xai_audit.metrics._feature_removal import removal_scores
 from xai_audit.models.learner import Learner
@@ -73,8 +73,11 @@ class Discriminant(Learner):
 def tables_of(dataset, score="log_loss"):
     """The model, and per question a score for every set of removed features."""
     model = Discriminant().fit(SCHEMA, dataset.train.x, dataset.train.y)
-    retraining = Retraining(dataset, model, Discriminant(), SCORES[score])
-    return model, {"model": removals_of(dataset, model), "task": retraining.scores(SETS)}
+    retraining = Retraining(dataset, Discriminant(), SCORES[score], model)
+    return model, {
+        "model": removals_of(dataset, model),
+        "task": retraining.scores([dataset.judge], [SETS])[0],
+    }
 
 
 def removals_of(dataset, model):
@@ -143,8 +146,9 @@ def one_run(task, run, training_sets=100):
     """Counts by question and event."""
     rng, counts = np.random.default_rng([TASKS.index(task), 2, run]), Counter()
     rows, names = draw(task, ROWS, rng), fold_names(FOLDS)
+    fold = deal(rows.ids, rows.y.astype(int), FOLDS, rng)
     folded = FoldedTable(
-        SCHEMA, rows, names, *folds_and_halves(rows.ids, rows.y.astype(int), FOLDS, rng), True
+        SCHEMA, rows, names, fold, halves(rows.ids, rows.y.astype(int), fold, rng), True
     )
     datasets = list(map(folded.dataset, names))
     models, tables = zip(*map(tables_of, datasets), strict=True)

@@ -6,7 +6,7 @@ from xai_audit.core.job import Job, run
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Model
-from xai_audit.models.retraining import quality_of
+from xai_audit.models.quality import quality_of
 from xai_audit.models.store import given_module, learner_from
 
 

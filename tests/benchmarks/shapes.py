@@ -20,7 +20,8 @@ def predict(frame):
     x, centres = frame.to_numpy(float) * SCALES, CENTRES * SCALES
     blocks = np.array_split(x, len(x) // 200 + 1)
     squares = (centres**2).sum(axis=1)
-    margins = [np.exp(b @ centres.T - (squares + (b**2).sum(axis=1)[:, None]) / 2) @ WEIGHTS for b in blocks]
+    gaps = (squares + (b**2).sum(axis=1)[:, None] - 2 * b @ centres.T for b in blocks)
+    margins = [np.exp(-gap / 2) @ WEIGHTS for gap in gaps]
     return 1 / (1 + np.exp(-np.concatenate(margins) / 10))
 """
 

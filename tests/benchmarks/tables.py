@@ -17,9 +17,11 @@ from benchmarks import plain_kim
 from benchmarks.timing import CORES, Comparison, by_turns, run_process
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.files import save
+from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
-from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.table import prepare_table
 from xai_audit.methods import permutation as permutation_method
 from xai_audit.methods.base import Case
 from xai_audit.models.boosted.learner import BoostedLearner
@@ -88,9 +90,13 @@ def drop_column(data):
         smaller = plain_kim.fit(np.delete(train, dropped, axis=1), dataset.train.y)
         return smaller.predict(np.delete(judge, dropped, axis=1), output_margin=True)
 
+    def quickly():
+        without = LEARNER.without(dataset, model)
+        return thread_map(lambda dropped: without(dropped)(dataset.judge.x), drops, CORES)
+
     (theirs, literal), (ours, found) = by_turns(
         lambda: [refit(dropped) for dropped in drops],
-        lambda: LEARNER.predict_without(dataset, model, drops, CORES),
+        quickly,
     )
     same = sum(np.array_equal(a, b[:, 0]) for a, b in zip(literal, found, strict=True))
     check = f"{same} of {len(drops)} give identical predictions"

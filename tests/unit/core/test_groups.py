@@ -24,10 +24,8 @@ def test_copies_are_flagged_and_as_a_group_they_cost_what_neither_costs_alone():
         "both",
         "x1",
     ]
-    retraining = Retraining(
-        JOINED, fitted(LeastSquares(), JOINED), LeastSquares(), SCORES["squared_error"]
-    )
-    np.testing.assert_allclose(retraining.drop_columns([JOINED.judge])[0], [9, 1])
+    retraining = Retraining(JOINED, LeastSquares(), SCORES["squared_error"])
+    np.testing.assert_allclose(retraining.drop_columns([JOINED])[0].values, [9, 1])
 
 
 @pytest.mark.parametrize(

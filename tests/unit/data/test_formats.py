@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from xai_audit.core.errors import InputError
 from xai_audit.data import limits
+from xai_audit.data.cells import read_cells
 from xai_audit.data.corpus import read_java
-from xai_audit.data.delimited import read_delimited
-from xai_audit.data.header import Dialect
+from xai_audit.data.header import Dialect, read_header
 from xai_audit.data.image_files import read_image
 from xai_audit.data.importances import read_importances
 from xai_audit.data.queries import read_queries
@@ -57,7 +57,7 @@ def scratch(name):
 
 
 def read(path, required=("label", "size", "count", "a word"), **dialect):
-    return read_delimited(path, Dialect(**dialect), required).reset_index(drop=True)
+    return read_cells(path, Dialect(**dialect), required).reset_index(drop=True)
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -149,3 +149,21 @@ def test_a_table_past_the_memory_is_refused_with_the_setting_that_helps(tmp_path
     assert read(path, ["label"], every=4)["a"].tolist() == list(range(10**5, 2 * 10**5, 4))
     with pytest.raises(InputError, match="limit is 5,000"):
         limits.check_size(path, 5001, 1, None)
+
+
+def test_an_oversized_typed_file_is_refused_without_reading_it_through(tmp_path):
+    lines, columns = tmp_path / "t.jsonl", tmp_path / "t.parquet"
+    lines.write_text('{"a": 1, "y": 2}\n' * 100_000 + "never reached")
+    pd.DataFrame({"a": range(100_000), "y": 2}).to_parquet(columns)
+    content = columns.read_bytes()
+    columns.write_bytes(content[:4] + bytes(1000) + content[1004:])
+    for path in (lines, columns):
+        with pytest.raises(InputError, match="Set `every: 4`"):
+            limits.check_table(path, Dialect(), ["y"], [], 0, memory_mb=3)
+
+
+@pytest.mark.parametrize("index", [None, pd.RangeIndex(70_000, name="id"), np.arange(70_000) * 2])
+def test_parquet_is_thinned_across_its_batches_and_its_header_has_the_same_names(tmp_path, index):
+    pd.DataFrame({"a": range(70_000), "y": 2}, index).to_parquet(path := tmp_path / "t.parquet")
+    assert read_header(path, Dialect(), ["y"]).names == list(read(path, ["y"]))
+    assert read(path, ["y"], every=7)["a"].tolist() == list(range(0, 70_000, 7))

@@ -8,10 +8,12 @@ from builders import booster, case_of, fitted
 from xai_audit.core.errors import InputError
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
-from xai_audit.data.split import folds_and_halves
-from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.split import deal, halves
+from xai_audit.data.table import prepare_table
 from xai_audit.methods.tree_shap import tree_shap
-from xai_audit.models.retraining import Retraining, quality_of
+from xai_audit.models.quality import quality_of
+from xai_audit.models.retraining import Retraining
 
 
 def frame(size=120, **columns):
@@ -41,7 +43,8 @@ def test_equal_rows_stay_on_one_side_and_every_row_is_held_out_once(prepare):
 
 def test_six_groups_of_five_rows_are_never_split():
     groups = np.repeat(np.arange(6), 5)
-    fold, judging = folds_and_halves(groups, groups % 2, 3, np.random.default_rng(0))
+    fold = deal(groups, groups % 2, 3, rng := np.random.default_rng(0))
+    judging = halves(groups, groups % 2, fold, rng)
     assert len({*zip(groups, fold, judging, strict=True)}) == 6
     assert np.bincount(2 * fold + judging).tolist() == [5] * 6
 
@@ -196,7 +199,7 @@ def test_a_weight_counts_as_copies_of_its_row(prepare):
     for one in (dataset, copies):
         model = learner.fit(one.schema, one.train.x, one.train.y, one.train.weight)
         scores = [quality_of(model, one, score).value for score in SCORES.values()]
-        losses = Retraining(one, model, learner, SCORES["log_loss"]).drop_columns([one.judge])[0]
+        losses = Retraining(one, learner, SCORES["log_loss"], model).drop_columns([one])[0].values
         found.append(
             [*scores, *losses, *tree_shap.explain(case_of(one, model)).explanation.importance]
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import xgboost
 
-from builders import TASKS, awkward, booster, case_of, fitted
+from builders import TASKS, awkward, booster, case_of, dataset_of, fitted
 from xai_audit.core.types import Feature
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import hfd, train_on_dropouts
@@ -56,9 +56,14 @@ def test_flags_come_from_the_original_values():
 
 def test_past_the_memory_budget_it_samples_and_says_so():
     dataset = awkward("binary")
-    assert rows_per_copy(dataset, memory_mb=0.1) == 1e5 // (7 * 14 * 4) == 255
+    assert rows_per_copy(dataset, booster(), memory_mb=0.1) == 1e5 // (7 * 14 * 4) == 255
     assert "sample of 255" in explain(dataset, booster(), memory_mb=0.1).notes[0]
     assert explain(dataset, booster()).notes == []
+
+
+@pytest.mark.parametrize(("shape", "kept"), [((16_245, 50), 16_245), ((4000, 500), 200)])
+def test_by_default_only_a_stack_that_would_take_long_is_sampled(shape, kept):
+    assert rows_per_copy(dataset_of(np.zeros(shape), np.zeros(shape[0])), booster(), None) == kept
 
 
 def test_it_reports_how_often_its_model_agrees_with_the_audited_one():

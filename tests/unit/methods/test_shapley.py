@@ -53,10 +53,9 @@ def test_values_from_the_trees_equal_those_from_asking_the_model(method, task):
     assert "from the trees" in quick.notes[-1] and "from the trees" not in literal.notes[-1]
 
 
-def test_the_trees_give_no_shortcut_when_deep_or_of_several_classes():
-    deep = fitted(booster(max_depth=12, min_child_weight=0), dataset := awkward("regression"))
-    assert deep.shapley_against(dataset.train.x) is None
-    assert fitted(booster(), awkward("multiclass")).shapley_against(dataset.train.x) is None
+def test_the_trees_give_no_shortcut_for_the_log_odds_of_several_classes():
+    dataset = awkward("multiclass")
+    assert fitted(booster(), dataset).shapley_against(dataset.train.x) is None
 
 
 @both

@@ -14,7 +14,12 @@ import xgboost
 from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -22,14 +27,17 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from builders import case_of
 from xai_audit.config.trials import failures_of
 from xai_audit.core.errors import InputError
+from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
-from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.table import prepare_table
 from xai_audit.methods import drop, hfd, tree_shap
 from xai_audit.models.given.learner import EstimatorLearner
 from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import as_given, probe
+from xai_audit.models.given.model import GivenModel, as_given, reading_of
 from xai_audit.models.retraining import Retraining
+from xai_audit.models.trees.model import ForestModel
 from xai_audit.models.user_code import files_behind
 from xai_audit.plan.workflow import Plan
 
@@ -62,9 +70,7 @@ def audited(file, y, name=None, table=None, **recipe):
     )
     source = {"file": file, "name": name}
     predictor, recipe = load_predictor(**source), TableRecipe(**{"target": "y"} | recipe)
-    folded, _ = prepare_table(
-        [Path("t.csv")], Dialect(), recipe, predictor.card, lambda *given: probe(predictor, *given)
-    )
+    folded, _ = prepare_table([Path("t.csv")], Dialect(), recipe, predictor)
     return folded, as_given(source, folded.schema, folded.rows.x, None)[0].open()
 
 
@@ -163,8 +169,8 @@ def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
     folded, model = audited(file := pickled(pipeline().fit(X, YES)), YES)
     dataset, learner = folded.dataset("fold1"), EstimatorLearner({"file": file}, 0)
     refit = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-    (losses,) = Retraining(dataset, refit, learner, SCORES["log_loss"]).drop_columns(
-        [dataset.judge]
+    losses = (
+        Retraining(dataset, learner, SCORES["log_loss"], refit).drop_columns([dataset])[0].values
     )
     second = learner.stored(hfd.train_on_dropouts(dataset, learner, RNG)).open()
     by_hfd = hfd.hfd.explain(case_of(dataset, model, second_model=second)).explanation.importance
@@ -179,9 +185,43 @@ def test_a_forest_saved_with_all_cores_runs_on_one_and_its_values_add_up():
         model.tree_shap(folded.rows.x, np.zeros(300, int)),
         forest.predict_proba(NUMBERS)[:, 1],
     )
-    assert model.predictor.estimator.n_jobs == 1 and model.shap_scale == "probability"
+    assert load_predictor("m.joblib").estimator.n_jobs == 1 and model.shap_scale == "probability"
     np.testing.assert_allclose(found.values.sum(axis=1) + found.base, shares, atol=1e-9)
     np.testing.assert_allclose(expit(model.predict(folded.rows.x)[:, 0]), shares, atol=1e-3)
+
+
+GAPS = NUMBERS.assign(**{"pay check": X["pay check"].where(X.index % 7 > 0).clip(lower=0)})
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "y", "copied"),
+    [
+        (RandomForestClassifier(5), GAPS, THREE, True),
+        (GradientBoostingClassifier(n_estimators=5), NUMBERS, THREE, True),
+        (HistGradientBoostingClassifier(max_iter=5), GAPS, YES, True),
+        (lightgbm.LGBMClassifier(n_estimators=5, verbose=-1), LEVELLED, YES, True),
+        (xgboost.XGBClassifier(n_estimators=5, enable_categorical=True), LEVELLED, THREE, True),
+        (
+            xgboost.XGBClassifier(n_estimators=5, multi_strategy="multi_output_tree"),
+            GAPS,
+            THREE,
+            True,
+        ),
+        (xgboost.XGBRegressor(n_estimators=5, missing=0), GAPS, GAPS["pay check"].fillna(2), False),
+        (HistGradientBoostingRegressor(loss="poisson", max_iter=5), GAPS, COUNTS, False),
+        (lightgbm.LGBMRegressor(n_estimators=5, linear_tree=True, verbose=-1), GAPS, SIGNAL, False),
+    ],
+    ids=lambda value: type(value).__name__ if hasattr(value, "fit") else "",
+)
+def test_trees_are_copied_only_where_the_copy_answers_as_the_library_does(model, x, y, copied):
+    folded, ours = audited(file := pickled(model.fit(x, y)), y, table=x)
+    assert isinstance(ours, ForestModel) == copied
+    rows, predictor = folded.rows.x, load_predictor(file)
+    library = GivenModel(predictor, folded.schema, reading_of(predictor, folded.schema, rows, None))
+    # Between two whole numbers, where the library is given a rounded one.
+    ages = np.full((1, len(rows)), 49.7)
+    found, expected = (Evaluator(one).around(rows)[1](0, ages) for one in (ours, library))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_a_function_gets_the_original_types_whatever_a_method_tries():

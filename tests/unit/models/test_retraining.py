@@ -3,28 +3,33 @@ import itertools
 import numpy as np
 import pytest
 
-from builders import Function, LeastSquares, dataset_of, fitted
+from builders import Function, LeastSquares, booster, dataset_of, fitted
 from xai_audit.core.scores import SCORES
 from xai_audit.core.subsets import retraining_sets
-from xai_audit.models.retraining import Retraining, quality_of
+from xai_audit.models.quality import quality_of
+from xai_audit.models.retraining import Retraining
 
 SIGNS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 5)
 
 
 def retraining(x, y):
-    dataset, learner = dataset_of(x, y), LeastSquares()
-    return Retraining(dataset, fitted(learner, dataset), learner, SCORES["squared_error"])
+    return Retraining(dataset_of(x, y), LeastSquares(), SCORES["squared_error"])
 
 
-def losses_of(found):
-    return found.drop_columns([found.dataset.judge])[0]
+def losses_of(found, most=None):
+    return found.drop_columns([found.dataset], most)[0].values
+
+
+def curve_of(found):
+    sets = retraining_sets(np.arange(found.dataset.train.x.shape[1]))
+    return found.scores([found.dataset.judge], [sets])[0]
 
 
 def test_a_copied_feature_costs_nothing_until_its_copy_goes_too():
     a, b = SIGNS.T
     found = retraining(np.column_stack([a, a, b]), 3 * a + b)
     np.testing.assert_allclose(losses_of(found), [0, 0, 1], atol=1e-9)
-    np.testing.assert_allclose(found.scores(retraining_sets(np.arange(3))), [0, 9], atol=1e-9)
+    np.testing.assert_allclose(curve_of(found), [0, 9], atol=1e-9)
 
 
 def test_dropping_a_needed_feature_costs_a_positive_loss_and_a_constant_exactly_none():
@@ -36,7 +41,7 @@ def test_dropping_a_needed_feature_costs_a_positive_loss_and_a_constant_exactly_
 
 def test_a_curve_has_at_most_ten_steps():
     x = np.random.default_rng(0).normal(size=(40, 14))
-    assert len(retraining(x, x[:, 0]).scores(retraining_sets(np.arange(14)))) == 10
+    assert len(curve_of(retraining(x, x[:, 0]))) == 10
 
 
 def test_the_baseline_predicts_the_training_shares():
@@ -44,3 +49,46 @@ def test_the_baseline_predicts_the_training_shares():
     quality = quality_of(Function(lambda x: 0 * x[:, 0]), dataset, SCORES["log_loss"])
     assert quality.value == pytest.approx(np.log(2))
     assert quality.baseline == pytest.approx(-0.75 * np.log(0.75) - 0.25 * np.log(0.25))
+
+
+def test_a_set_that_several_judges_want_is_trained_for_once(monkeypatch):
+    found, fits, fit = retraining(SIGNS, SIGNS @ [3, 1]), [], LeastSquares.fit
+    monkeypatch.setattr(LeastSquares, "fit", lambda *given: fits.append(1) or fit(*given))
+    judges, sets = (
+        [found.dataset.judge.take(np.arange(4 * n)) for n in (1, 2)],
+        np.eye(2, dtype=bool),
+    )
+    first, second = found.scores(judges, [sets, sets[1:]])
+    assert ([*first, *second], len(fits)) == (pytest.approx([9, 1, 1]), 2)
+
+
+def test_of_many_features_only_those_that_move_the_model_most_are_left_out():
+    x = np.random.default_rng(0).normal(size=(600, 120))
+    found = retraining(x, x[:, -50:] @ np.linspace(1, 2, 50))
+    (reference,), every = found.drop_columns([found.dataset]), losses_of(found, "all")
+    assert np.isnan(reference.values[:-50]).all() and "50 of 120 features" in reference.note
+    np.testing.assert_allclose(reference.values[-50:], every[-50:])
+    assert not np.isnan(every).any()
+
+
+@pytest.mark.parametrize(
+    ("shape", "classes", "limit", "rows", "bins"),
+    [
+        ((16_000, 50), 2, None, 16_000, None),
+        ((60_000, 3), 2, None, 50_000, None),
+        ((3000, 500), 2, None, 2000, 51),
+        ((3000, 20), 20, None, 2500, 64),
+        ((3000, 500), 2, 2900, 2900, None),
+        ((3000, 500), 2, "all", 3000, None),
+    ],
+)
+def test_a_costly_table_is_retrained_on_less_and_says_so(shape, classes, limit, rows, bins):
+    x, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % classes
+    dataset, learner = (
+        dataset_of(x, y, "binary" if classes == 2 else "multiclass"),
+        booster(n_estimators=1),
+    )
+    found = Retraining(dataset, learner, SCORES["log_loss"], fitted(learner, dataset)).within(limit)
+    assert len(found.dataset.train) == rows
+    assert (f"sample of {rows:,}" in found.note) == (found.model is None) == (rows < shape[0])
+    assert (f"{bins} bins" in found.note) == (found.learner is not learner) == bool(bins)

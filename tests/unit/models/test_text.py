@@ -98,9 +98,9 @@ def test_retraining_without_the_telling_part_learns_nothing(tmp_path, kind):
         judge=dataset.train.take(np.arange(96, 160)),
     )
     tuner = FineTuner(model.tokens, str(tmp_path), epochs=15, learning_rate=0.02)
+    refit, judge = tuner.without(dataset), dataset.judge
     without_first, without_middle = (
-        SCORES["accuracy"].of(dataset.judge.y, outputs)
-        for outputs in tuner.predict_without(dataset, model, [[0], [1]])
+        SCORES["accuracy"].on(judge, refit([part])(judge.x)) for part in (0, 1)
     )
     assert without_first > 0.95 and without_middle < 0.7
 

@@ -1,7 +1,6 @@
 """`xai-audit init`: a config for a table, written only once the table has been seen to work."""
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from xai_audit.config.sources import path_of
 from xai_audit.core.errors import InputError, in_prose
 from xai_audit.core.types import Overview
 from xai_audit.data.header import Dialect
-from xai_audit.data.table import TableRecipe, prepare_table
-from xai_audit.models.store import given_module
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.table import prepare_table
+from xai_audit.models.given.loading import load_predictor
 from xai_audit.plan.table import TablePlan
 from xai_audit.plan.workflow import Plan
 
@@ -52,30 +52,20 @@ def init(data: str, target: str | None, model: str | None, test: str | None) -> 
         raise InputError(f"{error}\nWrote {USUAL_CONFIGS[0]}, which needs that change.") from error
     _write(config, study)
     facts = (f"{what}: {fact}" for what, fact in (overview.facts | study.model_facts).items())
-    return "\n".join(
-        [
-            *facts,
-            *overview.notes,
-            *overview.doubts,
-            *(
-                f"Left out: {in_prose(names)}, which {why}."
-                for why, names in study.left_out.items()
-            ),
-            "",
-            f"Wrote {USUAL_CONFIGS[0]}. Next: xai-audit run",
-        ]
+    left_out = (
+        f"Left out: {in_prose(names)}, which {why}." for why, names in study.left_out.items()
     )
+    done = f"Wrote {USUAL_CONFIGS[0]}. Next: xai-audit run"
+    return "\n".join([*facts, *overview.notes, *overview.doubts, *left_out, "", done])
 
 
 def _overview(study: TablePlan) -> Overview:
     study.check()
-    settings, probe = study.prepare_table().settings, None
-    if source := settings["source"]:
-        probe = partial(given_module().probe, given_module().load_predictor(**source))
-    dialect, recipe = Dialect(**settings["dialect"]), TableRecipe(**settings["recipe"])
-    return prepare_table(
-        list(map(path_of, study.sources)), dialect, recipe, study.study.card, probe
-    )[1]
+    paths = list(map(path_of, study.sources))
+    source = study.study.model_source
+    model = load_predictor(**source) if source else None
+    recipe = TableRecipe(**study.study.recipe)
+    return prepare_table(paths, Dialect(**study.study.dialect), recipe, model)[1]
 
 
 def _write(config: dict[str, Any], study: TablePlan) -> None:

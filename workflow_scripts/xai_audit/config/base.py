@@ -1,13 +1,14 @@
 """What all settings share: unknown keys are refused, and errors are put in plain words."""
 
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PlainValidator,
     TypeAdapter,
     ValidationError,
     model_validator,
@@ -66,6 +67,13 @@ def _refuse_truth_value(given: Any) -> Any:
     return given
 
 
+def _count_or_all(given: Any) -> Any:
+    if given not in ("all", None) and not (type(given) is int and given > 0):
+        raise ValueError(f"should be a whole number above 0, or `all`, but is {given!r}.")
+    return given
+
+
+HowMany = Annotated[int | Literal["all"] | None, PlainValidator(_count_or_all)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(_refuse_truth_value)]
 Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]

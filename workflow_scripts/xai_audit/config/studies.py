@@ -2,11 +2,11 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from xai_audit.config.base import OneOrMore, Settings, Text, Whole, one_of
+from xai_audit.config.base import HowMany, OneOrMore, Settings, Text, Whole, one_of
 from xai_audit.config.catalogue import (
     MethodChoice,
     all_methods,
@@ -20,12 +20,6 @@ from xai_audit.config.sources import Delimited, Source
 from xai_audit.core.errors import listing
 from xai_audit.methods.base import MODEL_ROW_BUDGET, Family, Method, Need
 from xai_audit.metrics.base import Metric, Requires
-
-
-def _rows_to_explain(given: Any) -> Any:
-    if given not in ("all", None) and not (type(given) is int and given > 0):
-        raise ValueError(f"should be a whole number above 0, or `all`, but is {given!r}.")
-    return given
 
 
 class Report(Settings):
@@ -112,10 +106,9 @@ class ExplainedStudy(Study):
         | None
     ) = None
     """Names, `"file.py:function"`, `{name: ..., as: label, parameter: value}`, or `{family: ...}`
-    for all that fit of
-    `specific`, `masking`, `mutation`, `simplification` or `control`. Default: the papers' methods
-    that fit, and the controls."""
-    explain_rows: Annotated[int | Literal["all"] | None, PlainValidator(_rows_to_explain)] = None
+    for all that fit of `specific`, `masking`, `mutation`, `simplification` or `control`. Default:
+    the papers' methods that fit, and the controls."""
+    explain_rows: HowMany = None
     """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
     every held-out row is both explained and used to judge."""
     budget: Whole = Field(MODEL_ROW_BUDGET, ge=1)

@@ -10,9 +10,9 @@ from xai_audit.core.cards import TableCard
 from xai_audit.core.digests import digest_of, sha256
 from xai_audit.core.environments import PACKAGE
 from xai_audit.core.state import STATE, remembered
-from xai_audit.data import sources
-from xai_audit.data.header import Dialect, read_header
-from xai_audit.data.limits import check_size
+from xai_audit.data import limits, sources
+from xai_audit.data.header import Dialect
+from xai_audit.data.recipe import TableRecipe
 from xai_audit.models.user_code import files_behind, imported_from
 
 T = TypeVar("T")
@@ -40,20 +40,13 @@ def failures_of(
     recipe: dict[str, Any],
 ) -> dict[str, str]:
     paths = list(map(at_hand, files))
+    required = [recipe["target"]] if recipe["target"] else []
 
     def attempt() -> dict[str, str]:
         from xai_audit.config import trials
-        from xai_audit.data.table import TableRecipe
 
         for path in paths:
-            check_table(
-                path,
-                dialect,
-                [recipe["target"]] if recipe["target"] else [],
-                [],
-                len(recipe["ignore"]),
-                None,
-            )
+            check_table(path, dialect, required, [], len(recipe["ignore"]), None)
         return trials.failures_of(source, paths, dialect, TableRecipe(**recipe))
 
     return _once([source, paths, dialect, recipe], [*paths, *model_files, *_own_code()], attempt)
@@ -87,17 +80,9 @@ def check_table(
     named: list[str],
     ignored: int,
     memory_mb: float | None,
-) -> int:
-    """Its number of columns, if it has those that are named and is not too large."""
-
-    def check() -> int:
-        columns = len(read_header(path, dialect, required, named).names) - ignored
-        check_size(path, columns, dialect.every, memory_mb)
-        return columns
-
-    return _once(
-        [path, dialect, required, named, ignored, memory_mb], [path], check, by_content=False
-    )
+) -> None:
+    question = path, dialect, required, named, ignored, memory_mb
+    _once(question, [path], lambda: limits.check_table(*question), by_content=False)
 
 
 def at_hand(source: Source) -> Path:

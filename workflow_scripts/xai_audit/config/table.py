@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from xai_audit.config import surveys
-from xai_audit.config.base import OneOrMore, ScoreName, Text, Whole, checked
+from xai_audit.config.base import HowMany, OneOrMore, ScoreName, Text, Whole, checked
 from xai_audit.config.boosting import XGBoost
 from xai_audit.config.sources import Download, Example, Function, Source, function_in
 from xai_audit.config.studies import DelimitedStudy, ExplainedStudy
@@ -16,11 +16,11 @@ from xai_audit.core.cards import TableCard
 from xai_audit.core.errors import listing
 from xai_audit.data.folded import fold_names
 from xai_audit.data.header import Dialect
+from xai_audit.data.recipe import ROLES
 from xai_audit.methods.base import Method, Need
 from xai_audit.models.user_code import files_behind
 
 BUILT_IN = "xgboost"
-ROLES = ("target", "weight", "group", "time", "datasets_by")
 _RECIPE = ("folds", "ignore", "categorical", "task", "score", "equal_rows", "groups", "classes")
 
 
@@ -84,8 +84,12 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     background_rows: Annotated[Whole, Field(ge=1, le=10_000)] | None = None
     """How many sampled training rows stand in for a removed feature. Default: 100, or fewer where
     every coalition is scored."""
-    retrain_rows: Whole = Field(50_000, ge=10)
-    """The most training rows for a retraining. Of more, a sample is taken."""
+    retrain_rows: HowMany = None
+    """The most training rows for a retraining, or `all`. Default: from 2,000 to 50,000 by what a
+    row costs, and for XGBoost fewer bins if there are very many columns or classes."""
+    retrain_features: HowMany = None
+    """How many features drop-column leaves out in turn, or `all`. Default: all of up to 100, and
+    else the 50 that move the model most."""
     xgboost: XGBoost = Field(default_factory=XGBoost)
     """The settings of `model: xgboost`."""
 

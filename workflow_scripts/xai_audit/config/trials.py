@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ import numpy as np
 from xai_audit.core.errors import InputError
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.data.header import Dialect
-from xai_audit.data.table import TableRecipe, prepare_table
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.table import prepare_table
 from xai_audit.methods.hfd import train_on_dropouts
 from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import as_given, probe
+from xai_audit.models.given.model import as_given
 
 TRIAL_ROWS = 200
 TRIAL_MB = 1
@@ -26,7 +26,7 @@ def failures_of(
     """The reasons, for `drop_zero`, `hfd` and `retraining`."""
     predictor, rng = load_predictor(**source), np.random.default_rng(0)
     try:
-        table = prepare_table(paths, dialect, recipe, predictor.card, partial(probe, predictor))[0]
+        table = prepare_table(paths, dialect, recipe, predictor)[0]
     except InputError:
         return {}  # The job that reads the table says what is wrong.
     whole = table.dataset(table.names[0])
@@ -35,7 +35,9 @@ def failures_of(
     zeros = [stand_in(few, column, "zero") for column in range(len(schema.features))]
     zeroed = np.where(np.eye(len(zeros), dtype=bool), zeros, rows.x[0])
     if predictor.card.fitted:
-        trials["drop_zero"] = lambda: as_given(source, schema, rows.x, None)[0].open().predict(zeroed)
+        trials["drop_zero"] = lambda: (
+            as_given(source, schema, rows.x, None)[0].open().predict(zeroed)
+        )
     if predictor.card.retrainable and recipe.target:
         from xai_audit.models.given.learner import EstimatorLearner
 

@@ -1,7 +1,9 @@
 """What is known of a user's model of a table before it sees a row."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
+
+from xai_audit.core.types import Array
 
 PROBED_ROWS = 2000
 
@@ -30,6 +32,15 @@ class TableCard:
     @property
     def is_function(self) -> bool:
         return self.kind == "a function"
+
+
+class GivenToRead(Protocol):
+    """What reading a table needs of a user's model."""
+
+    @property
+    def card(self) -> TableCard: ...
+
+    def answers(self, frame: Any) -> Array: ...
 
 
 def spell(value: object) -> str:

@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from xai_audit.core import progress
 from xai_audit.core.digests import digest_of, sha256
 from xai_audit.core.errors import InputError
 from xai_audit.core.files import load
-from xai_audit.core.state import STATE, atomically, clear_leftovers
+from xai_audit.core.state import STATE, atomically, clear_leftovers, remove
 
 FAILURES = STATE / "failures"
 """A failed job leaves its reason here, for the workflow to show when the run ends."""
@@ -42,14 +42,18 @@ class Job:
         (path,) = self.inputs[name]
         return path
 
-    def sidecar(self, output: str, depends_on: Iterable[Path]) -> Path:
-        """A file beside an output that outlives the job, and that only the same work finds."""
-        digest = sha256(repr([self.key, *map(digest_of, depends_on)]))
-        temporary = self.outputs[output]
-        stem = temporary.name.rsplit(".", 2)[0]
-        own = temporary.with_name(f"{stem}.{digest[:16]}.kept")
-        for other in set(temporary.parent.glob(f"{glob.escape(stem)}.{'?' * 16}.kept")) - {own}:
-            other.unlink()
+    def sidecar(self, output: str, depends_on: Sequence[Path], up: int = 0) -> Path:
+        """A path that outlives the job, and that only the same work finds. It is beside an output,
+        or `up` folders above that.
+
+        The first file also counts by its date, so that `--forceall` finds nothing.
+        """
+        made = depends_on[0].stat().st_mtime_ns
+        digest = sha256(repr([self.key, made, *map(digest_of, depends_on)]))
+        folder, stem = self.outputs[output].parents[up], self.outputs[output].name.rsplit(".", 2)[0]
+        own = folder / f"{stem}.{digest[:16]}.kept"
+        for other in set(folder.glob(f"{glob.escape(stem)}.{'?' * 16}.kept")) - {own}:
+            remove(other)
         clear_leftovers(own)
         return own
 

@@ -23,7 +23,9 @@ def ranks(values: Array) -> Array:
 
 
 def spearman(first: Array, second: Array) -> float:
-    """Spearman's correlation; NaN when all values of either side are equal."""
+    """Spearman's correlation where both are defined; NaN when all of either side are equal."""
+    both = ~np.isnan(first + second)
+    first, second = first[both], second[both]
     # Counting from both ends gives twice the mean rank of tied values, already centred.
     a, b = ((ranks(values) - ranks(-values)).astype(float) for values in (first, second))
     spread = np.sqrt((a @ a) * (b @ b))

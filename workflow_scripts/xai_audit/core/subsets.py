@@ -23,7 +23,8 @@ class SubsetScores:
     removed: Array
     values: Array
     rows: int = 0
-    """How many rows judged."""
+    """How many rows judged, or trained."""
+    note: str = ""
 
 
 def removal_counts(features: int) -> Array:
@@ -58,11 +59,16 @@ def distinct_sets(orders: Iterable[Array], sets_of: SetsOf) -> Array:
 
 class SubsetTable:
     def __init__(self, parts: Iterable[SubsetScores]) -> None:
-        self._values = {
-            (part.dataset, mask.tobytes()): value
-            for part in parts
-            for mask, value in zip(part.removed, part.values.tolist(), strict=True)
-        }
+        self._values: dict[tuple[str, bytes], float] = {}
+        for part in parts:
+            self.add(part)
+
+    def add(self, part: SubsetScores) -> None:
+        keys = ((part.dataset, mask.tobytes()) for mask in part.removed)
+        self._values.update(zip(keys, part.values.tolist(), strict=True))
+
+    def holds(self, dataset: str, sets: Array) -> Array:
+        return np.array([(dataset, mask.tobytes()) in self._values for mask in sets], dtype=bool)
 
     def scores(self, dataset: str, sets: Array) -> Array:
         flat = sets.reshape(-1, sets.shape[-1])

@@ -112,7 +112,7 @@ class Model(ABC):
     given = False
     """Whether the user trained it, on rows that the workflow does not know."""
     rows_seen: int | None = None
-    """How many rows the workflow trained it on, where that may be a sample."""
+    """For a method's second model, how many of the training rows went into it at a time."""
 
     @abstractmethod
     def predict(self, x: Array) -> Array:
@@ -282,3 +282,5 @@ class Reference:
 
     dataset: str
     values: Array
+    """NaN for a feature that was not tried."""
+    note: str = ""

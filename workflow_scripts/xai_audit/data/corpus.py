@@ -5,7 +5,7 @@ from pathlib import Path
 
 from xai_audit.core.errors import InputError, count, listing
 from xai_audit.core.progress import Progress
-from xai_audit.data.delimited import read_delimited
+from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect, is_unnamed, read_header
 from xai_audit.data.text import open_text
 
@@ -29,7 +29,7 @@ class Corpus:
 def read_text_table(path: Path, target: str, ignore: list[str], encoding: str | None) -> Corpus:
     names = read_header(path, Dialect(encoding), [target], ignore).names
     kept = [name for name in names if name not in ignore]
-    frame = read_delimited(path, Dialect(encoding), [target], ignore=ignore, verbatim=kept)
+    frame = read_cells(path, Dialect(encoding), [target], ignore=ignore, verbatim=kept)
     parts = [name for name in kept if name != target and not is_unnamed(name)]
     if len(parts) < 2:
         raise InputError(

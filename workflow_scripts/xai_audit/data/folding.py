@@ -1,6 +1,6 @@
 """Cutting a table into data sets: at random, by time, by a column's values, or by file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,73 +33,89 @@ class Split:
     time: pd.Series | None = None
     by: pd.Series | None = None
 
+    @property
+    def single(self) -> bool:
+        """Whether one part of the rows is set aside here, for all data sets."""
+        return self.trains and self.tested is None and (self.folds == 1 or self.by is not None)
+
+    @property
+    def fixed(self) -> bool:
+        """Whether all data sets have the same training rows."""
+        return self.single or self.tested is not None
+
+    @property
+    def rolling(self) -> bool:
+        return self.time is not None and self.trains and not self.fixed
+
+    @property
+    def parts(self) -> int:
+        """Into how many the rows are dealt."""
+        if self.single:
+            return SINGLE_SPLIT_PARTS
+        return self.folds if self.by is None else 1
+
+    @property
+    def fewest_groups(self) -> int:
+        trained_per_fold = self.trains and self.group is None
+        return self.parts * (FEWEST_ROWS_PER_FOLD if trained_per_fold else 1 + self.halved)
+
 
 def fold_table(schema: Schema, rows: Rows, split: Split) -> tuple[FoldedTable, str]:
     """The table, and its split in words."""
-    groups, rng = _groups(rows, split), stream(split.seed, "folds")
-    labelled = not np.isnan(rows.y).any()
-    strata = (
-        np.zeros(len(rows), int)
-        if not labelled
-        else rows.y.astype(int)
-        if schema.classes
-        else quantile_strata(rows.y)
-    )
+    groups = _groups(rows, split)
+    rng = stream(split.seed, "folds")
+    strata = _strata(schema, rows.y)
+    names = fold_names(split.folds)
     pool = np.ones(len(rows), dtype=bool) if split.tested is None else split.tested
-    single = split.trains and split.tested is None and (split.folds == 1 or split.by is not None)
-    _check_enough(
-        groups[pool],
-        SINGLE_SPLIT_PARTS if single else 1 if split.by is not None else split.folds,
-        split,
-    )
-    names, fold = fold_names(split.folds), np.full(len(rows), TRAINING)
+    _check_enough(groups[pool], split)
     if split.by is not None:
         names, values = dataset_names(split.by)
         strata = strata + values * (strata.max() + 1)
-    if single:
-        pool = (
-            _blocks(split.time, SINGLE_SPLIT_PARTS) == SINGLE_SPLIT_PARTS - 1
-            if split.time is not None
-            else deal(groups, strata, SINGLE_SPLIT_PARTS, rng) == 0
-        )
-    fixed = single or split.tested is not None
+    if split.single and split.time is not None:
+        pool = _blocks(split.time, SINGLE_SPLIT_PARTS) == SINGLE_SPLIT_PARTS - 1
+    elif split.single:
+        pool = deal(groups, strata, SINGLE_SPLIT_PARTS, rng) == 0
+
+    fold = np.full(len(rows), TRAINING)
     if split.by is not None:
-        fold[pool], words = (
-            values[pool],
-            f"One for each of the {len(names):,} values of {split.by.name}",
-        )
-    elif split.time is not None and not single:
-        first = int(split.trains and not fixed)
-        fold[pool], words = (
-            _blocks(split.time[pool], split.folds + first) - first,
-            f"{count(split.folds, 'period')} of {split.time.name}",
-        )
+        fold[pool] = values[pool]
+    elif split.time is not None and not split.single:
+        # When rolling, one more period comes first, and only trains.
+        fold[pool] = _blocks(split.time[pool], split.folds + split.rolling) - split.rolling
     else:
         renumbered = np.unique(groups[pool], return_inverse=True)[1]
-        fold[pool], words = (
-            deal(renumbered, strata[pool], split.folds, rng),
-            count(split.folds, "fold"),
-        )
-    if fixed:
-        words += (
-            ", from the test rows"
-            if split.tested is not None
-            else ", from the 20% of rows that do not train"
-        )
-    rolling = split.time is not None and split.trains and not fixed
-    words += ", each trained on all earlier rows" * rolling
-    words += f". Rows of one {split.group.name} stay together" if split.group is not None else ""
-    table = FoldedTable(
-        schema,
-        rows,
-        names,
-        fold,
-        halves(groups, strata, fold, rng),
-        split.halved,
-        "fixed" if fixed else "earlier" if rolling else "all" if len(names) == 1 else "others",
-        groups if fixed or rolling else None,
-    )
-    return table, words
+        fold[pool] = deal(renumbered, strata[pool], split.folds, rng)
+
+    table = FoldedTable(schema, rows, names, fold, halves(groups, strata, fold, rng), split.halved)
+    if split.fixed or split.rolling:
+        table = replace(table, trains_on="fixed" if split.fixed else "earlier", groups=groups)
+    elif len(names) == 1:
+        table = replace(table, trains_on="all")
+    return table, _in_words(split, len(names))
+
+
+def _strata(schema: Schema, y: Array) -> Array:
+    if np.isnan(y).any():
+        return np.zeros(len(y), int)
+    return y.astype(int) if schema.classes else quantile_strata(y)
+
+
+def _in_words(split: Split, datasets: int) -> str:
+    if split.by is not None:
+        words = f"One for each of the {datasets:,} values of {split.by.name}"
+    elif split.time is not None and not split.single:
+        words = f"{count(datasets, 'period')} of {split.time.name}"
+    else:
+        words = count(datasets, "fold")
+    if split.tested is not None:
+        words += ", from the test rows"
+    elif split.single:
+        words += ", from the 20% of rows that do not train"
+    elif split.rolling:
+        words += ", each trained on all earlier rows"
+    if split.group is not None:
+        words += f". Rows of one {split.group.name} stay together"
+    return words
 
 
 def dataset_names(column: pd.Series) -> tuple[list[str], Array]:
@@ -144,19 +160,16 @@ def _groups(rows: Rows, split: Split) -> Array:
     return csgraph.connected_components(links, directed=False)[1][groups]
 
 
-def _check_enough(groups: Array, parts: int, split: Split) -> None:
-    distinct, where = len(np.unique(groups)), f"`folds: {split.folds}` needs"
-    needed = parts * (
-        FEWEST_ROWS_PER_FOLD if split.trains and split.group is None else 1 + split.halved
-    )
-    if len(groups) < needed:
-        raise InputError(f"Too few rows: the table has {len(groups)}, and {where} {needed}.")
-    if distinct < needed:
+def _check_enough(groups: Array, split: Split) -> None:
+    needs = f"`folds: {split.folds}` needs {split.fewest_groups}"
+    if len(groups) < split.fewest_groups:
+        raise InputError(f"Too few rows: the table has {len(groups)}, and {needs}.")
+    if (distinct := len(np.unique(groups))) < split.fewest_groups:
+        kind = "rows" if split.group is None else "groups"
         raise InputError(
-            f"Too few distinct {'rows' if split.group is None else 'groups'}: the table has "
-            f"{distinct}, and {where} "
-            f"{needed}, since equal rows stay on one side of a split. If equal rows are separate "
-            "observations and not copies, set `equal_rows: independent`."
+            f"Too few distinct {kind}: the table has {distinct}, and {needs}, since equal rows "
+            "stay on one side of a split. If equal rows are separate observations and not copies, "
+            "set `equal_rows: independent`."
         )
 
 

@@ -2,6 +2,10 @@
 
 import csv
 import io
+import itertools
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,6 +21,10 @@ _FORMATS: dict[str, Literal["excel", "parquet", "json"]] = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
 }
+
+
+def is_typed(path: Path) -> bool:
+    return format_of(path) in ("parquet", "json")
 
 
 def format_of(path: Path) -> str:
@@ -64,20 +72,49 @@ def read_typed(path: Path, encoding: str | None, every: int = 1) -> "pd.DataFram
     """Parquet or JSON Lines, indexed by row or line from 1."""
     import pandas as pd
 
-    if format_of(path) == "parquet":
-        import pyarrow
-
-        with open_bytes(path, pyarrow.ArrowException) as file:
-            frame = pd.read_parquet(io.BytesIO(file.read()), use_threads=False)
-        frame = frame.reset_index(drop=not any(frame.index.names))
-        return frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).iloc[::every]
-    records = dict(_records(path, encoding, every))
-    return pd.DataFrame.from_records(list(records.values()), index=list(records))
+    if format_of(path) == "json":
+        records = dict(_records(path, encoding, every))
+        return pd.DataFrame.from_records(list(records.values()), index=list(records))
+    with open_parquet(path) as file:
+        frame = _thinned(file, every).to_pandas(use_threads=False)
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return frame.set_axis(pd.RangeIndex(len(frame)) * every + 1)
 
 
-def _records(path: Path, encoding: str | None, every: int) -> Any:
-    import json
+def typed_columns(path: Path, encoding: str | None, most_lines: int | None = None) -> list[str]:
+    """The names that `read_typed` would give, found without holding the rows."""
+    if format_of(path) == "json":
+        records = itertools.islice(_records(path, encoding, 1), most_lines)
+        return list(dict.fromkeys(name for _, record in records for name in record))
+    with open_parquet(path) as file:
+        schema = file.schema_arrow
+    # pandas stores an index that only counts the rows as a description, and not as a column.
+    indices = (schema.pandas_metadata or {}).get("index_columns", [])
+    counters = [index["name"] for index in indices if isinstance(index, dict) and index["name"]]
+    return [*counters, *(name for name in schema.names if not name.startswith("__index_level_"))]
 
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    with open_bytes(path, pyarrow.ArrowException) as file:
+        # Its index is at its end, where a compressed file cannot be entered.
+        plain = path.suffix.lower() in _FORMATS
+        yield pyarrow.parquet.ParquetFile(file if plain else io.BytesIO(file.read()))
+
+
+def _thinned(file: Any, every: int) -> Any:
+    import pyarrow
+
+    kept, seen = [], 0
+    for batch in file.iter_batches(use_threads=False):
+        kept.append(batch[-seen % every :: every])
+        seen += len(batch)
+    return pyarrow.Table.from_batches(kept, file.schema_arrow)
+
+
+def _records(path: Path, encoding: str | None, every: int) -> Iterator[tuple[int, dict[str, Any]]]:
     with open_text(path, encoding) as file:
         for number, line in enumerate(file, start=1):
             if line.strip() and (number - 1) % every == 0:

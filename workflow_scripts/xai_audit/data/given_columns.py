@@ -1,5 +1,6 @@
-"""Fitting a table to a model that the user gives: its columns, their types and its classes."""
+"""Fitting a table to a model that the user gives: its columns and their types."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from xai_audit.core.cards import TableCard, spell
 from xai_audit.core.errors import InputError, listing
-from xai_audit.core.types import Array, Feature
+from xai_audit.core.types import Feature
 from xai_audit.data.columns import MISSING
 
 # Besides ours.
@@ -28,53 +29,25 @@ def columns_for(card: TableCard, frame: pd.DataFrame) -> tuple[pd.DataFrame, lis
             f"The model needs {listing(lacking)}, which the config gives another role."
         )
     unused = [name for name in frame if name not in card.columns]
-    return frame[card.columns], [
-        f"Left out, as the model does not take them: {listing(unused)}."
-    ] * bool(unused)
+    notes = [f"Left out, as the model does not take them: {listing(unused)}."] if unused else []
+    return frame[card.columns], notes
 
 
 def truths_as_numbers(frame: pd.DataFrame, types: dict[str, str], card: TableCard) -> pd.DataFrame:
-    truths = [
-        n
-        for n in frame
-        if types[str(n)] == "bool" and n not in card.categories and frame[n].dtype.kind != "f"
-    ]
-    return frame.assign(
-        **{
-            str(n): frame[n].str.strip().str.casefold().map({"false": 0.0, "true": 1.0})
-            for n in truths
-        }
-    )
-
-
-def check_order(classes: list[str], answers: Array, y: Array) -> None:
-    """Of two classes whose order was taken from their names."""
-    if (
-        len(classes) == 2
-        and np.ptp(y)
-        and np.ptp(answers[:, -1])
-        and np.corrcoef(answers[:, -1], y)[0, 1] < -3 / np.sqrt(len(y))
-    ):
-        raise InputError(
-            f"The model's output rises with {classes[0]!r}, but was taken to be for "
-            f"{classes[1]!r}. "
-            "List the labels in the order of its outputs under `classes`."
-        )
+    numbers = {
+        str(name): column.str.strip().str.casefold().map({"false": 0.0, "true": 1.0})
+        for name, column in frame.items()
+        if types[str(name)] == "bool" and name not in card.categories and column.dtype.kind != "f"
+    }
+    return frame.assign(**numbers)
 
 
 def typed(feature: Feature, dtype: str, card: TableCard | None, gaps: bool) -> Feature:
     """With the type in which a model, or a user's method, gets it."""
     if feature.levels is None:
-        whole = pd.api.types.pandas_dtype(dtype).kind in "iu"
-        if dtype == "bool":
-            return replace(feature, dtype="float64" if gaps else dtype)
-        numeric = whole or dtype.lower().startswith("float")
-        return replace(
-            feature,
-            dtype=dtype
-            if numeric and not (gaps and dtype.startswith(("int", "uint")))
-            else "float64",
-        )
+        whole = dtype == "bool" or dtype.startswith(("int", "uint"))
+        takes_gaps = dtype.lower().startswith("float") or dtype.startswith(("Int", "UInt"))
+        return replace(feature, dtype=dtype if takes_gaps or (whole and not gaps) else "float64")
     known = card.categories.get(feature.name, []) if card else []
     # The model may have learned the levels as the file spells them, with spaces or a question mark.
     spelling = {spell(value).strip(): value for value in known if not pd.isna(value)}
@@ -109,35 +82,7 @@ def _value_of(level: str, dtype: str, known: list[Any]) -> Any:
         return level.casefold() == "true"
     numbers = known and not isinstance(known[0], str)
     if numbers or (not known and dtype.lower().startswith(("int", "uint", "float"))):
-        try:
-            return (
-                int(number)
-                if (number := float(level)).is_integer() and "float" not in dtype
-                else number
-            )
-        except ValueError:
-            return level
+        with suppress(ValueError):
+            number = float(level)
+            return int(number) if number.is_integer() and "float" not in dtype else number
     return level
-
-
-def classes_for(
-    known: list[str] | None, width: int, labels: pd.Series | None, stated: bool
-) -> tuple[list[str], Array | None]:
-    """The names of the model's outputs, and each label's position among them."""
-    numbered = list(map(str, range(max(2, width))))
-    classes = known or numbered
-    if labels is None:
-        return classes, None
-    values, codes = np.unique(labels.to_numpy(), return_inverse=True)
-    found, position = list(map(spell, values)), {c.casefold(): n for n, c in enumerate(classes)}
-    if all(label.casefold() in position for label in found):
-        return classes, np.array([position[label.casefold()] for label in found], dtype=float)[
-            codes
-        ]
-    # A model that knows only numbers learned the labels in their order, as LabelEncoder gives them.
-    if classes == numbered and len(found) == len(classes) and not stated:
-        return found, codes.astype(float)
-    raise InputError(
-        f"The model's classes are {listing(classes)}, but {labels.name!r} holds {listing(found)}. "
-        "List the labels in the order of the model's outputs under `classes`."
-    )

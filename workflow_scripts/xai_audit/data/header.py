@@ -16,7 +16,7 @@ from typing import Literal, TextIO
 from unicodedata import normalize
 
 from xai_audit.core.errors import InputError, suggestion
-from xai_audit.data.formats import format_of, read_typed, sheet_as_csv
+from xai_audit.data.formats import format_of, is_typed, sheet_as_csv, typed_columns
 from xai_audit.data.text import open_text
 
 SEPARATORS = ",;\t|"
@@ -49,8 +49,8 @@ def read_header(
     path: Path, dialect: Dialect, required: Sequence[str], named: Sequence[str] = ()
 ) -> Header:
     """Columns that the arguments name get those names, whatever their letter case in the file."""
-    if format_of(path) in ("parquet", "json"):
-        header = Header(list(map(str, read_typed(path, dialect.encoding).columns)), ",", 0)
+    if is_typed(path):
+        header = Header([name.strip() for name in typed_columns(path, dialect.encoding)], ",", 0)
     else:
         header = _find_header(path, dialect, required)
     return replace(header, names=adopt_names(path, header.names, [*required, *named]))
@@ -87,16 +87,14 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
     if (unnamed := _without_header(path, headers, dialect, required)) is not None:
         return unnamed
     widest = max(headers, key=lambda header: (hits(header), _width(header)))
+    if not _width(widest):
+        return widest
     # A title above the header can hold a required name too, and so can a label below it.
-    return (
-        next(
-            header
-            for header in headers
-            if (header.separator, hits(header)) == (widest.separator, hits(widest))
-            and 2 * _width(header) > _width(widest)
-        )
-        if _width(widest)
-        else widest
+    return next(
+        header
+        for header in headers
+        if (header.separator, hits(header)) == (widest.separator, hits(widest))
+        and 2 * _width(header) > _width(widest)
     )
 
 
@@ -108,28 +106,33 @@ def _without_header(
     first, *rest = (
         r for r in records if r.separator == widest.separator and 2 * _width(r) > _width(widest) - 1
     )
+    if dialect.header is True:
+        return None
     if dialect.header is None:
-        numbers = [bool(_NUMBER.fullmatch(cell)) for cell in first.names]
-        below = [[bool(_NUMBER.fullmatch(cell)) for cell in record.names] for record in rest]
-        counts = first.names in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
-        if not (required and any(numbers) and numbers in below) or counts:
+        if not required or not _looks_like_data(first, rest):
             return None
-        if not _POSITION.fullmatch(required[0]):
-            if _key(required[0]) in map(_key, first.names):
+        if not _POSITION.fullmatch(target := required[0]):
+            if _key(target) in map(_key, first.names):
                 return None
             raise InputError(
-                f"{path} has no column {required[0]!r}, and seems to have no header. Name the "
-                f"target "
+                f"{path} has no column {target!r}, and seems to have no header. Name the target "
                 "as `last` or by its number from 1, or list the columns' names under `header`."
             )
-    elif dialect.header is True:
-        return None
     names = [f"column{number}" for number in range(1, len(first.names) + 1)]
     if isinstance(dialect.header, list) and len(names := dialect.header) != len(first.names):
         raise InputError(
             f"`header` lists {len(names)} names, but {path} has {len(first.names)} columns."
         )
     return Header(names, first.separator, first.last_line - 1 - "".join(first.names).count("\n"))
+
+
+def _looks_like_data(first: Header, below: list[Header]) -> bool:
+    """Whether it has numbers just where a later line has, and they do not count the columns."""
+    numbers, *others = (
+        [bool(_NUMBER.fullmatch(cell)) for cell in r.names] for r in (first, *below)
+    )
+    counts = ([str(start + n) for n in range(len(numbers))] for start in (0, 1))
+    return any(numbers) and numbers in others and first.names not in counts
 
 
 def _width(header: Header) -> int:
@@ -150,11 +153,8 @@ def adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str
     for name in wanted:
         alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
         if not alike and (position := _POSITION.fullmatch(name)):
-            alike = [
-                n
-                for n in range(len(names))
-                if n + 1 == int(position[1] or _width(Header(found, "", 0)))
-            ]
+            number = int(position[1] or _width(Header(found, "", 0)))
+            alike = [number - 1] if 0 < number <= len(names) else []
         if not alike:
             raise InputError(f"{path} has no column {name!r}. {suggestion(name, names)}")
         if name not in names:

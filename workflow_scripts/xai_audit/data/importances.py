@@ -9,7 +9,7 @@ import pandas as pd
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.files import unguard
 from xai_audit.core.types import Array, Explanation, Finding, Overview
-from xai_audit.data.delimited import read_delimited
+from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect, read_header
 
 KEYS = ["dataset", "method", "feature"]
@@ -44,7 +44,7 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
 
 
 def _read(path: Path, dialect: Dialect, keys: list[str] = KEYS) -> pd.DataFrame:
-    frame = read_delimited(path, dialect, [*keys, "value"], verbatim=keys, only_named=True)[
+    frame = read_cells(path, dialect, [*keys, "value"], verbatim=keys, only_named=True)[
         [*keys, "value"]
     ]
     frame.index = f"{path}, line " + frame.index.astype(str)

@@ -72,14 +72,14 @@ class RelevanceTable:
     """The user's table of `query,paper,relevance`, and optionally `without`."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
-        from xai_audit.data.delimited import read_delimited
+        from xai_audit.data.cells import read_cells
 
         dialect, required = Dialect(encoding), ["query", "paper", "relevance"]
         names = [name.casefold() for name in read_header(path, dialect, required).names]
         texts = ["query", "paper", *({"without"} & set(names))]
         self._path, self._table = (
             path,
-            read_delimited(path, dialect, required, verbatim=texts, only_named=True),
+            read_cells(path, dialect, required, verbatim=texts, only_named=True),
         )
         for name in required:
             if (gaps := self._table[name].isna()).any():

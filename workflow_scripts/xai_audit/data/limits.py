@@ -3,16 +3,37 @@
 import itertools
 import math
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from xai_audit.core.errors import InputError
-from xai_audit.data.formats import format_of
+from xai_audit.data.formats import format_of, is_typed, open_parquet, typed_columns
+from xai_audit.data.header import Dialect, read_header
 from xai_audit.data.text import open_bytes
 
-MOST_ROWS, MOST_COLUMNS = 50_000_000, 5_000
+MOST_ROWS = 50_000_000
+MOST_COLUMNS = 5_000
+MOST_CLASSES = 1000
 # The peak of reading and splitting, per cell.
 BYTES_PER_CELL = 50
-SAMPLED_LINES = 20_000
+SAMPLED_LINES = 5000
+
+
+def check_table(
+    path: Path,
+    dialect: Dialect,
+    required: Sequence[str],
+    named: Sequence[str],
+    ignored: int,
+    memory_mb: float | None,
+) -> None:
+    """That it has the columns which are required or named, and is not too large."""
+    if is_typed(path):
+        # Only the whole of a JSON file tells all its columns, so its size comes first.
+        columns = typed_columns(path, dialect.encoding, SAMPLED_LINES)
+        check_size(path, len(columns) - ignored, dialect.every, memory_mb)
+    columns = read_header(path, dialect, required, named).names
+    check_size(path, len(columns) - ignored, dialect.every, memory_mb)
 
 
 def check_size(path: Path, columns: int, every: int, memory_mb: float | None) -> None:
@@ -40,10 +61,9 @@ def rows_in(path: Path) -> int:
     """Estimated from the first lines. For a compressed file, or a workbook, it may be too low."""
     if format_of(path) == "excel":
         return 0
-    if path.suffix.lower() in (".parquet", ".pq"):
-        import pyarrow.parquet
-
-        return int(pyarrow.parquet.read_metadata(path).num_rows)
+    if format_of(path) == "parquet":
+        with open_parquet(path) as file:
+            return int(file.metadata.num_rows)
     with open_bytes(path) as file:
         lines = list(itertools.islice(file, SAMPLED_LINES))
     return max(len(lines), round(len(lines) * path.stat().st_size / max(1, sum(map(len, lines)))))

@@ -8,11 +8,35 @@ from xai_audit.core.errors import listing
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Rows, Schema
+from xai_audit.data.folded import FoldedTable
+from xai_audit.data.recipe import TableRecipe
 
 COPY_CORRELATION = 0.95
 RARE_CLASS_ROWS = 10
 SAMPLE_ROWS = 20_000
 LEAK_SHARE = 0.02
+_HALVED = "Half of the held-out rows are explained, and the other half judge."
+_WHOLE = "The same held-out rows are explained and judge."
+
+
+def facts_of(table: FoldedTable, split: str, recipe: TableRecipe) -> dict[str, str]:
+    schema = table.schema
+    kind = f"{len(schema.classes)} classes: {listing(schema.classes)}"
+    target = recipe.target or "None, so the prediction is explained"
+    facts = {
+        "Target": f"{target} ({kind if schema.classes else 'regression'})",
+        "Rows": f"{len(table.rows):,}",
+        "Features": f"{len(schema.features):,}",
+        **{f"Group {name}": listing(members) for name, members in recipe.groups.items()},
+        "Data sets": f"{split}. {_HALVED if table.halved else _WHOLE}",
+    }
+    if recipe.weight:
+        facts["Rows"] += f", weighted by {recipe.weight}"
+    if categorical := [feature.name for feature in schema.features if feature.unordered]:
+        facts["Features"] += f"; categorical: {listing(categorical)}"
+    if recipe.equal_rows == "together":
+        facts["Data sets"] += " Equal rows stay on one side."
+    return facts
 
 
 def remarks_on(schema: Schema, rows: Rows) -> list[str]:
@@ -38,20 +62,22 @@ def remarks_on(schema: Schema, rows: Rows) -> list[str]:
 
 def doubts_on(schema: Schema, rows: Rows) -> list[str]:
     counters = (np.diff(rows.x[:SAMPLE_ROWS], axis=0) == 1).all(axis=0)
-    named = {
-        "{} alone gives the label away. If it would not be known when the model is used, list it "
-        "under `ignore`.": leaks(schema, rows),
-        "{} counts the rows, and probably belongs under `ignore`.": np.flatnonzero(
-            counters
-        ).tolist(),
-    }
-    return [
-        doubt.format(
-            "Each of " * (len(columns) > 1) + listing((schema.names[c] for c in columns), 5)
+    doubts = []
+    if columns := leaks(schema, rows):
+        doubts.append(
+            f"{_each_of(schema, columns)} alone gives the label away. If it would not be known "
+            "when the model is used, list it under `ignore`."
         )
-        for doubt, columns in named.items()
-        if columns
-    ]
+    if columns := np.flatnonzero(counters).tolist():
+        doubts.append(
+            f"{_each_of(schema, columns)} counts the rows, and probably belongs under `ignore`."
+        )
+    return doubts
+
+
+def _each_of(schema: Schema, columns: list[int]) -> str:
+    names = listing((schema.names[column] for column in columns), 5)
+    return f"Each of {names}" if len(columns) > 1 else names
 
 
 def leaks(schema: Schema, rows: Rows) -> list[int]:

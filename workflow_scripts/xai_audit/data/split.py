@@ -31,15 +31,8 @@ def deal(groups: Array, strata: Array, hands: int, rng: np.random.Generator) -> 
     return hand_of[groups]
 
 
-def folds_and_halves(
-    groups: Array, strata: Array, folds: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Each row's fold, and whether it is in that fold's judging half."""
-    fold = deal(groups, strata, folds, rng)
-    return fold, halves(groups, strata, fold, rng)
-
-
 def halves(groups: Array, strata: Array, fold: Array, rng: np.random.Generator) -> Array:
+    """Whether each row is in its fold's judging half."""
     judging = np.zeros(len(groups), dtype=bool)
     for number in np.unique(fold[fold >= 0]):
         inside = fold == number

@@ -7,7 +7,7 @@ import pandas as pd
 
 from xai_audit.core.cards import spell
 from xai_audit.core.errors import InputError, listing
-from xai_audit.data.delimited import read_delimited
+from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect
 
 
@@ -22,7 +22,7 @@ def read_files(
 ) -> list[pd.DataFrame]:
     """Each is indexed by its file and its lines."""
     frames = [
-        read_delimited(
+        read_cells(
             path, dialect, required, text, ignore, only_named=only_named, tidy_only=tidy_only
         )
         for path in paths
@@ -43,14 +43,10 @@ def read_files(
 def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     types = {name: {frame.attrs["types"][name] for frame in frames} for name in frames[0]}
     whole = pd.concat(frames)
-    whole.attrs["types"] = {
-        name: found.pop()
-        if len(found) == 1
-        else "float64"
-        if whole[name].dtype.kind == "f"
-        else "str"
-        for name, found in types.items()
-    }
+    for name, found in types.items():
+        if len(found) > 1:
+            types[name] = {"float64" if whole[name].dtype.kind == "f" else "str"}
+    whole.attrs["types"] = {name: found.pop() for name, found in types.items()}
     return whole
 
 

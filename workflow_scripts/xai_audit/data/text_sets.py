@@ -12,11 +12,11 @@ from xai_audit.core.scores import score_for
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Dataset, Feature, Overview, Rows, Schema
 from xai_audit.data.corpus import Corpus
-from xai_audit.data.encoding import MOST_CLASSES
 from xai_audit.data.folded import FoldedTable, fold_names
-from xai_audit.data.folding import FEWEST_ROWS_PER_FOLD, SINGLE_SPLIT_PARTS, check_parts
+from xai_audit.data.folding import Split, check_parts
+from xai_audit.data.limits import MOST_CLASSES
 from xai_audit.data.near_copies import group_near_copies
-from xai_audit.data.split import folds_and_halves
+from xai_audit.data.split import deal, halves
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,16 @@ def prepare_texts(
 def _split(name: str, corpus: Corpus, groups: Array, recipe: TextRecipe) -> Iterator[Dataset]:
     schema, rows = _encode(name, corpus, recipe)
     trains = recipe.classes is None
-    hands = SINGLE_SPLIT_PARTS if trains and recipe.folds == 1 else recipe.folds
-    needed = hands * (FEWEST_ROWS_PER_FOLD if trains else 1 + recipe.halved)
-    if groups.max() + 1 < needed:
+    split = Split(folds=recipe.folds, halved=recipe.halved, trains=trains)
+    if groups.max() + 1 < split.fewest_groups:
         raise InputError(
             f"Too few texts in {name}: {groups.max() + 1} that are not near-copies of each other, "
-            f"and `folds: {recipe.folds}` needs {needed}."
+            f"and `folds: {recipe.folds}` needs {split.fewest_groups}."
         )
-    fold, judging = folds_and_halves(groups, rows.y.astype(int), hands, stream(recipe.seed, name))
+    strata = rows.y.astype(int)
+    rng = stream(recipe.seed, name)
+    fold = deal(groups, strata, split.parts, rng)
+    judging = halves(groups, strata, fold, rng)
     names = fold_names(recipe.folds) if recipe.folds > 1 else [name]
     table = FoldedTable(
         schema, rows, names, fold, judging, recipe.halved, "others" if trains else "all"

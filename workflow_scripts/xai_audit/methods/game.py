@@ -103,7 +103,8 @@ def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | 
         values[_idle(table.values, game.size)] = 0
         return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
     if game.exact_by_trees:
-        assert isinstance(model := case.evaluator.model, TreeModel)
+        model = case.evaluator.model
+        assert isinstance(model, TreeModel)
         rows = case.rows(model.shap_cost(len(game.background)))
         raw = game.exact_by_trees(rows.x, case.threads).astype(float)
         values = of_true_class(case.schema.task, raw[..., None], rows.y[:, None])

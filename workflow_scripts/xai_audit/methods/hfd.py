@@ -16,15 +16,15 @@ from xai_audit.methods.shapley import shapley
 from xai_audit.methods.tree_shap import true_class_shap
 from xai_audit.models.learner import Learner
 
-MEMORY_MB = 1000
-
 
 def train_on_dropouts(
-    dataset: Dataset, learner: Learner, rng: np.random.Generator, *, memory_mb: float = MEMORY_MB
+    dataset: Dataset, learner: Learner, rng: np.random.Generator, *, memory_mb: float | None = None
 ) -> Model:
     flags = Flags.of(dataset, prune=learner.ignores_redundant_columns)
-    size = rows_per_copy(dataset, memory_mb, learner.most_rows)
-    return learner.fit_large(DropoutStack(dataset, flags, size, rng))
+    size = rows_per_copy(dataset, learner, memory_mb)
+    model = learner.fit_large(DropoutStack(dataset, flags, size, rng))
+    model.rows_seen = size
+    return model
 
 
 @method(
@@ -34,9 +34,10 @@ def train_on_dropouts(
     train_second_model=train_on_dropouts,
     by_column=True,
 )
-def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] = MEMORY_MB) -> Explanation:
+def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Explanation:
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each
-    and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled."""
+    and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled; by default,
+    one that would take long to train on."""
     dataset, second, width = case.dataset, case.second_model, len(case.schema.features)
     assert second is not None
     flags = Flags.of(dataset, prune=getattr(second, "width", 2 * width) < 2 * width)
@@ -52,7 +53,7 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] = MEMORY_MB) -> Explan
         notes = ["Its model has no trees to read, so a value and its flag share one Shapley value."]
     # Zeroing makes even a constant column vary, but that marks a copy and tells nothing of a row.
     values[:, [feature.constant for feature in case.schema.features]] = 0
-    if (kept := rows_per_copy(dataset, memory_mb, second.rows_seen)) < len(dataset.train):
+    if (kept := second.rows_seen or len(dataset.train)) < len(dataset.train):
         notes.append(
             f"To save memory and time, each zeroed copy holds a sample of {kept:,} training rows."
         )

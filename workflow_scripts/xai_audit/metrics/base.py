@@ -14,8 +14,6 @@ from xai_audit.core.registry import Described
 from xai_audit.core.scores import Direction
 from xai_audit.core.types import Array
 
-TOP_FEATURES = 15
-
 
 class Requires(Enum):
     TWO_DATASETS = "at least 2 data sets"
@@ -95,7 +93,8 @@ class Evidence:
     top_k: int | None = None
     score: str | None = None
     reference: Array | None = None
-    """Drop-column importance."""
+    """Drop-column importance, or NaN where it was not measured."""
+    reference_note: str = ""
     retrained: Curves | None = None
     """The retrained model's score without the top feature, the top two, and so on."""
     removals: Curves | None = None
@@ -141,11 +140,6 @@ class Evidence:
         draws = (tie_breaks(self.seed, dataset, self.features) for dataset in self.datasets)
         pairs = zip(importances, draws, strict=True)
         return np.array([[most_important_first(one, ties) for one in some] for some, ties in pairs])
-
-    def reference_top(self) -> Array:
-        """The columns of the reference's most important features."""
-        assert self.reference is not None
-        return self.orders_of(self.reference[:, None])[:, 0, :TOP_FEATURES]
 
     def to_others(self, pairwise: Array) -> dict[str, Array]:
         """From values by data set, method and method. A control is not among the others."""

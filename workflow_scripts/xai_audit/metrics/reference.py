@@ -10,6 +10,8 @@ from xai_audit.core.scores import Direction
 from xai_audit.core.types import Array
 from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
 
+TOP_FEATURES = 15
+
 _Comparison: TypeAlias = Callable[[Array, Array], float]
 """Takes the reference's values and a method's."""
 
@@ -45,9 +47,11 @@ def covariance(evidence: Evidence) -> list[Measure]:
 
 
 def shares(importances: Array) -> Array:
-    """Values scaled to sum to 1 in absolute value along the last axis. Zeros stay zeros."""
-    total = np.abs(importances).sum(axis=-1, keepdims=True)
-    return importances / np.where(total > 0, total, 1)
+    """Values scaled to sum to 1 in absolute value along the last axis. Zeros stay zeros, and
+    a value that was not measured becomes one."""
+    known = np.nan_to_num(importances)
+    total = np.abs(known).sum(axis=-1, keepdims=True)
+    return known / np.where(total > 0, total, 1)
 
 
 def self_agreement(reference: Array) -> float:
@@ -66,7 +70,11 @@ def _measure(
     scaled: bool = False,
 ) -> Measure:
     assert evidence.reference is not None
-    chosen = evidence.reference_top() if top else [slice(None)] * len(evidence.datasets)
+    most = TOP_FEATURES if top else None
+    orders = zip(
+        evidence.reference, evidence.orders_of(evidence.reference[:, None])[:, 0], strict=True
+    )
+    chosen = [order[~np.isnan(line[order])][:most] for line, order in orders]
     values = {}
     for method, importances in evidence.importances.items():
         rows = zip(

@@ -7,13 +7,14 @@ by shortcuts that give the same predictions.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Model, Schema
+
+Refit: TypeAlias = Callable[[Sequence[int]], Callable[[Array], Array]]
+"""Trains without these columns, and gives the way to predict. That still takes whole rows."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,17 @@ class LargeTable(Protocol):
 class Learner(ABC):
     ignores_redundant_columns = False
     """Whether a constant column, or a copy of an earlier one, leaves the model as it would be."""
-    most_rows: int | None = None
-    """For a large table, how many rows it can train on in a fair time."""
+    thread_safe = True
+    large_cells = 50_000_000
+    """How many cells of a large table it trains on in a fair time, at a cost of 1."""
+
+    def cost(self, schema: Schema) -> int:
+        """About what training on one cell takes, if a booster of one output takes 1."""
+        return 1
+
+    def thrifty(self, dataset: Dataset) -> tuple[Self, str]:
+        """For training hundreds of times: this, or a quicker learner and how it differs."""
+        return self, ""
 
     @abstractmethod
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model: ...
@@ -60,21 +70,26 @@ class Learner(ABC):
         weight = None if weights[0] is None else np.concatenate(weights)
         return self.fit(table.schema, np.concatenate(x), np.concatenate(y), weight)
 
-    def predict_without(
-        self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
-    ) -> list[Array]:
-        """Outputs on the judging rows of `model` trained anew without each set of columns."""
-        progress = Progress(len(drops), "retrainings")
+    def without(self, dataset: Dataset, whole: Model | None = None) -> Refit:
+        """`whole` is the model of all columns, if one is at hand."""
+        schema, train = dataset.schema, dataset.train
 
-        def retrain(dropped: Sequence[int]) -> Array:
-            kept = [c for c in range(len(dataset.schema.features)) if c not in dropped]
+        def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
+            kept = [column for column in range(len(schema.features)) if column not in dropped]
+            smaller = self.fit(schema.select(kept), train.x[:, kept], train.y, train.weight)
+            return lambda x: smaller.predict(x[:, kept])
+
+        return refit
+
+    def without_values(self, dataset: Dataset, blanks: Array) -> Refit:
+        """For a model that needs all its columns. A dropped one takes its value from `blanks`."""
+        train = dataset.train
+
+        def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
+            gone = np.isin(np.arange(len(blanks)), dropped)
             smaller = self.fit(
-                dataset.schema.select(kept),
-                dataset.train.x[:, kept],
-                dataset.train.y,
-                dataset.train.weight,
+                dataset.schema, np.where(gone, blanks, train.x), train.y, train.weight
             )
-            progress.advance()
-            return smaller.predict(dataset.judge.x[:, kept])
+            return lambda x: smaller.predict(np.where(gone, blanks, x))
 
-        return thread_map(retrain, drops, threads)
+        return refit

@@ -1,73 +1,127 @@
-"""Judging a model, and measuring what it loses when trained without some columns."""
+"""What a model loses when it is trained without some features."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 
+from xai_audit.core.errors import in_prose
+from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.groups import summed
+from xai_audit.core.parallel import thread_map
+from xai_audit.core.progress import Progress
 from xai_audit.core.scores import Score
-from xai_audit.core.types import Array, Dataset, Model, Quality, Rows
+from xai_audit.core.seeds import stream
+from xai_audit.core.types import Array, Dataset, Model, Reference, Rows
 from xai_audit.models.learner import Learner
 
+# A study retrains about a thousand times, so by default each gets this many cells at a cost of 1.
+CELLS = 1_000_000
+FEWEST_ROWS, MOST_ROWS = 2000, 50_000
+# Past the first number of features, drop-column takes only the second.
+MOST_FEATURES, SCREENED_FEATURES = 100, 50
+SCREENING_ROWS = 1000
+# From this many sets on, training the whole model first pays for its shortcuts.
+MANY_SETS = 20
 
-def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
-    return quality_from(model.predict(dataset.judge.x), dataset, score)
-
-
-def quality_from(outputs: Array, dataset: Dataset, score: Score) -> Quality:
-    if np.isnan(dataset.judge.y).any():
-        return Quality(dataset.name, score.name, np.nan, np.nan)
-    value = score.on(dataset.judge, outputs)
-    return Quality(dataset.name, score.name, value, _baseline(dataset, score))
-
-
-def _baseline(dataset: Dataset, score: Score) -> float:
-    """The score of always predicting the training rows' mean or class shares."""
-    y, weight = dataset.train.y, dataset.train.weight
-    if dataset.schema.task == "regression":
-        output = np.array([np.average(y, weights=weight)])
-    else:
-        sizes = np.bincount(y.astype(int), weight, minlength=len(dataset.schema.classes))
-        logits = np.log(np.maximum(sizes, sizes.sum() / len(y) / 2))
-        output = np.diff(logits) if dataset.schema.task == "binary" else logits
-    return score.on(dataset.judge, np.tile(output, (len(dataset.judge), 1)))
+Limit = int | Literal["all"] | None
 
 
 @dataclass(frozen=True)
 class Retraining:
     dataset: Dataset
-    model: Model
     learner: Learner
     score: Score
+    model: Model | None = None
+    """That of all features, if this learner has already trained it on these very rows."""
     threads: int = 1
+    seed: int = 0
+    savings: Sequence[str] = ()
+    """In words, what makes it cheaper than the audited model's training."""
 
-    def drop_columns(self, judges: Sequence[Rows]) -> list[Array]:
-        """On each set of rows, each feature's loss when the model is trained without it."""
-        schema = self.dataset.schema
-        varying = np.array([bool(set(c) & set(schema.varying)) for c in schema.units.values()])
-        sets = np.vstack([np.zeros_like(varying), np.eye(len(varying), dtype=bool)[varying]])
-        outputs = self._outputs(sets, np.vstack([judge.x for judge in judges]))
-        found = []
-        for judge, own in zip(
-            judges, np.split(outputs, np.cumsum([*map(len, judges)])[:-1], axis=1), strict=True
-        ):
-            (before, *after), losses = (
-                (self.score.on(judge, some) for some in own),
-                np.zeros(len(varying)),
-            )
-            losses[varying] = [self.score.loss(before, score) for score in after]
-            found.append(losses)
+    def within(self, rows: Limit) -> Self:
+        """On a sample of the training rows. By default the learner may also cut corners."""
+        dataset, train, learner, savings = self.dataset, self.dataset.train, self.learner, []
+        size = len(train) if rows == "all" else rows
+        if size is None:
+            cells = train.x.shape[1] * learner.cost(dataset.schema)
+            size = int(np.clip(CELLS // cells, FEWEST_ROWS, MOST_ROWS))
+        if size < len(train):
+            order = stream(self.seed, "retraining", dataset.name).permutation(len(train))
+            dataset = replace(dataset, train=train.take(np.sort(order[:size])))
+            savings.append(f"a sample of {size:,} of the {len(train):,} training rows")
+        if rows is None:
+            learner, corner = learner.thrifty(dataset)
+            savings += [corner] * bool(corner)
+        # What is lost must be measured from a model that was trained in the same way.
+        model = None if savings else self.model
+        return replace(self, dataset=dataset, learner=learner, model=model, savings=savings)
+
+    @property
+    def note(self) -> str:
+        if not self.savings:
+            return ""
+        return f"To save time, these models get {in_prose(self.savings)}; see `retrain_rows`."
+
+    def scores(self, judges: Sequence[Rows], sets: Sequence[Array]) -> list[Array]:
+        """On each of `judges`, the score without each of its own sets of features. A set that
+        several have is trained for once."""
+        places = defaultdict[tuple[int, ...], list[tuple[int, int]]](list)
+        units = list(self.dataset.schema.units.values())
+        for judge, own in enumerate(sets):
+            for line, mask in enumerate(own):
+                places[tuple(c for u in np.flatnonzero(mask) for c in units[u])].append(
+                    (judge, line)
+                )
+        found, progress = [np.empty(len(own)) for own in sets], Progress(len(places), "retrainings")
+        if not places:
+            return found
+        whole = self._whole if () in places or len(places) >= MANY_SETS else self.model
+        refit = self.learner.without(self.dataset, whole)
+
+        def retrain(dropped: tuple[int, ...]) -> None:
+            predict = refit(dropped) if dropped else self._whole.predict
+            for judge, line in places[dropped]:
+                found[judge][line] = self.score.on(judges[judge], predict(judges[judge].x))
+            progress.advance()
+
+        thread_map(retrain, places, self.threads if self.learner.thread_safe else 1)
         return found
 
-    def scores(self, sets: Array) -> Array:
-        """The score when the model is trained without each of these sets of features."""
-        judge = self.dataset.judge
-        return np.array([self.score.on(judge, output) for output in self._outputs(sets, judge.x)])
+    def drop_columns(self, datasets: Sequence[Dataset], most: Limit = None) -> list[Reference]:
+        """Each feature's loss when the model is trained without it; NaN if it was passed over."""
+        schema, notes = self.dataset.schema, [self.note]
+        varies = summed(schema, np.array([not f.constant for f in schema.features])) > 0
+        chosen = np.flatnonzero(varies)
+        if most is None:
+            most = SCREENED_FEATURES if len(chosen) > MOST_FEATURES else "all"
+        if most != "all" and most < len(chosen):
+            notes.append(
+                f"Only the {most:,} of {len(chosen):,} features whose shuffling moves the model "
+                "most were left out in turn; see `retrain_features`."
+            )
+            chosen = chosen[np.argsort(-self._reliance()[chosen], kind="stable")[:most]]
+        sets = np.append(-1, chosen)[:, None] == np.arange(len(varies))
+        found = self.scores([dataset.judge for dataset in datasets], [sets] * len(datasets))
+        references = []
+        for dataset, (before, *after) in zip(datasets, found, strict=True):
+            losses = np.where(varies, np.nan, 0)
+            losses[chosen] = [self.score.loss(before, score) for score in after]
+            references.append(Reference(dataset.name, losses, " ".join(notes).strip()))
+        return references
 
-    def _outputs(self, sets: Array, x: Array) -> Array:
-        units, some = list(self.dataset.schema.units.values()), sets.any(axis=1)
-        drops = [[c for unit in np.flatnonzero(mask) for c in units[unit]] for mask in sets[some]]
-        dataset = replace(self.dataset, judge=replace(self.dataset.judge, x=x))
-        outputs = np.repeat(self.model.predict(x)[None], len(sets), axis=0)
-        outputs[some] = self.learner.predict_without(dataset, self.model, drops, self.threads)
-        return outputs
+    @cached_property
+    def _whole(self) -> Model:
+        train = self.dataset.train
+        return self.model or self.learner.fit(self.dataset.schema, train.x, train.y, train.weight)
+
+    def _reliance(self) -> Array:
+        """A model that is not moved by a feature loses little when it is trained without it."""
+        rng = stream(self.seed, "reliance", self.dataset.name)
+        x = rng.permutation(self.dataset.train.x)[:SCREENING_ROWS]
+        outputs, vary = Evaluator(self._whole).around(x)
+        moves = [np.abs(vary(c, np.roll(v, 1)[None]) - outputs).mean() for c, v in enumerate(x.T)]
+        return summed(self.dataset.schema, np.array(moves))

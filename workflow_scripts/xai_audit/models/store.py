@@ -3,16 +3,12 @@ that a study uses into its jobs' keys."""
 
 import importlib
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from xai_audit.core.files import load
 from xai_audit.core.job import Job
 from xai_audit.core.scores import score_for
-from xai_audit.core.seeds import stream
 from xai_audit.core.types import Dataset, Model
 from xai_audit.models.learner import Learner
 from xai_audit.models.retraining import Retraining
@@ -44,15 +40,8 @@ def learner_from(settings: dict[str, Any], model: Model | None = None) -> Learne
 
 
 def retraining_of(job: Job, dataset: Dataset, model: Model) -> Retraining:
-    settings, train = job.settings, dataset.train
-    if sampled := len(train) > (settings["retrain_rows"] or len(train)):
-        order = stream(settings["seed"], "retraining", dataset.name).permutation(len(train))
-        dataset = replace(dataset, train=train.take(np.sort(order[: settings["retrain_rows"]])))
-    learner, score = (
-        learner_from(settings["learner"], model),
-        score_for(dataset.schema.task, settings["score"]),
-    )
-    if sampled or model.given:
-        # What is lost must be measured from a model of the same rows.
-        model = learner.fit(dataset.schema, dataset.train.x, dataset.train.y, dataset.train.weight)
-    return Retraining(dataset, model, learner, score, job.threads)
+    settings = job.settings
+    learner = learner_from(settings["learner"], model)
+    score, own = score_for(dataset.schema.task, settings["score"]), None if model.given else model
+    whole = Retraining(dataset, learner, score, own, job.threads, settings["seed"])
+    return whole.within(settings["retrain_rows"])

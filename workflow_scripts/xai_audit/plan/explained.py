@@ -26,8 +26,12 @@ class ExplainedPlan(StudyPlan[E]):
         return ()
 
     @property
-    def retrain_rows(self) -> int | None:
-        return None
+    def retrain_rows(self) -> int | str | None:
+        return "all"
+
+    @property
+    def retrain_features(self) -> int | str | None:
+        return "all"
 
     @cached_property
     def methods(self) -> dict[str, MethodChoice]:
@@ -105,19 +109,24 @@ class ExplainedPlan(StudyPlan[E]):
     def drop_column(self, part: str, number: str) -> Spec:
         name = self.parts[part][int(number) - 1]
         names = self.parts[part] if self.shares_training else [name]
-        return self._model_spec(f"retrain {name} without each feature", self._training(names))
+        settings = self._retraining(names) | {"features": self.retrain_features}
+        return self._model_spec(f"retrain {name} without each feature", settings)
 
     def drop_cumulative(self, label: str, part: str) -> Spec:
         doing = f"retrain without the top features of {_who(label)}{self._of(part, 'in')}"
-        return self._model_spec(doing, self._training(self.parts[part]) | self._orders(label))
+        settings = self._retraining(self.parts[part]) | {"shared": self.shares_training}
+        basis = self._model_spec(doing, settings)
+        return replace(basis, settings=settings | self._orders(label), basis=basis)
 
     def _orders(self, label: str) -> dict[str, Any]:
         chance = {"random_orders": self.study.random_orders, "every_order": self.few_features}
         return {"seed": self.seed} | (chance if label == CHANCE else {})
 
     def _training(self, datasets: list[str]) -> dict[str, Any]:
-        settings = {"learner": self.learner, "score": self.score, "retrain_rows": self.retrain_rows}
-        return {"datasets": datasets, "seed": self.seed, **settings}
+        return {"datasets": datasets, "seed": self.seed, "learner": self.learner}
+
+    def _retraining(self, datasets: list[str]) -> dict[str, Any]:
+        return self._training(datasets) | {"score": self.score, "retrain_rows": self.retrain_rows}
 
     def _case(self, part: str) -> dict[str, Any]:
         return {

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.config import surveys
-from xai_audit.config.table import ROLES, TableStudy
+from xai_audit.config.table import TableStudy
 from xai_audit.data.header import Dialect
+from xai_audit.data.recipe import TableRecipe
 from xai_audit.plan.explained import ExplainedPlan
 from xai_audit.plan.spec import Spec
 
@@ -66,8 +67,12 @@ class TablePlan(ExplainedPlan[TableStudy]):
         return {"module": self.model_modules[0], "seed": self.seed, **own}
 
     @property
-    def retrain_rows(self) -> int | None:
+    def retrain_rows(self) -> int | str | None:
         return self.study.retrain_rows
+
+    @property
+    def retrain_features(self) -> int | str | None:
+        return self.study.retrain_features
 
     @property
     def shares_training(self) -> bool:
@@ -77,7 +82,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
         super().check(memory_mb)
         study = self.study
         required = [
-            *filter(None, (getattr(study, role) for role in ROLES)),
+            *TableRecipe(**study.recipe).roles,
             *((study.card and study.card.columns) or []),
         ]
         named = [*study.ignore, *study.categorical, *itertools.chain(*study.groups.values())]

@@ -117,6 +117,8 @@ def _model_facts(summary: Summary) -> dict[str, str]:
         facts["Deletion and insertion"] = evidence.removals.sample
     if evidence.retrained:
         facts["Retraining"] = evidence.retrained.sample
+    if evidence.reference_note:
+        facts["Drop-column"] = evidence.reference_note
     return facts
 
 

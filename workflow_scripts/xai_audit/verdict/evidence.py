@@ -54,6 +54,7 @@ def gather(
         own = dict(zip(methods, along(evidence.orders).swapaxes(0, 1), strict=True))
         rows = np.mean([part.rows for part in scores])
         sample = f"On about {rows:,.0f} rows and {count(random_count, 'random order')} per data set"
+        sample = f"{sample}. {scores[0].note}".strip()
         whole = np.mean([table.scores(name, np.zeros(len(features), bool)) for name in datasets])
         return Curves(
             steps, sampling, own, along(chance) if random_count else None, sample, float(whole)
@@ -65,6 +66,7 @@ def gather(
         evidence,
         controls=[method for method in methods if method in evidence.controls],
         reference=np.array([by_name[name] for name in datasets]) if reference else None,
+        reference_note=reference[0].note if reference else "",
         retrained=curves(retrained, retraining_sets, dropped, Sampling.RETRAINED),
         removals=curves(removals, removal_sets, removal_counts(len(features)), Sampling.DATASETS),
     )

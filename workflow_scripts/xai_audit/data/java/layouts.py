@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from xai_audit.core.digests import visible_files
 from xai_audit.core.errors import InputError, count, listing
 from xai_audit.data.text import open_text
 
@@ -24,8 +25,7 @@ class Layout:
 
 
 def layout_of(folder: Path, juliet_cwes: Collection[int], rare_share: float) -> Layout:
-    found = (path for path in folder.rglob("*.java") if path.is_file())
-    files = sorted(p for p in found if not re.search(r"(^|/)\.", p.relative_to(folder).as_posix()))
+    files = sorted(folder / name for name in visible_files(folder) if name.endswith(".java"))
     if not files:
         raise InputError(f"{folder} holds no .java file.")
     if answers := sorted(folder.glob("expectedresults*.csv")):

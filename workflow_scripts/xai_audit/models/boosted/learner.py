@@ -1,19 +1,18 @@
 """Training with XGBoost, and retraining without columns at a fraction of a refit's cost."""
 
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
 import xgboost
 
-from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Model, Schema
 from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
 from xai_audit.models.boosted.stored import StoredModel
-from xai_audit.models.learner import LargeTable, Learner
+from xai_audit.models.learner import LargeTable, Learner, Refit
 
 _OBJECTIVES = {
     "binary": "binary:logistic",
@@ -22,6 +21,7 @@ _OBJECTIVES = {
 }
 # XGBoost lifts a weight of 0 to 1e-6, so beside weights of 1 such a column is sometimes drawn.
 _CERTAIN = 1e30
+FEWEST_BINS, MOST_BINS_IN_ALL = 32, 25_600
 
 
 class BoostedLearner(Learner):
@@ -42,40 +42,44 @@ class BoostedLearner(Learner):
         matrix = matrix_of_large(table, self._bins, merge=not self._samples)
         return self._train(table.schema, matrix, progress=Progress(self._rounds, "trees"))
 
-    def predict_without(
-        self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
-    ) -> list[Array]:
-        """Bins and merges the rows once, and keeps the trees that precede a dropped column."""
-        if self._samples or not isinstance(model, BoostedModel):
-            return super().predict_without(dataset, model, drops, threads)
-        schema, train = dataset.schema, dataset.train
-        rows, intercept = (
-            MergedRows(schema, train.x, train.y, self._bins, train.weight),
-            model.intercept,
+    def cost(self, schema: Schema) -> int:
+        return len(schema.outputs)
+
+    def thrifty(self, dataset: Dataset) -> tuple[Self, str]:
+        """Every node tries every bin, so with many columns or classes bins cost more than rows."""
+        schema, x = dataset.schema, dataset.train.x
+        bins = max(FEWEST_BINS, MOST_BINS_IN_ALL // (len(schema.features) * self.cost(schema)))
+        numbers = (
+            column for column, f in zip(x.T, schema.features, strict=True) if not f.unordered
         )
-        progress, own = Progress(len(drops), "retrainings"), threading.local()
-        # Slices are cut before the threads start, since a booster is not safe to share.
-        unchanged = [int(model.first_use[list(dropped)].min()) for dropped in drops]
-        starts = [model.booster[:rounds] if rounds else None for rounds in unchanged]
+        if bins >= self._bins or all(len(np.unique(column)) <= bins for column in numbers):
+            return self, ""
+        return type(self)(self._rounds, bins, **self._parameters), f"{bins} bins per column"
 
-        def retrain(number: int) -> Array:
-            start, dropped = starts[number], drops[number]
-            if start is not None and unchanged[number] == self._rounds:
-                retrained = BoostedModel(start)
-            else:
-                if not hasattr(own, "matrix"):
-                    own.matrix = rows.matrix()
-                retrained = self._train(
-                    schema,
-                    own.matrix,
-                    start,
-                    base_score=intercept,
-                    colsample_bytree=_leave_out(own.matrix, dropped),
-                )
-            progress.advance()
-            return retrained.predict(dataset.judge.x)
+    def without(self, dataset: Dataset, whole: Model | None = None) -> Refit:
+        """Bins and merges the rows once, and keeps the trees that precede a dropped column."""
+        if self._samples or not isinstance(whole, BoostedModel):
+            return super().without(dataset)
+        schema, train = dataset.schema, dataset.train
+        rows = MergedRows(schema, train.x, train.y, self._bins, train.weight)
+        first_use, intercept = whole.first_use, whole.intercept
+        own, slicing = threading.local(), threading.Lock()
 
-        return thread_map(retrain, range(len(drops)), threads)
+        def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
+            unchanged = int(first_use[list(dropped)].min())
+            with slicing:
+                start = whole.booster[:unchanged] if unchanged else None
+            if start is not None and unchanged == self._rounds:
+                return BoostedModel(start).predict
+            if not hasattr(own, "matrix"):
+                own.matrix = rows.matrix()
+            overrides = {
+                "base_score": intercept,
+                "colsample_bytree": _leave_out(own.matrix, dropped),
+            }
+            return self._train(schema, own.matrix, start, None, **overrides).predict
+
+        return refit
 
     def _train(
         self,

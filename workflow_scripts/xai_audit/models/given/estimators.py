@@ -17,9 +17,20 @@ from xai_audit.models.given.predictor import Predictor, Scale
 from xai_audit.models.trees.forest import Forest
 
 _ENSEMBLES = ("ExtraTrees", "RandomForest", "GradientBoosting", "HistGradientBoosting")
-_TREES = ("DecisionTree", "ExtraTree", "RandomForest", "GradientBoostingRegressor", "HistGradientBoosting")
+_TREES = (
+    "DecisionTree",
+    "ExtraTree",
+    "RandomForest",
+    "GradientBoostingRegressor",
+    "HistGradientBoosting",
+)
 # Their decision function is the log-odds, which is exact where a probability rounds to 1.
-_LOG_ODDS = ("LogisticRegression", "GradientBoostingClassifier", "HistGradientBoostingClassifier", "LinearDiscriminantAnalysis")
+_LOG_ODDS = (
+    "LogisticRegression",
+    "GradientBoostingClassifier",
+    "HistGradientBoostingClassifier",
+    "LinearDiscriminantAnalysis",
+)
 _THREADS = ("n_jobs", "nthread")
 
 
@@ -165,7 +176,10 @@ def _way_to_predict(estimator: Any, card: TableCard) -> tuple[str, Scale | None]
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if card.task == "regression":
         return "predict", "value"
-    logits = type(last).__name__.startswith(_LOG_ODDS) and getattr(last, "loss", "log_loss") == "log_loss"
+    logits = (
+        type(last).__name__.startswith(_LOG_ODDS)
+        and getattr(last, "loss", "log_loss") == "log_loss"
+    )
     if hasattr(estimator, "predict_proba") and not logits:
         return "predict_proba", "probability"
     return (

@@ -1,7 +1,6 @@
 """Training clones of a user's estimator."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,8 +12,6 @@ from sklearn.pipeline import Pipeline
 
 from xai_audit.core.cards import spell
 from xai_audit.core.frames import frame_maker
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.core.types import Array, Dataset, Model, Schema
 from xai_audit.models.given.estimators import (
@@ -26,15 +23,21 @@ from xai_audit.models.given.estimators import (
 )
 from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import StoredGiven, adapted, reading_of, trees_alone
-from xai_audit.models.learner import Learner
+from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.user_code import call_users
+
+# Any learner but these is taken to be as slow as a random forest.
+_QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analysis)\.|HistGradient"
+FOREST_COST = 15
 
 
 class EstimatorLearner(Learner):
-    most_rows = 100_000
+    # Its stack of rows is made whole, and as a DataFrame.
+    large_cells = 15_000_000
 
     def __init__(self, source: dict[str, Any], seed: int) -> None:
         self._source, self._seed, self._template = source, seed, load_predictor(**source)
+        self.thread_safe = self._template.thread_safe
         self._made = WeakKeyDictionary[Model, tuple[Any, Array, StoredGiven]]()
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
@@ -73,23 +76,19 @@ class EstimatorLearner(Learner):
         )
         return replace(found, rows_seen=model.rows_seen)
 
-    def predict_without(
-        self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
-    ) -> list[Array]:
+    def cost(self, schema: Schema) -> int:
+        estimator = self._template.estimator
+        last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+        if re.search(_QUICK, f"{type(last).__module__}.{type(last).__name__}"):
+            return len(schema.outputs)
+        return FOREST_COST
+
+    def without(self, dataset: Dataset, whole: Model | None = None) -> Refit:
         """A dropped column becomes constant, since a pipeline asks for its columns by name."""
-        train, progress = dataset.train, Progress(len(drops), "retrainings")
-        columns = np.arange(train.x.shape[1])
-        typical = [stand_in(dataset, column, "typical") for column in columns.tolist()]
-
-        def retrain(dropped: Sequence[int]) -> Array:
-            gone = np.isin(columns, dropped)
-            smaller = self.fit(
-                dataset.schema, np.where(gone, typical, train.x), train.y, train.weight
-            )
-            progress.advance()
-            return smaller.predict(np.where(gone, typical, dataset.judge.x))
-
-        return thread_map(retrain, drops, threads if self._template.thread_safe else 1)
+        columns = range(len(dataset.schema.features))
+        return self.without_values(
+            dataset, np.array([stand_in(dataset, c, "typical") for c in columns])
+        )
 
     def _clone(self, schema: Schema) -> Any:
         def change(name: str, value: Any) -> Any:

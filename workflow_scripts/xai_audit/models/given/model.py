@@ -57,12 +57,8 @@ def adapted(predictor: Predictor, schema: Schema, reading: Reading) -> Model:
 
 
 def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
-    answers = probe(predictor, schema, x[probed_rows(len(x))])
+    answers = predictor.answers(frame_maker(schema)(x[probed_rows(len(x))]))
     return Reading.of(answers, schema, scale or predictor.scale)
-
-
-def probe(predictor: Predictor, schema: Schema, x: Array) -> Array:
-    return predictor.answers(frame_maker(schema)(x))
 
 
 @dataclass(frozen=True)
@@ -117,7 +113,9 @@ def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredM
     except (TreeliteError, InputError, NotImplementedError, ValueError):
         return None
     found = copy.predict(trial)
-    same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(expected)
+    same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(
+        expected
+    )
     return copy if same else None
 
 

@@ -46,7 +46,8 @@ class Predictor:
             numbers = np.asarray(answer).astype(float)
         except (TypeError, ValueError) as error:
             raise InputError(
-                f"{name} returned {answer!r:.60}. It must return numbers: for classes, probabilities."
+                f"{name} returned {answer!r:.60}. It must return numbers: for classes, "
+                f"probabilities."
             ) from error
         if numbers.ndim not in (1, 2) or len(numbers) != size:
             raise InputError(

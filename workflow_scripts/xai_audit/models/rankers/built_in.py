@@ -14,8 +14,8 @@ from xai_audit.core.papers import Judgements, Paper, encode
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Array, Dataset, Feature, Model, Quality, Rows, Schema
 from xai_audit.models.boosted.stored import StoredModel, learner_for
+from xai_audit.models.quality import quality_of
 from xai_audit.models.rankers.matching import CITATIONS, YEAR, Matches
-from xai_audit.models.retraining import quality_of
 
 HELD_OUT_SHARE = 0.2
 FEWEST_PAPERS = 10

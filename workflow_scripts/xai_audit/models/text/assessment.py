@@ -6,7 +6,7 @@ import numpy as np
 
 from xai_audit.core.scores import SCORES, Score
 from xai_audit.core.types import Dataset, Quality, Rows
-from xai_audit.models.retraining import quality_from
+from xai_audit.models.quality import quality_from
 from xai_audit.models.text.classifier import TextClassifier
 
 

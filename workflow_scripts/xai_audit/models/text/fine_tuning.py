@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.seeds import stream
 from xai_audit.core.state import atomically
 from xai_audit.core.types import Array, Dataset, Model, Schema
-from xai_audit.models.learner import Learner
+from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.text.classifier import TextClassifier, load_network, logits_of
 from xai_audit.models.text.tokens import Tokens
 
@@ -38,6 +37,8 @@ class FineTuner(Learner):
     batch_size: int = 16
     threads: int = 1
     checkpoint_seconds: float = 60
+    # torch has one random state for the whole process.
+    thread_safe = False
 
     def fit(
         self, schema: Schema, x: Array, y: Array, weight: Array | None = None
@@ -45,16 +46,9 @@ class FineTuner(Learner):
         network = self.train(schema, x, y)
         return TextClassifier(lambda: network, self.tokens)
 
-    def predict_without(
-        self, dataset: Dataset, model: Model, drops: Sequence[Sequence[int]], threads: int = 1
-    ) -> list[Array]:
+    def without(self, dataset: Dataset, whole: Model | None = None) -> Refit:
         """A dropped part is absent from every text, and the others keep their share of tokens."""
-        outputs, train = [], dataset.train
-        for dropped in drops:
-            gone = np.isin(np.arange(train.x.shape[1]), dropped)
-            retrained = self.fit(dataset.schema, np.where(gone, np.nan, train.x), train.y)
-            outputs.append(retrained.predict(np.where(gone, np.nan, dataset.judge.x)))
-        return outputs
+        return self.without_values(dataset, np.full(len(dataset.schema.features), np.nan))
 
     def train(self, schema: Schema, x: Array, y: Array, checkpoint: Path | None = None) -> Any:
         """Every step is seeded by its number, so a resumed run ends as an unbroken one would."""

@@ -1,5 +1,6 @@
 """A model's trees as flat arrays, read through Treelite."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -47,7 +48,12 @@ class Forest:
 
     @classmethod
     def of_xgboost(cls, booster: Any) -> Self:
-        return cls._read(treelite.frontend.from_xgboost(booster), "sum_hess", True)
+        if not booster.feature_names or "c" not in (booster.feature_types or []):
+            return cls._read(treelite.frontend.from_xgboost(booster), "sum_hess", True)
+        # Treelite refuses a model that holds its levels' names, which the trees do not need.
+        saved = json.loads(booster.save_raw("json"))
+        saved["learner"]["gradient_booster"].get("model", {}).pop("cats", None)
+        return cls._read(treelite.frontend.from_xgboost_json(json.dumps(saved)), "sum_hess", True)
 
     @classmethod
     def of_lightgbm(cls, booster: Any) -> Self:

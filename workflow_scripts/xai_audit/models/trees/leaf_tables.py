@@ -135,7 +135,10 @@ def _add_entries(total: Array, columns: Array, by_key: Array, keys: Array) -> No
 
 def _keys_by_group(layout: Layout, by_column: Array) -> Iterator[tuple[Group, Array]]:
     for group in layout.groups:
-        yield group, turns_by_row(layout.forest.nodes, layout.forest.level_sets, group.splits, by_column)
+        yield (
+            group,
+            turns_by_row(layout.forest.nodes, layout.forest.level_sets, group.splits, by_column),
+        )
 
 
 def _paths(left: list[int], root: int) -> Iterator[tuple[int, _Path]]:

@@ -114,11 +114,15 @@ class ForestModel(TreeModel):
         if forest.deepest <= SHALLOW and len(x) >= FEWEST_ROWS_FOR_TABLES:
             return leaf_tables.interventional(forest, background, x, threads)
         (roots, value), sizes = forest.of_output(0), range(forest.deepest + 1)
-        chances = np.array([[1 / ((a + b + 1) * math.comb(a + b, a)) for b in sizes] for a in sizes])
+        chances = np.array(
+            [[1 / ((a + b + 1) * math.comb(a + b, a)) for b in sizes] for a in sizes]
+        )
         others = self._turns(background), len(background), chances
 
         def explain(start: int) -> Array:
             rows = x[start : start + WORD // 2]
-            return interventional(forest.nodes, value, roots, rows.shape, self._turns(rows)[0], *others)
+            return interventional(
+                forest.nodes, value, roots, rows.shape, self._turns(rows)[0], *others
+            )
 
         return np.concatenate(thread_map(explain, range(0, len(x), WORD // 2), threads))

@@ -56,7 +56,9 @@ def path_dependent(
                     for word in range(LANES // WORD):
                         bits = turns[word, path[level]]
                         for bit in range(WORD):
-                            right[level, word * WORD + bit] = (bits >> np.uint64(bit)) & np.uint64(1) != 0
+                            right[level, word * WORD + bit] = (bits >> np.uint64(bit)) & np.uint64(
+                                1
+                            ) != 0
                     sums[level] = 0
                 child = node.left + side
                 step = real(cover[child] / cover[path[level]] if cover[child] else 0)
@@ -78,7 +80,9 @@ def path_dependent(
                 level += 1
                 path[level], sides_done[level] = child, 0
                 continue
-            below, scale = (sums, real(1)) if node.is_split else (products, real(value[path[level]]))
+            below, scale = (
+                (sums, real(1)) if node.is_split else (products, real(value[path[level]]))
+            )
             level -= 1
             column = nodes[path[level]].column
             before, now = share_before[level], share[column]
@@ -128,7 +132,12 @@ def interventional(
         totals[:] = 0
         while top:
             top -= 1
-            at, column, source, group = pending[top, 0], pending[top, 1], pending[top, 2], groups[top]
+            at, column, source, group = (
+                pending[top, 0],
+                pending[top, 1],
+                pending[top, 2],
+                groups[top],
+            )
             if at < 0:
                 values[row, column] += totals[source]
                 source_of[column] = _OPEN

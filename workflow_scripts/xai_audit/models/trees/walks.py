@@ -23,7 +23,11 @@ def compiled(function: F) -> F:
     return kernel
 
 
-@numba.njit(inline="always")
+def _inlined(function: F) -> F:
+    return numba.njit(function, inline="always")
+
+
+@_inlined
 def _goes_right(node: Any, level_sets: Array, value: float) -> Any:
     if np.isnan(value):
         return np.uint32(node.missing_right)
@@ -34,7 +38,7 @@ def _goes_right(node: Any, level_sets: Array, value: float) -> Any:
     return np.uint32(value >= node.threshold)
 
 
-@numba.njit(inline="always")
+@_inlined
 def _descend(
     nodes: Array, level_sets: Array, x: Array, rows: Array, at: Array, moving: Array, size: int
 ) -> None:
@@ -51,7 +55,7 @@ def _descend(
             # Without a branch, which the processor would guess wrong at every leaf.
             moving[still] = walker
             still += nodes[below].is_split
-        size = np.int64(still)
+        size = int(still)
 
 
 @compiled

@@ -78,7 +78,7 @@ def _matrices(summary: Summary, colours: dict[str, str]) -> Drawn:
         reading = "Averaged over images. 1 is the same map."
     else:
         every = evidence.by_dataset
-        if evidence.reference is not None:
+        if evidence.reference is not None and not np.isnan(evidence.reference).any():
             names, every = [*names, REFERENCE], np.hstack([every, evidence.reference[:, None]])
         matrix, title = correlations(every), "Spearman correlation between methods"
         reading = "Over all features, averaged over data sets. 1 is the same order."

@@ -3,8 +3,8 @@
 import numpy as np
 
 from xai_audit.core.types import Array
-from xai_audit.metrics.base import TOP_FEATURES, Curves
-from xai_audit.metrics.reference import shares
+from xai_audit.metrics.base import Curves
+from xai_audit.metrics.reference import TOP_FEATURES, shares
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from xai_audit.core.errors import InputError
-from xai_audit.data.delimited import read_delimited
+from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect
 
 CLEAN = "size,colour,label\n1.5,red,yes\n,blue,no\n1200,red,no\n"
@@ -28,7 +28,7 @@ def read(tmp_path, content, name="t.csv", **dialect):
     (path := tmp_path / name).write_bytes(
         content if isinstance(content, bytes) else content.encode()
     )
-    return read_delimited(path, Dialect(**dialect), ["label"]).reset_index(drop=True)
+    return read_cells(path, Dialect(**dialect), ["label"]).reset_index(drop=True)
 
 
 def test_a_clean_file(tmp_path):
