@@ -94,4 +94,5 @@ def test_fewer_rows_are_explained_where_rules_are_long():
         anchor.explain(case_of(dataset_of(x, x[:, 0]), f))
         for f in (lambda x: x[:, 0] > 0, lambda x: x.sum(axis=1))
     )
-    assert (short.rows_explained, long.rows_explained) == (1000, 50)
+    assert short.rows_explained == 1000 and long.rows_explained < 100
+    assert long.effort.model_rows < 2_400_000

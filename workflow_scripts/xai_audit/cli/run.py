@@ -8,10 +8,12 @@ import re
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from xai_audit.config.files import read_yaml, usual_config
+from xai_audit.config.root import read_config
 from xai_audit.core.digests import sha256
 from xai_audit.core.environments import ROOT
 from xai_audit.core.errors import InputError
@@ -22,6 +24,7 @@ from xai_audit.plan.workflow import Plan
 
 INDEX = Path("results/index.html")
 MISSED_THRESHOLD = 3
+_MAY_CHANGE_THE_CONFIG = r"-\w*[Cd]|--(conf|dir|prof|workflow-prof)"
 _DEFAULTS = [
     *("--keep-going", "--rerun-incomplete"),
     # The default solves an integer program at each step, and gains nothing on these jobs.
@@ -43,6 +46,10 @@ _ONLY_LOOKING = (
 
 def run(options: list[str], check: bool, slurm: bool) -> int:
     file, options = _config_file(options)
+    is_whole = not any(re.match(_MAY_CHANGE_THE_CONFIG, option) for option in options)
+    if file and is_whole and "studies" in (content := read_yaml(file)):
+        # A fault is told before Snakemake's import, which takes longer than all the rest.
+        read_config(content)
     options = [
         *(["--configfile", str(file)] if file else []),
         "--snakefile",
@@ -91,9 +98,8 @@ def _config_file(options: list[str]) -> tuple[Path | None, list[str]]:
         return Path(options[0]), options[1:]
     if any(re.match(r"--configfiles?\b", option) for option in options):
         return None, options
-    if any(option.endswith((".yaml", ".yml")) for option in options) and not any(
-        "profile" in o for o in options
-    ):
+    has_profile = any("profile" in option for option in options)
+    if not has_profile and any(option.endswith((".yaml", ".yml")) for option in options):
         raise InputError("The config file goes first, before Snakemake's options.")
     if not (file := usual_config()):
         print("There is no config.yaml in this folder, so the example runs.", file=sys.stderr)
@@ -133,21 +139,22 @@ def _snakemake(given: Namespace, parser: ArgumentParser) -> bool:
 def _read_changed_papers(plan: Plan, given: Namespace, parser: ArgumentParser) -> bool:
     """Apart and first, since only then can Snakemake see which subsets came out the same."""
 
+    if given.until or given.targets:
+        return True
+
     def read(study: RankingPlan) -> bool:
-        if (
-            not Path("results", study.name, "work", "subsets").exists()
-            or given.until
-            or given.targets
-        ):
+        if not Path("results", study.name, "work", "subsets").exists():
             return True
-        (first := copy.copy(given)).until = [study.reading_rule]
+        first = copy.copy(given)
+        first.until = [study.reading_rule]
         with outcome.as_a_first_step():
             return _snakemake(first, parser)
 
     for name, study in plan.studies.items():
         if isinstance(study, RankingPlan) and not study.trains:
-            note, key = STATE / "papers" / name, plan.key("read_papers", {"study": name})
-            if not remembered(note, sha256(key), lambda: read(study)):  # noqa: B023
+            note = STATE / "papers" / name
+            key = plan.key("read_papers", {"study": name})
+            if not remembered(note, sha256(key), partial(read, study)):
                 note.unlink()
                 return False
     return True

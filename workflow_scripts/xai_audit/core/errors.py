@@ -1,11 +1,27 @@
 """The error for a fault in the user's input, and help in wording it."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(Exception):
     """A fault that the user can mend. It is shown as its message alone, with no traceback."""
+
+
+@contextmanager
+def loading(model: Path) -> Iterator[None]:
+    """A library may raise anything on a file that is damaged or of another kind."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0][:300]
+        raise InputError(
+            f"The model {model} cannot be loaded: {type(error).__name__}: {reason}"
+        ) from error
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -41,7 +41,11 @@ class Evaluator:
         return Effort(self.model_rows, self.calls, time.perf_counter() - started)
 
     def predict(self, rows: Array) -> Array:
-        return self.ask(rows, np.array(False), rows)
+        """Outputs in the place of the last axis, which holds the features."""
+        *leading, width = rows.shape
+        flat, step = rows.reshape(-1, width), self._batch_rows(width)
+        answers = [self._call(flat[start : start + step]) for start in range(0, len(flat), step)]
+        return np.concatenate(answers).reshape(*leading, -1)
 
     def around(self, rows: Array) -> tuple[Array, Variation]:
         """The outputs of `rows`, and a way to ask for them with one column changed."""

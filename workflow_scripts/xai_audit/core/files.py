@@ -68,12 +68,21 @@ def _record_class(module: str, name: str) -> Any:
     return found
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write NaN as an empty cell, and text so that a spreadsheet never takes it for a formula."""
+def write_csv(
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    numbers_from: int | None = None,
+) -> None:
+    """Write NaN as an empty cell, and text so that a spreadsheet never takes it for a formula.
+
+    Cells from the position `numbers_from` on must be finite numbers, and are written far sooner.
+    """
+    cut = len(header) if numbers_from is None else numbers_from
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_cell, header))
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerows([*map(_cell, row[:cut]), *row[cut:]] for row in rows)
 
 
 def unguard(text: str) -> str:

@@ -19,9 +19,9 @@ def frame_maker(schema: Schema) -> Callable[[Array], pd.DataFrame]:
 def _decoder(feature: Feature) -> Callable[[Array], Any]:
     dtype = pd.api.types.pandas_dtype(feature.dtype)
     if feature.levels is None:
-        if dtype.kind in "iub":
-            return lambda values: pd.Series(values.round()).astype(dtype)
-        return lambda values: pd.Series(values).astype(dtype)
+        # A Series takes ten times as long to make, and only pandas' own types need one.
+        typed: Any = np.asarray if isinstance(dtype, np.dtype) else pd.Series
+        return lambda values: typed(values.round() if dtype.kind in "iub" else values).astype(dtype)
     spelt = feature.levels if feature.originals is None else feature.originals[:-1]
     blank = None if feature.originals is None else feature.originals[-1]
     levels = pd.Series([*spelt, *[blank] * (blank is not None)]).astype(dtype).array

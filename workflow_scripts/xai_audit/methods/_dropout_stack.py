@@ -10,14 +10,15 @@ from xai_audit.core.rows import equal_rows
 from xai_audit.core.types import Array, Dataset, Feature
 from xai_audit.models.learner import Block, Learner
 
-FEWEST_STACKED_ROWS = 20_000
+FEWEST_STACKED_ROWS, MOST_STACKED_ROWS = 20_000, 1_000_000
 
 
 def rows_per_copy(dataset: Dataset, learner: Learner, memory_mb: float | None) -> int:
     """How many training rows each copy holds, so that the stack with its flags fits the memory as
     32-bit floats, or by default so that it is trained on in a fair time."""
     rows, width = dataset.train.x.shape
-    in_time = max(FEWEST_STACKED_ROWS, learner.large_cells / width / learner.cost(dataset.schema))
+    affordable = learner.large_cells / width / learner.cost(dataset.schema)
+    in_time = min(max(affordable, FEWEST_STACKED_ROWS), MOST_STACKED_ROWS)
     stacked = memory_mb * 1e6 / (4 * 2 * width) if memory_mb else in_time
     return int(np.clip(stacked / width, 1, rows))
 

@@ -13,8 +13,9 @@ from xai_audit.core.environments import Environment
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.scores import of_true_class
 from xai_audit.core.types import Array, Curve, Explanation, Rule
+from xai_audit.methods._anchor.finder import added_precision
 from xai_audit.methods._anchor.outcomes import Outcomes
-from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, added_precision, explanation_of
+from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, explanation_of
 from xai_audit.methods.base import Case, Family, Need, method
 from xai_audit.models.boosted.stored import StoredModel
 

@@ -81,16 +81,20 @@ class Case:
         return stream(self.seed, "method", self.label, self.dataset.name, *purpose)
 
     def rows(self, model_rows_each: float = 1) -> Rows:
-        """The rows to explain: as many as the user asked for, or else as the budget allows.
-
-        All methods draw from one order, so a smaller sample lies within a larger one.
-        """
-        available, cost = self.dataset.explain, max(1, model_rows_each) * self.evaluator.model.cost
+        """The rows to explain: as many as the user asked for, or else as the budget allows."""
         if self.explain_rows == "all":
-            size = len(available)
-        else:
-            size = self.explain_rows or max(1, int(self.budget / cost))
-        order = stream(self.seed, "rows", self.dataset.name).permutation(len(available))
+            return self.first_rows(len(self.dataset.explain))
+        cost = max(1, model_rows_each) * self.evaluator.model.cost
+        return self.first_rows(self.explain_rows or max(1, int(self.budget / cost)))
+
+    @property
+    def row_order(self) -> Array:
+        """All methods draw from this, so a smaller sample lies within a larger one."""
+        return stream(self.seed, "rows", self.dataset.name).permutation(len(self.dataset.explain))
+
+    def first_rows(self, size: int) -> Rows:
+        """Make this many the explained ones."""
+        available, order = self.dataset.explain, self.row_order
         self.explained = rows = available.take(np.sort(order[:size]))
         if self.schema.classes and np.isnan(rows.y).all():
             self.explained = replace(rows, y=predicted_class(self.evaluator.predict(rows.x)) * 1.0)

@@ -1,11 +1,9 @@
 """Loading a model from a folder like those of the Hugging Face hub."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from xai_audit.core.errors import InputError
+from xai_audit.core.errors import loading
 
 
 def from_pretrained(kind: str, folder: Path, **options: Any) -> Any:
@@ -18,12 +16,3 @@ def from_pretrained(kind: str, folder: Path, **options: Any) -> Any:
         return getattr(transformers, kind).from_pretrained(
             folder, trust_remote_code=False, **options
         )
-
-
-@contextmanager
-def loading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"The model in {folder} cannot be loaded: {reason}") from error

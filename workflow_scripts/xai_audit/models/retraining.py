@@ -14,6 +14,7 @@ from xai_audit.core.groups import summed
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import Score
+from xai_audit.core.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Dataset, Model, Reference, Rows
 from xai_audit.models.learner import Learner
@@ -21,9 +22,6 @@ from xai_audit.models.learner import Learner
 # A study retrains about a thousand times, so by default each gets this many cells at a cost of 1.
 CELLS = 1_000_000
 FEWEST_ROWS, MOST_ROWS = 2000, 50_000
-# Past the first number of features, drop-column takes only the second.
-MOST_FEATURES, SCREENED_FEATURES = 100, 50
-SCREENING_ROWS = 1000
 # From this many sets on, training the whole model first pays for its shortcuts.
 MANY_SETS = 20
 
@@ -103,7 +101,10 @@ class Retraining:
                 f"Only the {most:,} of {len(chosen):,} features whose shuffling moves the model "
                 "most were left out in turn; see `retrain_features`."
             )
-            chosen = chosen[np.argsort(-self._reliance()[chosen], kind="stable")[:most]]
+            # A model that a feature does not move loses little when it is trained without it.
+            rng = stream(self.seed, "reliance", self.dataset.name)
+            moves = reliance(Evaluator(self._whole), self.dataset.train.x, rng)
+            chosen = leading(summed(schema, moves), chosen, most)
         sets = np.append(-1, chosen)[:, None] == np.arange(len(varies))
         found = self.scores([dataset.judge for dataset in datasets], [sets] * len(datasets))
         references = []
@@ -117,11 +118,3 @@ class Retraining:
     def _whole(self) -> Model:
         train = self.dataset.train
         return self.model or self.learner.fit(self.dataset.schema, train.x, train.y, train.weight)
-
-    def _reliance(self) -> Array:
-        """A model that is not moved by a feature loses little when it is trained without it."""
-        rng = stream(self.seed, "reliance", self.dataset.name)
-        x = rng.permutation(self.dataset.train.x)[:SCREENING_ROWS]
-        outputs, vary = Evaluator(self._whole).around(x)
-        moves = [np.abs(vary(c, np.roll(v, 1)[None]) - outputs).mean() for c, v in enumerate(x.T)]
-        return summed(self.dataset.schema, np.array(moves))

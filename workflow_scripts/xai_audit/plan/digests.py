@@ -2,12 +2,14 @@
 
 import ast
 import json
+import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from xai_audit.core.digests import sha256
 from xai_audit.core.environments import PACKAGE
+from xai_audit.core.state import STATE, remembered
 
 # Libraries whose version can change a result, by import name, with their distributions.
 LIBRARIES = {
@@ -57,6 +59,14 @@ def _source_of(module: str) -> Path | None:
 
 @cache
 def _read_module(path: Path) -> tuple[str, frozenset[str]]:
+    """Parsing them all would take a quarter of a dry run, so each result is kept."""
+    note = STATE / "code" / sha256(str(path))
+    state = f"{sys.version} {sha256(path.read_text(encoding='utf-8'))}"
+    digest, imports = remembered(note, state, lambda: _parse(path))
+    return digest, frozenset(imports)
+
+
+def _parse(path: Path) -> tuple[str, list[str]]:
     """The digest of a file's syntax tree, and every name in it that could be an imported module."""
     tree, imports = ast.parse(path.read_bytes()), set[str]()
     for node in ast.walk(tree):
@@ -66,7 +76,7 @@ def _read_module(path: Path) -> tuple[str, frozenset[str]]:
             imports.update([node.module, *(f"{node.module}.{a.name}" for a in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [statement for statement in node.body if not _is_docstring(statement)]
-    return sha256(ast.dump(tree)), frozenset(imports)
+    return sha256(ast.dump(tree)), sorted(imports)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

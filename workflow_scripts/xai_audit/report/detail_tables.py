@@ -1,5 +1,6 @@
 """The CSV files of one method's job: values per row, curves and rules."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,31 +14,21 @@ _Rows = Iterator[Sequence[Any]]
 def write_details(folder: Path, features: list[str], findings: Sequence[Finding]) -> None:
     folder.mkdir()
     keys = ["dataset", "row"]
-    tables: dict[str, tuple[list[str], list[_Rows]]] = {
-        "rows.csv": (
-            [*keys, *features],
-            [
-                _per_row(f, values)
-                for f in findings
-                if (values := f.explanation.per_row) is not None
-            ],
-        ),
-        "standard_errors.csv": (
-            [*keys, *features],
-            [_per_row(f, v) for f in findings if (v := f.explanation.per_row_errors) is not None],
-        ),
-        "curves.csv": (
-            ["dataset", "feature", "output", "position", "value", "effect"],
-            [_curves(finding) for finding in findings if finding.explanation.curves],
-        ),
-        "rules.csv": (
-            [*keys, "rule", "outcome", "precision", "coverage", "confirmed"],
-            [_rules(finding) for finding in findings if finding.explanation.rules],
-        ),
-    }
-    for name, (header, parts) in tables.items():
+
+    def write(
+        name: str, header: list[str], parts: list[_Rows], numbers_from: int | None = None
+    ) -> None:
         if parts:
-            write_csv(folder / name, header, (row for part in parts for row in part))
+            write_csv(folder / name, header, itertools.chain(*parts), numbers_from)
+
+    for name, field in (("rows.csv", "per_row"), ("standard_errors.csv", "per_row_errors")):
+        found = ((finding, getattr(finding.explanation, field)) for finding in findings)
+        parts = [_per_row(finding, values) for finding, values in found if values is not None]
+        write(name, [*keys, *features], parts, numbers_from=len(keys))
+    curves = [_curves(finding) for finding in findings if finding.explanation.curves]
+    write("curves.csv", ["dataset", "feature", "output", "position", "value", "effect"], curves)
+    rules = [_rules(finding) for finding in findings if finding.explanation.rules]
+    write("rules.csv", [*keys, "rule", "outcome", "precision", "coverage", "confirmed"], rules)
 
 
 def _per_row(finding: Finding, values: Array) -> _Rows:
@@ -60,12 +51,5 @@ def _rules(finding: Finding) -> _Rows:
     assert finding.row_ids is not None and explanation.rule_of_row is not None
     for row, number in zip(finding.row_ids.tolist(), explanation.rule_of_row, strict=True):
         rule = explanation.rules[number]
-        yield (
-            finding.dataset,
-            row,
-            rule.words,
-            rule.outcome,
-            rule.precision,
-            rule.coverage,
-            rule.confirmed,
-        )
+        measured = rule.precision, rule.coverage, rule.confirmed
+        yield finding.dataset, row, rule.words, rule.outcome, *measured

@@ -22,16 +22,17 @@ class Condition:
 
 
 def conditions_on(
-    schema: Schema, x: Array, positions: dict[int, Array], explained: Array, bins: int
+    schema: Schema, positions: dict[int, Array], explained: Array, bins: int
 ) -> tuple[list[Condition], Array]:
-    """The conditions that some explained row meets, and by condition which rows of `x` do."""
+    """The conditions that some explained row meets, and by condition which rows do."""
     pairs = [
         (condition, met)
         for column, on_line in positions.items()
         for condition, met in _of_column(schema, column, on_line, explained, bins)
         if met[explained].any()
     ]
-    met = np.array([rows for _, rows in pairs], dtype=bool).reshape(len(pairs), len(x))
+    size = len(next(iter(positions.values())))
+    met = np.array([rows for _, rows in pairs], dtype=bool).reshape(len(pairs), size)
     return [condition for condition, _ in pairs], met
 
 
@@ -83,6 +84,5 @@ def _clause(feature: Feature, conditions: list[Condition]) -> str:
     lows, highs = ([c.value for c in conditions if c.relation == side] for side in ">≤")
     if not highs:
         return f"{name} > {spell_number(max(lows))}"
-    return (
-        f"{spell_number(max(lows))} < " if lows else ""
-    ) + f"{name} ≤ {spell_number(min(highs))}"
+    at_most = f"{name} ≤ {spell_number(min(highs))}"
+    return f"{spell_number(max(lows))} < {at_most}" if lows else at_most

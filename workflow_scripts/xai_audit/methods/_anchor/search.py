@@ -34,40 +34,36 @@ class Found:
     confirmed: bool
 
 
-def find_rules(
-    trials: Trials, rows: Array, outcome: Array, threads: int
-) -> tuple[list[Found], Array]:
-    """The distinct rules of some reference rows, and which each row got."""
-    # Rows that meet the same conditions and have the same outcome get the same rule.
-    signature = np.column_stack([np.packbits(trials.met[:, rows], axis=0).T, outcome[rows]])
-    first, kind = equal_rows(signature.astype(np.float32))
-    search = _Search(trials, rows[first], outcome[rows[first]], threads)
-    search.run()
-    found = map(Found, search.rules, outcome[rows[first]].tolist(), search.confirmed.tolist())
-    numbers: dict[Found, int] = {}
-    which = np.array([numbers.setdefault(rule, len(numbers)) for rule in found])
-    return list(numbers), which[kind]
-
-
-class _Search:
+class Search:
     def __init__(self, trials: Trials, rows: Array, outcome: Array, threads: int) -> None:
-        """`rows` are positions among the reference rows."""
-        self._trials, self._rows, self._outcome, self._threads = trials, rows, outcome, threads
-        self._met = trials.met[:, rows]
-        self.rules: list[Conditions] = [()] * len(outcome)
-        self._merit = np.zeros(len(outcome))
-        """Coverage, discounted for length; 0 until the row has a confirmed rule."""
+        """`rows` are those that may be explained, as positions among the reference rows."""
+        # Rows that meet the same conditions and have the same outcome are one kind, with one rule.
+        signature = np.column_stack([np.packbits(trials.met[:, rows], axis=0).T, outcome[rows]])
+        first, self._kind = equal_rows(signature.astype(np.float32))
+        self.trials = trials
+        self._threads = threads
+        self._rows = rows[first]
+        self._outcome = outcome[self._rows]
+        self._met = trials.met[:, self._rows]
+        self._rules: list[Conditions] = [()] * len(first)
+        self._merit = np.zeros(len(first))
+        """Coverage, discounted for length; 0 until there is a confirmed rule."""
+        self._searched = np.zeros(len(first), dtype=bool)
 
-    @property
-    def confirmed(self) -> Array:
-        return self._merit > 0
+    def found(self, row: int) -> Found:
+        kind = self._kind[row]
+        return Found(self._rules[kind], int(self._outcome[kind]), bool(self._merit[kind]))
 
-    def run(self) -> None:
-        steps = [
-            ((), k, np.flatnonzero(self._outcome == k)) for k in np.unique(self._outcome).tolist()
-        ]
-        self._offer(((), k) for _, k, _ in steps if self._trials.confirms((), k))
-        progress, open_steps = Progress(None, "rules extended"), self._still_open(steps)
+    def run(self, rows: Array) -> Array:
+        """Search for some more of the rows. Gives those that are left without a confirmed rule."""
+        kinds = np.unique(self._kind[rows])
+        kinds = kinds[~self._searched[kinds]]
+        self._searched[kinds] = True
+        outcome = self._outcome[kinds]
+        steps = [((), k, kinds[outcome == k]) for k in np.unique(outcome).tolist()]
+        self._offer(((), k) for _, k, _ in steps if self.trials.confirms((), k))
+        progress = Progress(None, "rules extended")
+        open_steps = self._still_open(steps)
 
         def extend(step: _Step) -> tuple[list[Conditions], list[_Step]]:
             progress.advance()
@@ -81,13 +77,14 @@ class _Search:
                 for rule in found
             )
             open_steps = self._still_open(step for _, steps in results for step in steps)
+        return rows[self._merit[self._kind[rows]] == 0]
 
     def _still_open(self, steps: Iterable[_Step]) -> list[_Step]:
         """Merge steps that hold the same conditions, and drop rows that they cannot improve."""
         merged: dict[tuple[frozenset[int], int], list[_Step]] = defaultdict(list)
         for rule, outcome, rows in steps:
-            for row in rows[~self.confirmed[rows]]:
-                self.rules[row] = rule
+            for row in rows[self._merit[rows] == 0]:
+                self._rules[row] = rule
             rows = rows[self._merit[rows] < self._merit_of(rule) / WORTH_A_FEATURE]
             if len(rows) and len(rule) < MOST_CONDITIONS:
                 merged[frozenset(rule), outcome].append((rule, outcome, rows))
@@ -97,7 +94,7 @@ class _Search:
         self, rule: Conditions, outcome: int, rows: Array
     ) -> tuple[list[Conditions], list[_Step]]:
         """The rules confirmed among this one's extensions, and the steps that follow."""
-        trials, added = self._trials, np.flatnonzero(self._met[:, rows].any(axis=1))
+        trials, added = self.trials, np.flatnonzero(self._met[:, rows].any(axis=1))
         extensions = trials.extensions(
             rule, added, self._rows[rows], trials.rng(rule, outcome, "race")
         )
@@ -148,19 +145,21 @@ class _Search:
         # Without its last condition it is the rule that was extended, which fell short.
         shorter = [rule[:at] + rule[at + 1 :] for at in range(len(rule) - 1)]
         for candidate in sorted(shorter, key=self._merit_of, reverse=True):
-            if self._trials.confirms(candidate, outcome):
+            if self.trials.confirms(candidate, outcome):
                 return [*self._shortened(candidate, outcome), rule]
         return [rule]
 
     def _offer(self, confirmed: Iterable[tuple[Conditions, int]]) -> None:
         for rule, outcome in confirmed:
             merit, fits = self._merit_of(rule), self._met[list(rule)].all(axis=0)
-            for row in np.flatnonzero(fits & (self._outcome == outcome) & (self._merit < merit)):
-                self.rules[row], self._merit[row] = rule, merit
+            gaining = np.flatnonzero(fits & (self._outcome == outcome) & (self._merit < merit))
+            self._merit[gaining] = merit
+            for row in gaining.tolist():
+                self._rules[row] = rule
 
     def _merit_of(self, rule: Conditions) -> float:
-        features = len(set(self._trials.columns[list(rule)].tolist()))
-        return self._trials.coverage(rule) / WORTH_A_FEATURE**features
+        features = len(set(self.trials.columns[list(rule)].tolist()))
+        return self.trials.coverage(rule) / WORTH_A_FEATURE**features
 
 
 def _leaders(racing: Array, promise: Array, keep: int) -> Array:

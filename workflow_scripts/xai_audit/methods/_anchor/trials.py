@@ -1,5 +1,7 @@
 """Measuring rules. A rule's precision does not depend on the row explained, so it is shared."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -34,7 +36,7 @@ class _Pool:
 class Trials:
     """Draws rows under a rule: a random reference row, with the rule's columns from donors.
 
-    Donors are given as a reference row per sample and column.
+    A *donor* is a reference row for each of the rule's columns, and one more for any other.
     """
 
     def __init__(
@@ -50,12 +52,15 @@ class Trials:
     ) -> None:
         self.outcomes, self.threshold, self.columns, self.met = outcomes, threshold, columns, met
         self._evaluator, self._reference, self._seed = evaluator, reference, seed
-        self._looks, self._all_columns = _looks(threshold, delta), np.arange(reference.shape[1])
+        self._met_as_bits = np.packbits(met, axis=1)
+        self._looks = _looks(threshold, delta)
         self._confirmed: dict[tuple[frozenset[int], int], bool] = {}
+        self._testing: dict[tuple[frozenset[int], int], threading.Lock] = {}
         self._shares: dict[frozenset[int], Array] = {}
 
     def coverage(self, rule: Conditions) -> float:
-        return float(self.met[list(rule)].all(axis=0).mean())
+        met = np.bitwise_and.reduce(self._met_as_bits[list(rule)])
+        return int(np.bitwise_count(met).sum()) / self.met.shape[1] if rule else 1
 
     def rng(self, rule: Conditions, *purpose: object) -> np.random.Generator:
         return stream(self._seed, str(sorted(rule)), *map(str, purpose))
@@ -67,14 +72,23 @@ class Trials:
         pool, met = self._pool(rule), self.met[added]
         needed = witnesses[met[:, witnesses].argmax(axis=1)]
         members = rng.permutation(np.union1d(rng.permutation(pool.members)[:MOST_DONORS], needed))
-        donors = np.broadcast_to(members[:, None], (len(members), len(self._all_columns)))
-        met_by_members = met_by_donors = met[:, members]
+        own, columns = self._columns_of(rule), self.columns[added]
+        slots = np.where(np.isin(columns, own), np.searchsorted(own, columns), len(own))
+        donors = np.broadcast_to(members[:, None], (len(members), len(own) + 1))
+        met_by_members = met_by_donors = met.take(members, axis=1)
         if pool.by_column:
-            donors = rng.permutation(np.vstack([donors, self._donors(pool, MOST_DONORS // 4, rng)]))
-            met_by_donors = np.take_along_axis(met, donors.T[self.columns[added]], axis=1)
-        anchored = self._anchored(rule) | (self.columns[added, None] == self._all_columns)
-        share = met_by_members.mean(axis=1)
-        return Extensions(self, self._values(donors), met_by_donors, anchored, share, rng)
+            donors = rng.permutation(np.vstack([donors, self._mixed(pool, MOST_DONORS // 4, rng)]))
+            met_by_donors = np.take_along_axis(met, donors.T[slots], axis=1)
+
+        def outputs(chosen: Array, picked: Array) -> Array:
+            rows = self._rows(own, donors[picked], rng)
+            line, column = np.arange(len(chosen)), columns[chosen]
+            rows[line, :, column] = self._reference[
+                donors[picked, slots[chosen, None]], column[:, None]
+            ]
+            return self._evaluator.predict(rows)
+
+        return Extensions(outputs, met_by_donors, met_by_members.mean(axis=1), rng)
 
     def confirms(self, rule: Conditions, outcome: int) -> bool:
         """On fresh samples, since those that made a rule look promising flatter it.
@@ -82,10 +96,12 @@ class Trials:
         A rule with few members must hold both with their values and with mixed ones.
         """
         key = frozenset(rule), outcome
-        if key not in self._confirmed:
-            rng, pool = self.rng(rule, outcome), self._pool(rule)
-            pools = [pool, _Pool(pool.members, {})] if pool.by_column else [pool]
-            self._confirmed[key] = all(self._passes(rule, outcome, one, rng) for one in pools)
+        # Once only, so that the count of model rows is the same on any number of threads.
+        with self._testing.setdefault(key, threading.Lock()):
+            if key not in self._confirmed:
+                rng, pool = self.rng(rule, outcome), self._pool(rule)
+                pools = [pool, _Pool(pool.members, {})] if pool.by_column else [pool]
+                self._confirmed[key] = all(self._passes(rule, outcome, one, rng) for one in pools)
         return self._confirmed[key]
 
     def precision(self, rule: Conditions, outcome: int) -> float:
@@ -94,11 +110,6 @@ class Trials:
             found = self._draw(rule, self._pool(rule), PRECISION_SAMPLES, self.rng(rule))
             self._shares[key] = np.bincount(found, minlength=len(self.outcomes.names)) / len(found)
         return float(self._shares[key][outcome])
-
-    def ask(self, anchored: Array, given: Array, rng: np.random.Generator) -> Array:
-        """Outputs for each row of `given`. Those at one place of a line share their random row."""
-        rows = self._reference[rng.integers(len(self._reference), size=given.shape[-2])]
-        return self._evaluator.ask(rows, anchored, given)
 
     def _passes(
         self, rule: Conditions, outcome: int, pool: _Pool, rng: np.random.Generator
@@ -119,25 +130,28 @@ class Trials:
         own = {c: np.flatnonzero(met[columns == c].all(axis=0)) for c in sorted(set(columns))}
         return _Pool(members, own)
 
-    def _donors(self, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
-        if not pool.by_column:
-            return rng.choice(pool.members, (size, 1))
-        donors = rng.integers(len(self._reference), size=(size, 1)).repeat(
-            len(self._all_columns), 1
+    def _mixed(self, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
+        own = (rng.choice(rows, size) for rows in pool.by_column.values())
+        return np.column_stack([*own, rng.integers(len(self._reference), size=size)])
+
+    def _columns_of(self, rule: Conditions) -> Array:
+        return np.unique(self.columns[list(rule)])
+
+    def _rows(self, columns: Array, donors: Array, rng: np.random.Generator) -> Array:
+        """By line and sample. The samples at one place of a line share their random row."""
+        lines, size, _ = donors.shape
+        rows = np.tile(
+            self._reference[rng.integers(len(self._reference), size=size)], (lines, 1, 1)
         )
-        for column, rows in pool.by_column.items():
-            donors[:, column] = rng.choice(rows, size)
-        return donors
-
-    def _values(self, donors: Array) -> Array:
-        return self._reference[donors, self._all_columns]
-
-    def _anchored(self, rule: Conditions) -> Array:
-        return (self.columns[list(rule), None] == self._all_columns).any(axis=0)
+        rows[..., columns] = self._reference[donors[..., : len(columns)], columns]
+        return rows
 
     def _draw(self, rule: Conditions, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
-        given = self._values(self._donors(pool, size, rng))
-        return self.outcomes.classify(self.ask(self._anchored(rule), given, rng))
+        donors = (
+            self._mixed(pool, size, rng) if pool.by_column else rng.choice(pool.members, (size, 1))
+        )
+        rows = self._rows(self._columns_of(rule), donors[None], rng)
+        return self.outcomes.classify(self._evaluator.predict(rows)[0])
 
 
 class Extensions:
@@ -145,30 +159,31 @@ class Extensions:
 
     def __init__(
         self,
-        trials: Trials,
-        donors: Array,
+        ask: Callable[[Array, Array], Array],
         met: Array,
-        anchored: Array,
         share: Array,
         rng: np.random.Generator,
     ) -> None:
-        self._trials, self._donors, self._anchored, self._rng = trials, donors, anchored, rng
+        """`met` is by extension and donor. `ask` takes extensions, and for each its donors."""
+        self._ask = ask
+        self._rng = rng
+        self._donors = met.shape[1]
         self.share = share
         """How much of the rule's coverage each keeps."""
-        self._support = met.sum(axis=1)
-        self.narrows = self._support < len(donors)
         self._met = np.flatnonzero(met)
-        self._first = np.cumsum(self._support) - self._support
+        bounds = np.searchsorted(self._met, self._donors * np.arange(len(met) + 1))
+        self._first = bounds[:-1]
+        self._support = np.diff(bounds)
+        self.narrows = self._support < self._donors
 
     def outputs(self, chosen: Array, size: int) -> Array:
         """Each sample starts at one random donor, and every extension takes the next that meets
         it. So extensions that most donors meet get mostly the same samples."""
-        starts = self._rng.integers(len(self._donors), size=size)
-        found = np.searchsorted(self._met, chosen[:, None] * len(self._donors) + starts)
+        starts = self._rng.integers(self._donors, size=size)
+        found = np.searchsorted(self._met, chosen[:, None] * self._donors + starts)
         first = self._first[chosen, None]
         found = first + (found - first) % self._support[chosen, None]
-        given = self._donors[self._met[found] % len(self._donors)]
-        return self._trials.ask(self._anchored[chosen, None], given, self._rng)
+        return self._ask(chosen, self._met[found] % self._donors)
 
 
 def _looks(threshold: float, delta: float) -> list[tuple[int, int, int]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from xai_audit.core.cards import TableCard
 from xai_audit.core.environments import CATBOOST, LIGHTGBM, TORCH
-from xai_audit.core.errors import InputError, listing
+from xai_audit.core.errors import InputError, listing, loading
 from xai_audit.models.given import boosters
 from xai_audit.models.given.predictor import Predictor
 from xai_audit.models.user_code import call_users, load_object
@@ -66,15 +66,8 @@ def _read(path: Path) -> Any:
     }
     for suffixes, reader in readers.items():
         if set(suffixes) & {suffix.lower() for suffix in path.suffixes[-2:]}:
-            try:
+            with loading(path):
                 return reader(path)
-            except InputError:
-                raise
-            except Exception as error:
-                reason = str(error).strip().partition("\n")[0][:300]
-                raise InputError(
-                    f"The model {path} cannot be loaded: {type(error).__name__}: {reason}"
-                ) from error
     known = listing((suffix for suffixes in readers for suffix in suffixes), most=25)
     raise InputError(f'The model {path} must end in one of {known}; or name a "file.py:function".')
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from xai_audit.core.errors import InputError
+from xai_audit.core.errors import InputError, loading
 from xai_audit.models.downloads import TORCHVISION_FILE, config_of, torchvision_weights
-from xai_audit.models.hub import from_pretrained, loading
+from xai_audit.models.hub import from_pretrained
 from xai_audit.models.user_code import call_users, load_object
 
 
