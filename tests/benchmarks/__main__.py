@@ -3,10 +3,10 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agnostic, images, ranking, tables, text, verdict, workflow
+from benchmarks import agnostic, images, methods, ranking, tables, text, verdict, workflow
 from benchmarks.timing import HEADER
 
-MODULES = (tables, agnostic, ranking, text, images, workflow, verdict)
+MODULES = (tables, agnostic, methods, ranking, text, images, workflow, verdict)
 BENCHMARKS = {f.__name__: f for module in MODULES for f in module.BENCHMARKS}
 
 parser = argparse.ArgumentParser(prog="make bench")

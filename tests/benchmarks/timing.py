@@ -1,5 +1,6 @@
 """Measuring two sides by turns, so that a slow spell of the machine hits both."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -29,13 +30,18 @@ class Comparison:
     def __str__(self):
         theirs, ours = (f"{float(f'{v:.3g}'):,g} {self.unit}" for v in (self.theirs, self.ours))
         ratio = f"{self.theirs / self.ours:.1f}x"
+        if math.isnan(self.theirs):
+            theirs = ratio = ""
         return f"| {self.work} | {self.peer} | {theirs} | {ours} | {ratio} | {self.check} |"
 
 
-def by_turns(*functions, rounds=3):
-    """For each function, its median seconds and its last result."""
+def by_turns(*functions, rounds=3, enough_seconds=math.inf):
+    """For each function, its median seconds and its last result. No round follows one that has
+    taken `enough_seconds`."""
     seconds, results = [[] for _ in functions], [None] * len(functions)
     for _ in range(rounds):
+        if sum(some[-1] for some in seconds if some) > enough_seconds:
+            break
         for number, function in enumerate(functions):
             started = time.perf_counter()
             results[number] = function()

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import shap
 from scipy.special import softmax
+from sklearn.mixture import GaussianMixture
 
 from builders import Function, awkward, booster, case_of, dataset_of, fitted
+from xai_audit.methods._mixture import first_centres, fit_two
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.kernel_shap import kernel_shap
 from xai_audit.methods.preddiff import mean_centroid_preddiff, preddiff
@@ -137,3 +139,17 @@ def test_the_mean_centroid_of_two_clear_clusters_is_at_the_angle_of_the_plain_me
     found = explain(mean_centroid_preddiff, dataset_of(x, np.zeros(90)), lambda x: x.sum(axis=1))
     difference = np.abs(x[:, 0] - x[:, 0].mean()).mean()
     assert found.importance[0] == pytest.approx(np.arctan2(difference, x.sum(axis=1).mean()))
+
+
+def test_the_mixtures_are_scikit_learns_from_the_same_start():
+    rng = np.random.default_rng(0)
+    points = np.stack(
+        [rng.gamma(shape, size=(200, 2)) @ rng.normal(size=(2, 2)) for shape in (0.3, 1, 2, 9)]
+    )
+    centres = first_centres(points, rng)
+    for some, start, means, shares in zip(points, centres, *fit_two(points, centres), strict=True):
+        peer = GaussianMixture(
+            2, weights_init=[0.5, 0.5], means_init=start, precisions_init=[1e9 * np.eye(2)] * 2
+        )
+        assert shares[1] == peer.fit_predict(some).mean()
+        np.testing.assert_allclose(means, peer.means_, atol=1e-9)

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -50,14 +51,19 @@ class Evaluator:
     def around(self, rows: Array) -> tuple[Array, Variation]:
         """The outputs of `rows`, and a way to ask for them with one column changed."""
         outputs = self.predict(rows)
-        shortcut = self.model.shortcut_around(rows, outputs)
+        shortcut = cache(lambda: self.model.shortcut_around(rows, outputs))
+        setting_up = threading.Lock()
 
         def vary(column: int, values: Array) -> Array:
             values = np.broadcast_to(values, (len(values), len(rows)))
-            if shortcut is None:
+            # A method asks about as much of every column.
+            pays = values.size * rows.shape[1] >= self.model.rows_worth_a_shortcut
+            with setting_up:
+                quick = shortcut() if pays else None
+            if quick is None:
                 return self._vary(rows, outputs, column, values)
             self._count(values.size)
-            return shortcut(column, values)
+            return quick(column, values)
 
         return outputs, vary
 

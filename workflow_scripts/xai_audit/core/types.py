@@ -114,6 +114,9 @@ class Model(ABC):
     rows_seen: int | None = None
     """For a method's second model, how many of the training rows went into it at a time."""
 
+    rows_worth_a_shortcut = 0
+    """Fewer are predicted sooner than `shortcut_around` is set up."""
+
     @abstractmethod
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""

@@ -43,8 +43,8 @@ class Axes:
 
     def _scores(self, column: int, values: Array, others: Array) -> Array:
         """Of several classes, the scores of the one that these values move most."""
-        own = np.arange(others.shape[1]) == column
-        outputs = self._game.case.evaluator.ask(others, own, values[:, None, None])
+        _, vary = self._game.case.evaluator.around(others)
+        outputs = vary(column, values[:, None])
         scores = log_odds(outputs).mean(axis=1)
         return scores[:, scores.var(axis=0).argmax()]
 

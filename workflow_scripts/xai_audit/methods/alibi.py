@@ -72,7 +72,9 @@ def alibi_anchor(
     return explanation_of(rules, np.array(gains), np.arange(len(rules)))
 
 
-def ask_alibi(case: Case, explainer: str, x: Array, **options: Any) -> dict[str, Any]:
+def ask_alibi(
+    case: Case, explainer: str, x: Array, most_seconds: float | None = None, **options: Any
+) -> dict[str, Any]:
     """The standalone script's `answers` on the columns that vary, and its `seconds`."""
     schema, train = case.schema, case.sample_of_training_rows(REFERENCE_ROWS)
     gaps = np.isnan(np.vstack([train, x])).any(axis=0)
@@ -96,7 +98,8 @@ def ask_alibi(case: Case, explainer: str, x: Array, **options: Any) -> dict[str,
         model = StoredModel.of(case.evaluator.model).content
         np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
         command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]
-        if (done := subprocess.run(command, stderr=subprocess.PIPE, text=True)).returncode:
+        done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=most_seconds)
+        if done.returncode:
             last_line = done.stderr.strip().rpartition("\n")[2]
             raise RuntimeError(f"alibi failed: {last_line}\n{done.stderr}")
         return json.loads(answered.read_text())

@@ -6,6 +6,7 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import explained_output
 from xai_audit.core.types import Array, Explanation
+from xai_audit.methods._mixture import first_centres, fit_two
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, table_of
 
@@ -24,13 +25,10 @@ def mean_centroid_preddiff(case: Case) -> Explanation:
     """The angle, in radians, of the mean centroid of two clusters of the points (absolute change
     when the feature is removed, original output)."""
     outputs, differences, notes = _differences(case)
-    seed = int(case.rng().integers(2**32))
-
-    def angle(column: int) -> float:
-        points = np.column_stack([np.abs(differences[:, column]), outputs])
-        return float(np.arctan2(*np.abs(_mean_centroid(points, seed))))
-
-    return Explanation(case.per_column(angle), differences, notes)
+    points = np.stack(np.broadcast_arrays(np.abs(differences.T), outputs), axis=2)
+    centroids = np.abs(_mean_centroids(points, case.rng()))
+    angles = np.arctan2(*centroids.T) * differences.any(axis=0)
+    return Explanation(angles, differences, notes)
 
 
 def _differences(case: Case) -> tuple[Array, Array, list[str]]:
@@ -53,13 +51,11 @@ def _differences(case: Case) -> tuple[Array, Array, list[str]]:
     return outputs, game.widen(differences), game.notes()
 
 
-def _mean_centroid(points: Array, seed: int) -> Array:
-    from sklearn.mixture import GaussianMixture
-
-    if not points[:, 0].any() or not np.ptp(points, axis=0).any():
-        return points[0]
+def _mean_centroids(points: Array, rng: np.random.Generator) -> Array:
+    """From points by column, row and axis."""
     # The mixture's floor on variances is absolute, so it is fitted at unit scale.
-    centre, scale = points.mean(axis=0), points.std(axis=0).max()
-    mixture = GaussianMixture(2, init_params="k-means++", random_state=seed)
-    sizes = np.bincount(mixture.fit_predict((points - centre) / scale), minlength=2)
-    return centre + scale * np.average(mixture.means_, axis=0, weights=sizes)
+    centre = points.mean(axis=1)
+    scale = points.std(axis=1).max(axis=1, keepdims=True)
+    unit = (points - centre[:, None]) / np.where(scale, scale, 1)[:, None]
+    means, shares = fit_two(unit, first_centres(unit, rng))
+    return centre + scale * (means * shares[..., None]).sum(axis=1)

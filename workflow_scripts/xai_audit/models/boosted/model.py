@@ -7,9 +7,13 @@ from typing import Self
 import numpy as np
 import xgboost
 
-from xai_audit.core.types import Array
+from xai_audit.core.types import Array, Attribution
 from xai_audit.models.trees.forest import Forest
 from xai_audit.models.trees.model import ForestModel
+
+# In predictions by one tree: up to here, XGBoost is done before its trees would have been read.
+LITTLE_WORK = 3_000_000
+TREE_SHAP_COST = 400
 
 
 class BoostedModel(ForestModel):
@@ -29,9 +33,8 @@ class BoostedModel(ForestModel):
     @property
     def intercept(self) -> str:
         """As XGBoost's `base_score` takes it."""
-        return json.loads(self.booster.save_config())["learner"]["learner_model_param"][
-            "base_score"
-        ]
+        config = json.loads(self.booster.save_config())
+        return config["learner"]["learner_model_param"]["base_score"]
 
     @cached_property
     def forest(self) -> Forest:  # type: ignore[override]
@@ -48,3 +51,16 @@ class BoostedModel(ForestModel):
             np.ascontiguousarray(x, dtype=np.float32), predict_type="margin"
         )
         return margins.reshape(len(x), -1).astype(np.float64)
+
+    @cached_property
+    def rows_worth_a_shortcut(self) -> int:  # type: ignore[override]
+        outputs = self.predict(np.zeros((1, self.width))).size
+        return LITTLE_WORK // (self.booster.num_boosted_rounds() * outputs)
+
+    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
+        if len(x) * TREE_SHAP_COST > self.rows_worth_a_shortcut:
+            return super().tree_shap(x, outputs, threads)
+        matrix = xgboost.DMatrix(x, feature_types=self.booster.feature_types, nthread=1)
+        every = self.booster.predict(matrix, pred_contribs=True, strict_shape=True)
+        own = every[np.arange(len(x)), outputs].astype(float)
+        return Attribution(own[:, :-1], own[:, -1])

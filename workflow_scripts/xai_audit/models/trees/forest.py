@@ -161,7 +161,6 @@ def _top_down(roots: Array, children: Array, is_split: Array, tree: Array) -> tu
 
 
 def _as_bits(levels: Array, sizes: Array) -> Array:
-    bits = np.zeros((len(sizes) + 1, int(levels.max(initial=0)) // 8 + 1), dtype=np.uint8)
-    lines = np.repeat(np.arange(1, len(bits)), sizes)
-    np.bitwise_or.at(bits, (lines, levels // 8), (1 << levels % 8).astype(np.uint8))
-    return bits
+    lines, width = len(sizes) + 1, int(levels.max(initial=0)) // 8 + 1
+    byte = np.repeat(np.arange(1, lines) * width, sizes) + levels // 8
+    return np.bincount(byte, 1 << levels % 8, lines * width).astype(np.uint8).reshape(lines, width)

@@ -1,0 +1,266 @@
+"""Every table method beside its fastest peer, on each generated shape.
+
+Both sides get one thread, as each of the workflow's jobs does when there are more jobs than cores.
+"""
+
+import itertools
+import subprocess
+import tempfile
+import time
+import warnings
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks import peers
+from benchmarks.shapes import SHAPES, write_study
+from benchmarks.tables import LEARNER, SCRATCH
+from benchmarks.timing import Comparison, by_turns
+from builders import case_of
+from xai_audit.config.catalogue import all_methods
+from xai_audit.core.frames import frame_maker
+from xai_audit.core.scores import score_for
+from xai_audit.core.subsets import distinct_sets, random_orders, removal_sets
+from xai_audit.data.header import Dialect
+from xai_audit.data.recipe import TableRecipe
+from xai_audit.data.table import prepare_table
+from xai_audit.methods import alibi
+from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
+from xai_audit.methods.hfd import train_on_dropouts
+from xai_audit.metrics._feature_removal import removal_scores
+from xai_audit.models.given.loading import load_predictor
+from xai_audit.models.given.model import as_given
+from xai_audit.models.learner import Learner
+from xai_audit.models.retraining import Retraining
+
+SAMPLED_ROWS, LIME_ROWS, ALIBI_ROWS, ALIBI_SECONDS = 3, 10, 3, 60
+# A peer that walks row by row is timed on about this many cells, and scaled.
+PEER_CELLS = {"shap": 4000, "XGBoost": 20_000}
+STACK_MB, DROPPED = 30, 4
+
+
+class Subject:
+    """One fold of a shape, with its model as the workflow has it and as its library does."""
+
+    def __init__(self, name):
+        self.name, self.model_seconds = name, 0.0
+        study = write_study(SHAPES[name], Path(tempfile.mkdtemp(dir=SCRATCH.name)))
+        source = (
+            dict(zip(("file", "name"), study["model"].split(":"), strict=False))
+            if "model" in study
+            else None
+        )
+        predictor = source and load_predictor(**source)
+        table, _ = prepare_table([Path(study["data"])], Dialect(), TableRecipe("y"), predictor)
+        self.dataset = dataset = table.dataset("fold1")
+        if predictor:
+            self._stored, reading = as_given(source, dataset.schema, table.rows.x, None)
+            frame, self.trees = frame_maker(dataset.schema), predictor.estimator
+            self.predict = lambda x: reading.raw(predictor.answers(frame(x)))
+        else:
+            model = LEARNER.fit(dataset.schema, dataset.train.x, dataset.train.y)
+            self._stored, self.trees, self.predict = (
+                LEARNER.stored(model),
+                model.booster,
+                model.predict,
+            )
+        self.boosted = not predictor
+
+    def model(self):
+        """Without what an earlier round has cached, and timed."""
+        model, self.model_seconds = replace(self._stored).open(), 0.0
+        predict = model.predict
+
+        def timed(x):
+            started, outputs = time.perf_counter(), predict(x)
+            self.model_seconds += time.perf_counter() - started
+            return outputs
+
+        model.predict = timed
+        return model
+
+    def explain(self, method, rows=None, **parameters):
+        case = case_of(self.dataset, self.model(), explain_rows=rows)
+        return case, all_methods()[method].explain(case, **parameters).explanation
+
+    def work(self, case, rows=None):
+        some = case.explained.take(np.arange(len(case.explained))[:rows])
+        return peers.Work(
+            self.dataset, self.predict, self.trees, some, case.sample_of_training_rows(100)
+        )
+
+    def compared(self, work, peer, theirs, ours, check=""):
+        share = self.model_seconds / ours
+        floor = f"the model takes {min(share, 1):.0%} of ours" if share > 0.3 else ""
+        return Comparison(
+            f"{self.name}: {work}", peer, theirs, ours, "; ".join(filter(None, [check, floor]))
+        )
+
+
+timed = partial(by_turns, enough_seconds=2)
+
+
+def _fastest(subject, ways_of, case, caps):
+    """Its name, its seconds for all of the case's rows, and its result."""
+    found = []
+    for name in ways_of(subject.work(case)):
+        work = subject.work(case, caps.get(name))
+        ((seconds, result),) = timed(ways_of(work)[name])
+        found.append((seconds * len(case.explained) / len(work.rows), name, len(work.rows), result))
+    seconds, name, rows, result = min(found, key=lambda one: one[0])
+    return (
+        f"{name}, scaled from {rows:,} rows" if rows < len(case.explained) else name,
+        seconds,
+        rows,
+        result,
+    )
+
+
+def _caps(subject):
+    return {
+        name: max(20, cells // subject.dataset.train.x.shape[1])
+        for name, cells in PEER_CELLS.items()
+    }
+
+
+def _by_importance(subject, method):
+    ((seconds, (case, _)),) = timed(lambda: subject.explain(method))
+    caps = _caps(subject) | {"lime": LIME_ROWS}
+    peer, theirs, rows, expected = _fastest(subject, getattr(peers, method), case, caps)
+    comparison = subject.compared(
+        f"`{method}`, {len(case.explained):,} rows", peer, theirs, seconds
+    )
+    same_rows = replace(subject.dataset, explain=subject.work(case, rows).rows)
+    found = all_methods()[method].explain(case_of(same_rows, subject.model(), explain_rows="all"))
+    agreement = f"correlation {np.corrcoef(found.explanation.importance, expected)[0, 1]:.3f}"
+    return replace(comparison, check="; ".join(filter(None, [agreement, comparison.check])))
+
+
+def _exact_shapley(subject):
+    ((seconds, (case, found)),) = timed(lambda: subject.explain("shapley"))
+    peer, theirs, rows, expected = _fastest(subject, peers.exact_shapley, case, _caps(subject))
+    check = f"values within {np.abs(found.per_row[:rows] - expected).max():.0e}"
+    return subject.compared(
+        f"`shapley` and `kernel_shap`, {len(case.explained):,} rows", peer, theirs, seconds, check
+    )
+
+
+def _at_equal_error(subject, method, setting, usual):
+    """Ours gets as many samples as it needs to be as near to the truth as the peer's default."""
+    exact = subject.model().shapley_against if subject.boosted else lambda _: None
+    options = {} if exact(subject.dataset.train.x[:1]) else {"orders": 4000}
+    case, truth = subject.explain("shapley", SAMPLED_ROWS, **options)
+    peer, theirs, _, values = _fastest(subject, getattr(peers, method), case, {})
+
+    def error(found):
+        return np.sqrt(np.mean((found - truth.per_row) ** 2))
+
+    for samples in itertools.count(usual, usual):
+        parameters = {setting: samples} if options else {}
+        ((seconds, (_, found)),) = timed(
+            partial(subject.explain, method, SAMPLED_ROWS, **parameters)
+        )
+        if error(found.per_row) <= error(values):
+            check = f"RMS error {error(found.per_row):.0e} against {error(values):.0e}"
+            return subject.compared(
+                f"`{method}`, {SAMPLED_ROWS} rows", peer, theirs, seconds, check
+            )
+    raise AssertionError
+
+
+def _anchor(subject):
+    ((seconds, (case, _)),) = timed(lambda: subject.explain("anchor"))
+    work = f"`anchor`, {len(case.explained):,} rows"
+    if not subject.boosted or subject.work(case).levelled:
+        return subject.compared(work, "none that takes this model", np.nan, seconds)
+    peer, x = f"alibi, scaled from {ALIBI_ROWS} rows", case.explained.x[:ALIBI_ROWS]
+    try:
+        theirs = alibi.ask_alibi(case, "anchor", x, ALIBI_SECONDS, threshold=0.95, edges=None)[
+            "seconds"
+        ]
+    except subprocess.TimeoutExpired:
+        peer, theirs = f"{peer}, and stopped unfinished", ALIBI_SECONDS
+    return subject.compared(work, peer, theirs * len(case.explained) / ALIBI_ROWS, seconds)
+
+
+def _removal(subject):
+    dataset = subject.dataset
+    sets = distinct_sets(random_orders(1, 0, "", dataset.schema.names), removal_sets)
+    ((seconds, _),) = timed(lambda: removal_scores(dataset, subject.model(), sets, 0, 2_000_000))
+    return subject.compared("deletion and insertion", "none", np.nan, seconds)
+
+
+def _training(subject):
+    dataset, subject.model_seconds = subject.dataset, 0
+    size = rows_per_copy(dataset, LEARNER, STACK_MB)
+
+    def literally():
+        stack = DropoutStack(
+            dataset, Flags.of(dataset, prune=False), size, np.random.default_rng(0)
+        )
+        return Learner.fit_large(LEARNER, stack)
+
+    (theirs, _), (ours, _) = timed(
+        literally,
+        lambda: train_on_dropouts(dataset, LEARNER, np.random.default_rng(0), memory_mb=STACK_MB),
+    )
+    yield subject.compared(
+        f"`hfd`, training on a stack of up to {STACK_MB} MB", "the literal algorithm", theirs, ours
+    )
+
+    sample = Retraining(dataset, LEARNER, score_for(dataset.schema.task, None)).within(None)
+    dataset, learner, x = sample.dataset, sample.learner, dataset.judge.x
+    whole = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
+    columns = np.linspace(0, x.shape[1] - 1, DROPPED).astype(int)
+
+    def outputs(refit):
+        return [refit([column])(x) for column in columns]
+
+    (theirs, expected), (ours, found) = timed(
+        lambda: outputs(Learner.without(learner, dataset)),
+        lambda: outputs(learner.without(dataset, whole)),
+    )
+    check = f"predictions within {np.abs(np.subtract(found, expected)).max():.0e}"
+    yield subject.compared(
+        f"retraining without each of {DROPPED} columns", "a loop of refits", theirs, ours, check
+    )
+
+
+def _compare(subject):
+    names = ["drop_mean", "permutation", "preddiff", "mean_centroid_preddiff", "ale", "pdp", "lime"]
+    for method in names + ["tree_shap"] * (subject.trees is not None):
+        yield _by_importance(subject, method)
+    if subject.work(subject.explain("drop_mean", 1)[0]).woodelf_reads_it:
+        yield _exact_shapley(subject)
+    else:
+        yield _at_equal_error(subject, "shapley", "orders", 200)
+        yield _at_equal_error(subject, "kernel_shap", "coalitions", 20_000)
+    yield _anchor(subject)
+    yield _removal(subject)
+    if subject.boosted:
+        yield from _training(subject)
+
+
+@cache
+def _warm_up():
+    """Neither side is timed on its imports, or on loading its compiled loops."""
+    subject = Subject("small")
+    for method in ("tree_shap", "mean_centroid_preddiff", "ale"):
+        _by_importance(subject, method)
+    _exact_shapley(subject)
+
+
+def _benchmark_of(shape):
+    def benchmark(data):
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            _warm_up()
+            yield from _compare(Subject(shape))
+
+    benchmark.__name__ = f"methods_{shape}"
+    return benchmark
+
+
+BENCHMARKS = list(map(_benchmark_of, SHAPES))
