@@ -3,8 +3,9 @@
 import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.model import Model
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Dataset, Feature, Model, Rows, Schema
+from xai_audit.core.types import Dataset, Feature, Rows, Schema
 from xai_audit.methods.base import Case
 from xai_audit.models.boosted.learner import BoostedLearner
 from xai_audit.models.learner import Learner

@@ -56,10 +56,8 @@ def published_importances(data, project):
 
 def replayed_scores(data, project):
     """A ranker that looks up what s2search gave, by the query and the fields that are kept."""
-    whole, (records, queries, recorded) = (
-        ["cs.FL", "cs.PF", "cs.AR", "cs.ET", "cs.MS"],
-        corpus(data),
-    )
+    whole = ["cs.FL", "cs.PF", "cs.AR", "cs.ET", "cs.MS"]
+    records, queries, recorded = corpus(data)
     scores = {}
     for row in recorded[recorded["subset"].isin(whole)].to_dict("records"):
         record = records[row["id"]]

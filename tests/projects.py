@@ -60,10 +60,8 @@ class Project:
 
     def start(self, *options, inside=()):
         """A run that the test can kill, with or without its jobs."""
-        command, log = (
-            [*inside, BIN / "xai-audit", "run", *options],
-            (self.folder / "run.log").open("w"),
-        )
+        command = [*inside, BIN / "xai-audit", "run", *options]
+        log = (self.folder / "run.log").open("w")
         return subprocess.Popen(
             command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
         )

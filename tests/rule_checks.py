@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from xai_audit.core.types import Rule
+from xai_audit.core.results import Rule
 
 
 def meets(words, names, x):

@@ -9,9 +9,10 @@ import numpy as np
 
 from builders import Function
 from xai_audit.config.catalogue import all_metrics
+from xai_audit.core.results import Explanation, Finding, Reference
 from xai_audit.core.scores import SCORES
 from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
-from xai_audit.core.types import Dataset, Explanation, Feature, Finding, Reference, Rows, Schema
+from xai_audit.core.types import Dataset, Feature, Rows, Schema
 from xai_audit.data.folded import FoldedTable, fold_names
 from xai_audit.data.split import deal, halves
 from xai_audit.methods.game import all_coalitions
@@ -152,10 +153,8 @@ def one_run(task, run, training_sets=100):
     )
     datasets = list(map(folded.dataset, names))
     models, tables = zip(*map(tables_of, datasets), strict=True)
-    tables, by_accuracy = (
-        dict(zip(names, tables, strict=True)),
-        {names[0]: tables_of(datasets[0], "accuracy")[1]},
-    )
+    tables = dict(zip(names, tables, strict=True))
+    by_accuracy = {names[0]: tables_of(datasets[0], "accuracy")[1]}
     asked = ["deletion_auc", "insertion_auc", "cumulative_auc"]
     null = judge(
         {f"random {n}": rng.random((FOLDS, WIDTH)) for n in range(len(METHODS))}, tables, asked, run

@@ -13,8 +13,10 @@ from xai_audit.models.store import models_in, retraining_of
 
 
 def drop_cumulative(job: Job) -> None:
-    names, shared = job.settings["datasets"], SharedScores.of(job, "retrained")
-    models, found = models_in(job.inputs["models"]), dict[str, SubsetScores]()
+    names = job.settings["datasets"]
+    shared = SharedScores.of(job, "retrained")
+    models = models_in(job.inputs["models"])
+    found = dict[str, SubsetScores]()
     # Jobs that run side by side start apart, so that each finds what the other has done.
     order = stream(0, str(job.inputs["findings"])).permutation(len(names))
     datasets = sets_wanted(

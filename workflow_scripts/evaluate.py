@@ -12,7 +12,9 @@ from xai_audit.verdict.summary import summarise
 
 
 def evaluate(job: Job) -> None:
-    settings, outputs, overview = job.settings, job.outputs, load(job.input("overview"))
+    settings = job.settings
+    outputs = job.outputs
+    overview = load(job.input("overview"))
     findings, qualities, removals = map(job.load_all, ("findings", "qualities", "removals"))
     shared = {name: settings[name] for name in ("controls", "seed", "top_k")}
     if job.inputs["maps"]:

@@ -9,7 +9,8 @@ from xai_audit.report.detail_tables import write_details
 
 
 def explain(job: Job) -> None:
-    method, findings = method_of(job.settings), []
+    method = method_of(job.settings)
+    findings = []
     for case in cases_of(job, method.by_column):
         explain_case = partial(method.explain, case, **job.settings["parameters"])
         ours = method.module.startswith("xai_audit.")

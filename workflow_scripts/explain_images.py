@@ -8,13 +8,15 @@ from xai_audit.models.vision.classes import match_classes
 
 
 def explain_images(job: Job) -> None:
-    settings, (mapper, classifier, listed) = job.settings, mapper_of(job)
+    settings = job.settings
+    mapper, classifier, listed = mapper_of(job)
     known = settings["classes"] or classifier.classes
     folders = bool(listed.labels and listed.names[0].startswith(f"{listed.labels[0]}/"))
     number_of, class_names, notes = match_classes(
         listed.all_labels, known, mapper.network.classes, folders
     )
-    own, methods = slice(settings["start"], settings["stop"]), list(mapper.methods)
+    own = slice(settings["start"], settings["stop"])
+    methods = list(mapper.methods)
     names = listed.names[own]
     classes = [number_of[label] for label in listed.labels[own]] if listed.labels else None
     with memo_of(job, "shard") as memo:

@@ -6,11 +6,11 @@ from xai_audit.models.text.tokens import Tokens
 
 
 def fine_tune(job: Job) -> None:
-    settings, base = job.settings, job.input("base")
+    settings = job.settings
+    base = job.input("base")
     prepared = job.input("texts") / f"{settings['part']}.zip"
     dataset, texts = load(prepared)
-    own = {name: value for name, value in settings["learner"].items() if name != "module"}
-    tuner = FineTuner(Tokens.of(texts, base, settings["max_tokens"]), **own)
+    tuner = FineTuner(Tokens.of(texts, base, settings["max_tokens"]), **settings["options"])
     checkpoint = job.sidecar("model", depends_on=[prepared, base])
     network = tuner.train(dataset.schema, dataset.train.x, dataset.train.y, checkpoint)
     network.save_pretrained(job.outputs["model"])

@@ -7,7 +7,8 @@ from xai_audit.models.text.tokens import Tokens
 
 
 def prepare_classifier(job: Job) -> None:
-    settings, folder = job.settings, job.input("model")
+    settings = job.settings
+    folder = job.input("model")
     dataset, texts = load(job.input("texts") / f"{settings['part']}.zip")
     stored = StoredClassifier(str(folder), Tokens.of(texts, folder, settings["max_tokens"]))
     score = score_for(dataset.schema.task, settings["score"])

@@ -1,6 +1,6 @@
 from xai_audit.core.files import load, save
 from xai_audit.core.job import Job, run
-from xai_audit.core.types import Model
+from xai_audit.core.model import Model
 from xai_audit.data.subsets import read_subset
 from xai_audit.models.rankers.function import FunctionRanker
 

@@ -8,7 +8,8 @@ from xai_audit.data.subsets import cut_into_subsets
 
 
 def read_papers(job: Job) -> None:
-    settings, paths = job.settings, list(map(Path, job.settings["paths"]))
+    settings = job.settings
+    paths = list(map(Path, job.settings["paths"]))
     teacher: Membership | RelevanceTable | None = None
     if "relevance" in settings:
         teacher = RelevanceTable(

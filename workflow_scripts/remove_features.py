@@ -8,7 +8,8 @@ from xai_audit.models.store import models_in
 
 
 def remove_features(job: Job) -> None:
-    settings, models = job.settings, models_in(job.inputs["models"], job.threads)
+    settings = job.settings
+    models = models_in(job.inputs["models"], job.threads)
     datasets = datasets_in(job.input("data"), settings["datasets"])
     options = settings["seed"], settings["budget"], settings["rows"], job.threads
     scores = [

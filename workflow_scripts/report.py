@@ -7,8 +7,10 @@ from xai_audit.report.study_page import Described, study_page
 def report(job: Job) -> None:
     described = Described(**job.settings)
     described.provenance["SHA-256"] |= {str(path): digest_of(path) for path in job.inputs["made"]}
-    overview, summary = load(job.input("overview")), load(job.input("summary"))
-    findings, captions = job.load_all("findings"), job.load_all("captions")
+    overview = load(job.input("overview"))
+    summary = load(job.input("summary"))
+    findings = job.load_all("findings")
+    captions = job.load_all("captions")
     page = study_page(described, overview, findings, summary, captions, job.input("figures"))
     job.outputs["page"].write_text(page, encoding="utf-8")
 

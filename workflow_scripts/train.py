@@ -3,16 +3,19 @@ from typing import Any
 
 from xai_audit.core.files import load, save
 from xai_audit.core.job import Job, run
+from xai_audit.core.model import Model
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Model
 from xai_audit.models.quality import quality_of
 from xai_audit.models.store import given_module, learner_from
 
 
 def train(job: Job) -> None:
-    settings, table, notes = job.settings, load(job.input("data")), []
-    names, score = settings["datasets"], score_for(table.schema.task, settings["score"])
+    settings = job.settings
+    table = load(job.input("data"))
+    notes = []
+    names = settings["datasets"]
+    score = score_for(table.schema.task, settings["score"])
 
     def fit(name: str) -> tuple[Any, Model]:
         rows = table.dataset(name).train
@@ -21,9 +24,10 @@ def train(job: Job) -> None:
 
     if settings["given"]:
         stored, reading = given_module().as_given(
-            settings["learner"]["source"], table.schema, table.rows.x, settings["output"]
+            settings["learner"]["options"]["source"], table.schema, table.rows.x, settings["output"]
         )
-        trained, notes = [(stored, stored.open())], [reading.in_words]
+        trained = [(stored, stored.open())]
+        notes = [reading.in_words]
     else:
         learner = learner_from(settings["learner"])
         trained = thread_map(fit, names[: 1 if settings["shared"] else None], job.threads)

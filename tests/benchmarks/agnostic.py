@@ -71,8 +71,10 @@ def kernel_shap(data):
 
     dataset, model, peer_model = first_fold(data)
     case = case_of(dataset, model, explain_rows=KERNEL_ROWS)
-    rows, background = case.rows(1), case.sample_of_training_rows(100)
-    x, booster = rows.x, peer_model.get_booster()
+    rows = case.rows(1)
+    background = case.sample_of_training_rows(100)
+    x = rows.x
+    booster = peer_model.get_booster()
 
     def margin(x):
         return booster.inplace_predict(x, predict_type="margin")

@@ -19,7 +19,8 @@ from xai_audit.models.vision.sources import load_classifier
 
 side, folder, weights, size, output = sys.argv[1:]
 paths, labels = (some[: int(size)] for some in plain_cam.labelled(folder))
-classifier, started = load_classifier({}, Path(weights)), time.perf_counter()
+classifier = load_classifier({}, Path(weights))
+started = time.perf_counter()
 if side == "ours":
     methods = {name: built_in_methods()[name].function for name in plain_cam.METHODS}
     mapper = Mapper(Network(classifier), Path(folder), methods, threads=CORES)

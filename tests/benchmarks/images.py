@@ -22,7 +22,8 @@ SAMPLE = 40
 def photographs(data):
     if data:
         return data / "images" / "imagenet"
-    folder, rng = Path(tempfile.mkdtemp(dir=SCRATCH.name)), np.random.default_rng(0)
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    rng = np.random.default_rng(0)
     for number in range(100):
         Image.fromarray(rng.integers(256, size=(9, 12, 3), dtype=np.uint8)).resize((500, 375)).save(
             folder / f"{number}.jpg"
@@ -61,7 +62,8 @@ def _cams(folder, name):
         run_process(["env", *variables, *script])
         return float(np.load(output)["seconds"]), np.load(output)["changes"]
 
-    (peer, expected), (seconds, found) = side("theirs"), side("ours", *JOB_VARIABLES)
+    peer, expected = side("theirs")
+    seconds, found = side("ours", *JOB_VARIABLES)
     work = f"Six maps and changes, {SAMPLE} images, {name.split('/')[1].split('.')[0]}"
     return Comparison(work, "pytorch-grad-cam", peer, seconds, _agreement(found, expected))
 
@@ -69,7 +71,8 @@ def _cams(folder, name):
 def image_command(data):
     from benchmarks import plain_cam
 
-    folder, output = photographs(data), Path(SCRATCH.name, "changes.npy")
+    folder = photographs(data)
+    output = Path(SCRATCH.name, "changes.npy")
     study = {
         "kind": "image",
         "data": str(folder),

@@ -11,8 +11,10 @@ import warnings
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import xgboost
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
@@ -36,7 +38,10 @@ from xai_audit.models.given.model import as_given
 from xai_audit.models.learner import Learner
 from xai_audit.models.retraining import Retraining
 
-SAMPLED_ROWS, LIME_ROWS, ALIBI_ROWS, ALIBI_SECONDS = 3, 10, 3, 60
+SAMPLED_ROWS = 3
+LIME_ROWS = 10
+ALIBI_ROWS = 3
+ALIBI_SECONDS = 60
 # A peer that walks row by row is timed on about this many cells, and scaled.
 PEER_CELLS = {"shap": 4000, "XGBoost": 20_000}
 STACK_MB, DROPPED = 30, 4
@@ -58,29 +63,34 @@ class Subject:
         self.dataset = dataset = table.dataset("fold1")
         if predictor:
             self._stored, reading = as_given(source, dataset.schema, table.rows.x, None)
-            frame, self.trees = frame_maker(dataset.schema), predictor.estimator
+            frame = frame_maker(dataset.schema)
+            self.trees = predictor.estimator
             self.predict = lambda x: reading.raw(predictor.answers(frame(x)))
         else:
             model = LEARNER.fit(dataset.schema, dataset.train.x, dataset.train.y)
-            self._stored, self.trees, self.predict = (
-                LEARNER.stored(model),
-                model.booster,
-                model.predict,
-            )
+            self._stored = LEARNER.stored(model)
+            self.trees = model.booster
+            self.predict = model.predict
         self.boosted = not predictor
 
     def model(self):
         """Without what an earlier round has cached, and timed."""
-        model, self.model_seconds = replace(self._stored).open(), 0.0
-        predict = model.predict
-
-        def timed(x):
-            started, outputs = time.perf_counter(), predict(x)
-            self.model_seconds += time.perf_counter() - started
-            return outputs
-
-        model.predict = timed
+        model = replace(self._stored).open()
+        model.predict_often = self._timed(model.predict_often)
         return model
+
+    def timing_the_training(self):
+        return patch.object(xgboost.Booster, "update", self._timed(xgboost.Booster.update))
+
+    def _timed(self, function):
+        def call(*given):
+            started = time.perf_counter()
+            result = function(*given)
+            self.model_seconds += time.perf_counter() - started
+            return result
+
+        self.model_seconds = 0.0
+        return call
 
     def explain(self, method, rows=None, **parameters):
         case = case_of(self.dataset, self.model(), explain_rows=rows)
@@ -129,6 +139,8 @@ def _caps(subject):
 def _by_importance(subject, method):
     ((seconds, (case, _)),) = timed(lambda: subject.explain(method))
     caps = _caps(subject) | {"lime": LIME_ROWS}
+    if "preddiff" in method and len(subject.dataset.schema.outputs) > 1:
+        caps["a plain loop"] = 100
     peer, theirs, rows, expected = _fastest(subject, getattr(peers, method), case, caps)
     comparison = subject.compared(
         f"`{method}`, {len(case.explained):,} rows", peer, theirs, seconds
@@ -176,13 +188,15 @@ def _anchor(subject):
     work = f"`anchor`, {len(case.explained):,} rows"
     if not subject.boosted or subject.work(case).levelled:
         return subject.compared(work, "none that takes this model", np.nan, seconds)
-    peer, x = f"alibi, scaled from {ALIBI_ROWS} rows", case.explained.x[:ALIBI_ROWS]
+    peer = f"alibi, scaled from {ALIBI_ROWS} rows"
+    x = case.explained.x[:ALIBI_ROWS]
     try:
         theirs = alibi.ask_alibi(case, "anchor", x, ALIBI_SECONDS, threshold=0.95, edges=None)[
             "seconds"
         ]
     except subprocess.TimeoutExpired:
-        peer, theirs = f"{peer}, and stopped unfinished", ALIBI_SECONDS
+        peer = f"{peer}, and stopped unfinished"
+        theirs = ALIBI_SECONDS
     return subject.compared(work, peer, theirs * len(case.explained) / ALIBI_ROWS, seconds)
 
 
@@ -193,9 +207,9 @@ def _removal(subject):
     return subject.compared("deletion and insertion", "none", np.nan, seconds)
 
 
-def _training(subject):
-    dataset, subject.model_seconds = subject.dataset, 0
-    size = rows_per_copy(dataset, LEARNER, STACK_MB)
+def _hfd(subject):
+    dataset = subject.dataset
+    size = rows_per_copy(dataset, LEARNER, STACK_MB / LEARNER.cost(dataset.schema))
 
     def literally():
         stack = DropoutStack(
@@ -203,30 +217,39 @@ def _training(subject):
         )
         return Learner.fit_large(LEARNER, stack)
 
-    (theirs, _), (ours, _) = timed(
-        literally,
-        lambda: train_on_dropouts(dataset, LEARNER, np.random.default_rng(0), memory_mb=STACK_MB),
-    )
-    yield subject.compared(
-        f"`hfd`, training on a stack of up to {STACK_MB} MB", "the literal algorithm", theirs, ours
-    )
+    def ours():
+        memory_mb = STACK_MB / LEARNER.cost(dataset.schema)
+        with subject.timing_the_training():
+            return train_on_dropouts(
+                dataset, LEARNER, np.random.default_rng(0), memory_mb=memory_mb
+            )
 
-    sample = Retraining(dataset, LEARNER, score_for(dataset.schema.task, None)).within(None)
-    dataset, learner, x = sample.dataset, sample.learner, dataset.judge.x
+    (theirs, _), (seconds, _) = timed(literally, ours)
+    work = f"`hfd`, training on {size * dataset.train.x.shape[1]:,} stacked rows"
+    return subject.compared(work, "the literal algorithm", theirs, seconds)
+
+
+def _retraining(subject):
+    sample = Retraining(
+        subject.dataset, LEARNER, score_for(subject.dataset.schema.task, None)
+    ).within(None)
+    dataset, learner = sample.dataset, sample.learner
     whole = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-    columns = np.linspace(0, x.shape[1] - 1, DROPPED).astype(int)
+    columns = np.linspace(0, dataset.train.x.shape[1] - 1, DROPPED).astype(int)
 
     def outputs(refit):
-        return [refit([column])(x) for column in columns]
+        return [refit([column])(dataset.judge.x) for column in columns]
 
-    (theirs, expected), (ours, found) = timed(
-        lambda: outputs(Learner.without(learner, dataset)),
-        lambda: outputs(learner.without(dataset, whole)),
+    def ours():
+        with subject.timing_the_training():
+            return outputs(learner.without(dataset, whole))
+
+    (theirs, expected), (seconds, found) = timed(
+        lambda: outputs(Learner.without(learner, dataset)), ours
     )
     check = f"predictions within {np.abs(np.subtract(found, expected)).max():.0e}"
-    yield subject.compared(
-        f"retraining without each of {DROPPED} columns", "a loop of refits", theirs, ours, check
-    )
+    work = f"retraining without each of {DROPPED} columns"
+    return subject.compared(work, "a loop of refits", theirs, seconds, check)
 
 
 def _compare(subject):
@@ -241,7 +264,8 @@ def _compare(subject):
     yield _anchor(subject)
     yield _removal(subject)
     if subject.boosted:
-        yield from _training(subject)
+        yield _hfd(subject)
+        yield _retraining(subject)
 
 
 @cache

@@ -37,7 +37,8 @@ class Work:
 
     def own_class(self, values):
         """From values by row, feature and output."""
-        task, values = self.dataset.schema.task, np.atleast_3d(values)
+        task = self.dataset.schema.task
+        values = np.atleast_3d(values)
         return of_true_class(
             task, values[..., -1:] if task == "binary" else values, self.rows.y[:, None]
         )
@@ -74,7 +75,8 @@ def _with_column(x, column, values):
 
 def drop_mean(work):
     def loop():
-        x, before = work.rows.x, work.score(work.rows.x)
+        x = work.rows.x
+        before = work.score(work.rows.x)
         means = (stand_in(work.dataset, column, "mean") for column in range(x.shape[1]))
         return [work.score(_with_column(x, c, mean)) - before for c, mean in enumerate(means)]
 
@@ -93,7 +95,8 @@ def permutation(work):
 
 def _differences(work):
     x, y = work.rows.x, work.rows.y
-    whole, changes = work.explained(x, y), []
+    whole = work.explained(x, y)
+    changes = []
     for column, values in enumerate(work.background.T):
         stack = _with_column(np.tile(x, (len(values), 1)), column, values.repeat(len(x)))
         changes.append(
@@ -147,7 +150,8 @@ def _woodelf(work, background):
 
 def exact_shapley(work):
     """Values per row, from the trees."""
-    x, background = work.rows.x.astype(np.float32), work.background.astype(np.float32)
+    x = work.rows.x.astype(np.float32)
+    background = work.background.astype(np.float32)
 
     def by_shap():
         return work.own_class(
@@ -185,7 +189,8 @@ def ale(work):
     import effector
 
     def by_effector():
-        x, values = work.rows.x, np.zeros((*work.rows.x.shape, len(work.dataset.schema.outputs)))
+        x = work.rows.x
+        values = np.zeros((*work.rows.x.shape, len(work.dataset.schema.outputs)))
         bins = effector.axis_partitioning.Fixed(
             min(max(len(x) // 25, 10), 40), min_points_per_bin=0
         )
@@ -204,7 +209,8 @@ def ale(work):
 
 def pdp(work):
     def by_scikit_learn():
-        model, heights = _Estimator(lambda x: log_odds(work.predict(x))), []
+        model = _Estimator(lambda x: log_odds(work.predict(x)))
+        heights = []
         for column, seen in enumerate(work.rows.x.T):
             grid, times = np.unique(
                 np.quantile(seen, np.arange(0.5, 20) / 20, method="lower"), return_counts=True
@@ -226,7 +232,8 @@ def lime(work):
     from lime.lime_tabular import LimeTabularExplainer
 
     def by_lime():
-        train, width = work.dataset.train.x[:10_000], work.rows.x.shape[1]
+        train = work.dataset.train.x[:10_000]
+        width = work.rows.x.shape[1]
         explainer = LimeTabularExplainer(
             train,
             "regression",

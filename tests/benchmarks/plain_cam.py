@@ -41,7 +41,9 @@ def changes(model, paths, labels):
         ]
         for step in steps:
             images = list(map(step, images))
-        raw, classes, columns = torch.stack(images), labels[start : start + BATCH], []
+        raw = torch.stack(images)
+        classes = labels[start : start + BATCH]
+        columns = []
         with torch.no_grad():
             before = model(normalise(raw))[range(len(raw)), classes]
         for method in METHODS.values():

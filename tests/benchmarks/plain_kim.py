@@ -37,7 +37,8 @@ def hfd_importance(model, x):
 
 
 def drop_importance(model, x, y, fill):
-    before, losses = accuracy_score(y, model.predict(x)), []
+    before = accuracy_score(y, model.predict(x))
+    losses = []
     for column, value in enumerate(fill):
         changed = x.copy()
         changed[:, column] = value
@@ -50,7 +51,8 @@ def one_fold(x, y, train, explain, judge):
         kept = np.delete(x, columns, axis=1)
         return accuracy_score(y[judge], fit(kept[train], y[train]).predict(kept[judge]))
 
-    model, held_out = fit(x[train], y[train]), (x[explain], y[explain])
+    model = fit(x[train], y[train])
+    held_out = (x[explain], y[explain])
     importances = {
         "drop_min": drop_importance(model, *held_out, x[train].min(axis=0)),
         "drop_max": drop_importance(model, *held_out, x[train].max(axis=0)),
@@ -64,7 +66,8 @@ def one_fold(x, y, train, explain, judge):
     top = np.argsort(-reference)[:15]
     for method, values in importances.items():
         curve = [retrained_without(np.argsort(-values)[:dropped]) for dropped in range(1, 11)]
-        truth, share = reference[top], values[top] / np.abs(values).sum()
+        truth = reference[top]
+        share = values[top] / np.abs(values).sum()
         yield {
             "method": method,
             "cumulative_auc": np.trapezoid(curve) / 9,
@@ -77,7 +80,8 @@ def one_fold(x, y, train, explain, judge):
 def main(table, target, output):
     frame = pd.read_csv(table)
     y = frame.pop(target).to_numpy()
-    x, groups = frame.to_numpy(np.float32), frame.groupby(list(frame)).ngroup().to_numpy()
+    x = frame.to_numpy(np.float32)
+    groups = frame.groupby(list(frame)).ngroup().to_numpy()
     scores = []
     for train, rest in GroupKFold(5, shuffle=True, random_state=0).split(x, y, groups):
         halving = GroupShuffleSplit(1, test_size=0.5, random_state=0)

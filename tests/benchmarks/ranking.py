@@ -52,7 +52,8 @@ def ranker(data):
     records, queries, _ = corpus(data)
     study = study_of(records, queries, ["random"])
     work = run_workflow(study, "--until", "train_ranker")[0] / "work"
-    trained, query = load(work / "ranker.zip"), queries[SUBSET]
+    trained = load(work / "ranker.zip")
+    query = queries[SUBSET]
     dataset, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", SUBSET, 0, halved=False)
     x = dataset.explain.x
 
@@ -67,7 +68,8 @@ def ranker(data):
         return trained.score(query, decode(np.where(rows == -1, np.nan, rows), texts))
 
     sample = np.random.default_rng(0).choice(len(x), SHAP_ROWS, replace=False)
-    some, absent = np.nan_to_num(x[sample], nan=-1), np.full((1, x.shape[1]), -1.0)
+    some = np.nan_to_num(x[sample], nan=-1)
+    absent = np.full((1, x.shape[1]), -1.0)
     (seconds, found), (exact, values), (kernel, _) = by_turns(
         ours,
         lambda: shap.ExactExplainer(score, absent)(some, silent=True).values,
@@ -90,7 +92,8 @@ def ranker(data):
 
 def recombined(records, sizes):
     """Each field comes from another random paper of the subset, so that rows differ."""
-    rng, made = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    made = 0
     for subset, size in sizes.items():
         own = [record for record in records if subset in record["categories"]]
         for donors in rng.integers(len(own), size=(size, 6)).tolist():

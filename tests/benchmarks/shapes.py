@@ -49,7 +49,8 @@ SHAPES = {
 
 def table_of(shape, seed=0):
     """Correlated columns of falling weight, some of them counts, with one interaction."""
-    rng, outputs = np.random.default_rng(seed), shape.classes if shape.classes > 2 else 1
+    rng = np.random.default_rng(seed)
+    outputs = shape.classes if shape.classes > 2 else 1
     recipe = np.random.default_rng(shape.columns)
     x = rng.normal(size=(shape.rows, shape.columns))
     x[:, 1:] += 0.5 * x[:, :-1] * (recipe.random(shape.columns - 1) < 0.3)
@@ -70,7 +71,8 @@ def table_of(shape, seed=0):
 
 def write_study(shape, folder):
     """Write the table and any model into the folder, and give the study that reads them."""
-    frame, study = table_of(shape), {"data": str(folder / "table.csv"), "target": "y"}
+    frame = table_of(shape)
+    study = {"data": str(folder / "table.csv"), "target": "y"}
     if shape.model == "forest":
         from sklearn.ensemble import RandomForestClassifier
 

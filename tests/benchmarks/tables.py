@@ -83,7 +83,8 @@ def whole_command(data):
 
 def drop_column(data):
     dataset, model, _ = first_fold(data)
-    train, judge = dataset.train.x.astype(np.float32), dataset.judge.x.astype(np.float32)
+    train = dataset.train.x.astype(np.float32)
+    judge = dataset.judge.x.astype(np.float32)
     drops = [[column] for column in range(train.shape[1])]
 
     def refit(dropped):
@@ -95,8 +96,7 @@ def drop_column(data):
         return thread_map(lambda dropped: without(dropped)(dataset.judge.x), drops, CORES)
 
     (theirs, literal), (ours, found) = by_turns(
-        lambda: [refit(dropped) for dropped in drops],
-        quickly,
+        lambda: [refit(dropped) for dropped in drops], quickly
     )
     same = sum(np.array_equal(a, b[:, 0]) for a, b in zip(literal, found, strict=True))
     check = f"{same} of {len(drops)} give identical predictions"
@@ -127,7 +127,8 @@ def hfd(data):
 
 def permutation(data):
     dataset, model, peer_model = first_fold(data)
-    x, y = dataset.explain.x.astype(np.float32), dataset.explain.y
+    x = dataset.explain.x.astype(np.float32)
+    y = dataset.explain.y
 
     def ours_on_a_fresh_model():
         case = Case(dataset, Evaluator(fresh(model)), SCORES["accuracy"], threads=CORES)
@@ -151,7 +152,9 @@ def _tree_shap(data, size):
     from woodelf import WoodelfExplainer
 
     _, model, peer_model = first_fold(data)
-    rows, rng, booster = folded(data).rows.x, np.random.default_rng(0), peer_model.get_booster()
+    rows = folded(data).rows.x
+    rng = np.random.default_rng(0)
+    booster = peer_model.get_booster()
     x = rows[rng.choice(len(rows), size, replace=size > len(rows))].astype(np.float32)
     frame = pd.DataFrame(x).add_prefix("f")
     peers = {

@@ -53,9 +53,11 @@ def _text(dataset, texts, folder):
     from xai_audit.models.text.classifier import TextClassifier, load_network
     from xai_audit.models.text.tokens import Tokens
 
-    rows, tokens = dataset.explain, Tokens.of(texts, folder, None)
+    rows = dataset.explain
+    tokens = Tokens.of(texts, folder, None)
     network = load_network(folder, tokens, num_labels=len(dataset.schema.classes)).eval()
-    tokenizer, parts = transformers.AutoTokenizer.from_pretrained(folder), range(rows.x.shape[1])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    parts = range(rows.x.shape[1])
 
     def ours():
         torch.set_num_threads(1)

@@ -38,7 +38,8 @@ class Comparison:
 def by_turns(*functions, rounds=3, enough_seconds=math.inf):
     """For each function, its median seconds and its last result. No round follows one that has
     taken `enough_seconds`."""
-    seconds, results = [[] for _ in functions], [None] * len(functions)
+    seconds = [[] for _ in functions]
+    results = [None] * len(functions)
     for _ in range(rounds):
         if sum(some[-1] for some in seconds if some) > enough_seconds:
             break

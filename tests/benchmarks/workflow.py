@@ -52,7 +52,8 @@ def ranker_of(subsets):
 
 def many_datasets(data):
     for subsets in (38, 380):
-        ours, bare = ranker_of(subsets), Path(tempfile.mkdtemp(dir=SCRATCH.name))
+        ours = ranker_of(subsets)
+        bare = Path(tempfile.mkdtemp(dir=SCRATCH.name))
         (bare / "Snakefile").write_text(BARE.format(chains=subsets + 2))
         snakemake = [
             Path(sys.executable).with_name("snakemake"),

@@ -81,15 +81,19 @@ def main(asked: str, answered: str) -> None:
     request = json.loads(arrays["request"].item())
     booster = xgboost.Booster(model_file=bytearray(arrays["model"]))
     booster.set_param({"nthread": request["threads"]})
-    varying, train, options = request["varying"], arrays["train"], request["options"]
-    x, constants = arrays["x"][:, varying], train[:1].astype(np.float32)
+    varying = request["varying"]
+    train = arrays["train"]
+    options = request["options"]
+    x = arrays["x"][:, varying]
+    constants = train[:1].astype(np.float32)
 
     def margins(rows: Array) -> Array:
         whole = constants.repeat(len(rows), axis=0)
         whole[:, varying] = rows
         return booster.inplace_predict(whole, predict_type="margin").reshape(len(rows), -1)
 
-    started, names = time.perf_counter(), [request["names"][column] for column in varying]
+    started = time.perf_counter()
+    names = [request["names"][column] for column in varying]
     if request["explainer"] == "ale":
         answers = list(ale(margins, x, **options))
     else:

@@ -6,7 +6,7 @@ import pytest
 
 from xai_audit.core.files import load, save, unguard, write_csv
 from xai_audit.core.job import atomically
-from xai_audit.core.types import Explanation, Finding
+from xai_audit.core.results import Explanation, Finding
 
 
 def test_records_come_back_whole_and_equal_values_give_equal_bytes(tmp_path):

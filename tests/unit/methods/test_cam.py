@@ -139,10 +139,8 @@ def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
     module, passes = architecture("resnet50"), []
     mapper, memo = mapper_for(module, size=64), Memo()
     module.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
-    ((image,), _), raw = (
-        mapper.explain(["china.jpg"], [3], memo),
-        Image.open(PHOTOS / "china.jpg").resize((64, 64)),
-    )
+    (image,), _ = mapper.explain(["china.jpg"], [3], memo)
+    raw = Image.open(PHOTOS / "china.jpg").resize((64, 64))
     assert sum(passes) == 1 + 4
     mapper.explain(["china.jpg"], [3], memo)
     assert sum(passes) == 1 + 4 + 1

@@ -7,8 +7,8 @@ from pytorch_grad_cam.metrics.road import NoisyLinearImputer
 
 from builders import Function, dataset_of
 from xai_audit.core.images import MappedImage, Memo, smooth_noise
+from xai_audit.core.results import Explanation, Finding
 from xai_audit.core.subsets import distinct_sets, removal_counts, removal_sets
-from xai_audit.core.types import Explanation, Finding
 from xai_audit.metrics import _pixel_removal
 from xai_audit.metrics._feature_removal import removal_scores
 from xai_audit.metrics._road import impute

@@ -51,11 +51,9 @@ X = pd.DataFrame(
 )
 NUMBERS, LEVELLED = X[["age", "pay check"]], X.astype({"city": "category"})
 SIGNAL = (X.age - 50) / 10 + 2 * (X.city == "Rome")
-YES, THREE, COUNTS = (
-    (SIGNAL > 0).astype(int),
-    np.digitize(SIGNAL, [-1, 1]),
-    RNG.poisson(np.exp(SIGNAL / 3)),
-)
+YES = (SIGNAL > 0).astype(int)
+THREE = np.digitize(SIGNAL, [-1, 1])
+COUNTS = RNG.poisson(np.exp(SIGNAL / 3))
 
 
 @pytest.fixture(autouse=True)
@@ -181,10 +179,8 @@ def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
 def test_a_forest_saved_with_all_cores_runs_on_one_and_its_values_add_up():
     forest = RandomForestClassifier(10, n_jobs=-1, random_state=0).fit(NUMBERS, YES)
     folded, model = audited(pickled(forest), YES)
-    found, shares = (
-        model.tree_shap(folded.rows.x, np.zeros(300, int)),
-        forest.predict_proba(NUMBERS)[:, 1],
-    )
+    found = model.tree_shap(folded.rows.x, np.zeros(300, int))
+    shares = forest.predict_proba(NUMBERS)[:, 1]
     assert load_predictor("m.joblib").estimator.n_jobs == 1 and model.shap_scale == "probability"
     np.testing.assert_allclose(found.values.sum(axis=1) + found.base, shares, atol=1e-9)
     np.testing.assert_allclose(expit(model.predict(folded.rows.x)[:, 0]), shares, atol=1e-3)

@@ -54,10 +54,8 @@ def test_the_baseline_predicts_the_training_shares():
 def test_a_set_that_several_judges_want_is_trained_for_once(monkeypatch):
     found, fits, fit = retraining(SIGNS, SIGNS @ [3, 1]), [], LeastSquares.fit
     monkeypatch.setattr(LeastSquares, "fit", lambda *given: fits.append(1) or fit(*given))
-    judges, sets = (
-        [found.dataset.judge.take(np.arange(4 * n)) for n in (1, 2)],
-        np.eye(2, dtype=bool),
-    )
+    judges = [found.dataset.judge.take(np.arange(4 * n)) for n in (1, 2)]
+    sets = np.eye(2, dtype=bool)
     first, second = found.scores(judges, [sets, sets[1:]])
     assert ([*first, *second], len(fits)) == (pytest.approx([9, 1, 1]), 2)
 
@@ -84,10 +82,8 @@ def test_of_many_features_only_those_that_move_the_model_most_are_left_out():
 )
 def test_a_costly_table_is_retrained_on_less_and_says_so(shape, classes, limit, rows, bins):
     x, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % classes
-    dataset, learner = (
-        dataset_of(x, y, "binary" if classes == 2 else "multiclass"),
-        booster(n_estimators=1),
-    )
+    dataset = dataset_of(x, y, "binary" if classes == 2 else "multiclass")
+    learner = booster(n_estimators=1)
     found = Retraining(dataset, learner, SCORES["log_loss"], fitted(learner, dataset)).within(limit)
     assert len(found.dataset.train) == rows
     assert (f"sample of {rows:,}" in found.note) == (found.model is None) == (rows < shape[0])

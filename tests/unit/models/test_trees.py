@@ -1,5 +1,7 @@
 """The walks through any library's trees, against that library and against the definitions."""
 
+from dataclasses import replace
+
 import lightgbm
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from sklearn import ensemble
 
 from builders import TASKS, Function, awkward, booster, case_of, fitted
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.types import Feature
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
 from xai_audit.models.boosted.model import BoostedModel
@@ -126,6 +129,20 @@ def test_the_trained_models_shortcuts_hold_for_every_task(task, little_work, mon
     np.testing.assert_allclose(
         np.column_stack([found.values, found.base]), expected[range(len(x)), outputs], atol=2e-5
     )
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_sweep_equals_a_walk_to_the_last_bit_and_serves_a_model_of_many_trees(task, monkeypatch):
+    dataset = awkward(task)
+    numbers = replace(dataset.schema, features=[Feature(name) for name in dataset.schema.names])
+    model, x = (
+        booster(n_estimators=260).fit(numbers, dataset.train.x, dataset.train.y),
+        dataset.judge.x,
+    )
+    swept = Evaluator(model).predict(x)
+    np.testing.assert_allclose(swept, model.predict(x), atol=1e-4)
+    monkeypatch.setattr(adapter, "MOST_NODES_TO_SWEEP", 0)
+    np.testing.assert_array_equal(swept, adapter.ForestModel.predict(model, x))
 
 
 def test_a_forest_of_several_classes_explains_each_rows_own():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from xai_audit.config.catalogue import all_metrics
+from xai_audit.core.results import Explanation, Finding, Overview, Quality, Reference
 from xai_audit.core.subsets import (
     SubsetScores,
     distinct_sets,
@@ -13,7 +14,6 @@ from xai_audit.core.subsets import (
     removal_sets,
     retraining_sets,
 )
-from xai_audit.core.types import Explanation, Finding, Overview, Quality, Reference
 from xai_audit.report.colours import colours_of
 from xai_audit.report.disputes import disputes
 from xai_audit.report.doubts import doubts_about
@@ -51,10 +51,8 @@ def page_of(findings, summary, folder):
         dict.fromkeys(summary.evidence.importances, "A method."),
         dict.fromkeys(all_metrics(), ""),
     )
-    overview, captions = (
-        Overview(summary.evidence.features, {}, []),
-        draw_all(summary, findings, folder),
-    )
+    overview = Overview(summary.evidence.features, {}, [])
+    captions = draw_all(summary, findings, folder)
     return study_page(Described("s", 8, *lines), overview, findings, summary, captions, folder)
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from simulation import STEPS, TASKS, one_run
 from xai_audit.core.images import MappedImage, Shard
-from xai_audit.core.types import Effort, Overview
+from xai_audit.core.results import Effort, Overview
 from xai_audit.metrics.base import Evidence, Measure, Sampling
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.removal import deletion_auc

@@ -9,7 +9,7 @@ import yaml
 from xai_audit.config.files import USUAL_CONFIGS, usual_config
 from xai_audit.config.sources import path_of
 from xai_audit.core.errors import InputError, in_prose
-from xai_audit.core.types import Overview
+from xai_audit.core.results import Overview
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.table import prepare_table

@@ -27,7 +27,8 @@ def needed_installs(path: Path | None) -> list[str]:
 def describe_methods(config: Path | None) -> str:
     given = read_config(read_yaml(config)).studies if config else {}
     studies = {name: study for name, study in given.items() if isinstance(study, ExplainedStudy)}
-    width, lines = min(100, shutil.get_terminal_size().columns), []
+    width = min(100, shutil.get_terminal_size().columns)
+    lines = []
     for family, methods in itertools.groupby(all_methods().items(), lambda item: item[1].family):
         lines.append(family.value)
         for name, method in methods:

@@ -43,7 +43,9 @@ class Settings(BaseModel):
 
 
 def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [] if given is None else [given]
+    if given is None:
+        return []
+    return given if isinstance(given, list) else [given]
 
 
 def can_name_a_file(name: str) -> bool:

@@ -44,7 +44,8 @@ def _find(name: Any) -> tuple[Method, str, str]:
         return method, f"{method.module}:{name}", name
     if own := function_in(name):
         check_readable(path := local_path(own.file))
-        origin, name = f"{path}:{own.function}", own.function
+        origin = f"{path}:{own.function}"
+        name = own.function
     else:
         origin = _installed()[one_of("method", name, [*built_in_methods(), *_installed()])]
     return call_users(f"Loading the method {origin}", method_of, {"origin": origin}), origin, name

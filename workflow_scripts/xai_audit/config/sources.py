@@ -120,7 +120,8 @@ def path_of(source: Source) -> Path:
     if isinstance(source, Repository):
         return SOURCES / "checkouts" / source.commit
     if isinstance(source, Example):
-        return SOURCES / "examples" / (source.example + ".csv" * (source.example in EXAMPLES))
+        is_table = source.example in EXAMPLES
+        return SOURCES / "examples" / (f"{source.example}.csv" if is_table else source.example)
     return local_path(source)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from xai_audit.config.base import Name, OneOrMore, ScoreName, Settings, Text, Whole, checked
-from xai_audit.config.sources import Download, Encoding, Example, Repository, Source, local_path
+from xai_audit.config.sources import Encoding, Example, Repository, Source, local_path
 from xai_audit.config.studies import ExplainedStudy
 from xai_audit.data.folded import fold_names
 from xai_audit.methods.base import Need
@@ -39,13 +39,7 @@ def _corpus(given: Any) -> Source:
 
 
 def _name_of(source: Source) -> str:
-    place = (
-        source.git
-        if isinstance(source, Repository)
-        else source.url
-        if isinstance(source, Download)
-        else str(source)
-    )
+    place = source.git if isinstance(source, Repository) else getattr(source, "url", str(source))
     return PurePosixPath(place).name.partition(".")[0] or "corpus"
 
 

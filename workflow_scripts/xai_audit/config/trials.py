@@ -24,14 +24,17 @@ def failures_of(
     source: dict[str, Any], paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe
 ) -> dict[str, str]:
     """The reasons, for `drop_zero`, `hfd` and `retraining`."""
-    predictor, rng = load_predictor(**source), np.random.default_rng(0)
+    predictor = load_predictor(**source)
+    rng = np.random.default_rng(0)
     try:
         table = prepare_table(paths, dialect, recipe, predictor)[0]
     except InputError:
         return {}  # The job that reads the table says what is wrong.
     whole = table.dataset(table.names[0])
     few = replace(whole, train=whole.train.take(rng.permutation(len(whole.train))[:TRIAL_ROWS]))
-    schema, rows, trials = few.schema, few.train, dict[str, Callable[[], Any]]()
+    schema = few.schema
+    rows = few.train
+    trials = dict[str, Callable[[], Any]]()
     zeros = [stand_in(few, column, "zero") for column in range(len(schema.features))]
     zeroed = np.where(np.eye(len(zeros), dtype=bool), zeros, rows.x[0])
     if predictor.card.fitted:

@@ -37,7 +37,8 @@ def _files_in(path: Path) -> dict[str, str]:
 
 def visible_files(folder: Path) -> list[str]:
     """Sorted, as paths within the folder, without hidden files or the workflow's own results."""
-    names, seen = [], {Path("results").resolve(), folder.resolve()}
+    names = []
+    seen = {Path("results").resolve(), folder.resolve()}
     for parent, below, files in os.walk(folder, followlinks=True):
         real = {Path(parent, name).resolve(): name for name in sorted(below) if name[0] != "."}
         below[:] = [name for path, name in real.items() if path not in seen]

@@ -33,16 +33,8 @@ class Extra:
 
     def check(self) -> None:
         if lacking := [name for name in self.modules if not importlib.util.find_spec(name)]:
-            command = shlex.join(
-                [
-                    sys.executable,
-                    "-m",
-                    "pip",
-                    "install",
-                    "-r",
-                    str(ROOT / "envs" / f"{self.name}.txt"),
-                ]
-            )
+            pins = ROOT / "envs" / f"{self.name}.txt"
+            command = shlex.join([sys.executable, "-m", "pip", "install", "-r", str(pins)])
             needs = f"This study needs the extra `{self.name}`, for {listing(lacking)}."
             raise NotInstalledError(f"{needs} Install it with: {command}", self.target)
 
@@ -50,7 +42,8 @@ class Extra:
 TORCH = Extra(
     "torch", ("torch", "torchvision", "timm", "transformers", "tree_sitter_java", "skimage")
 )
-LIGHTGBM, CATBOOST = Extra("lightgbm", ("lightgbm",)), Extra("catboost", ("catboost",))
+LIGHTGBM = Extra("lightgbm", ("lightgbm",))
+CATBOOST = Extra("catboost", ("catboost",))
 
 
 @dataclass(frozen=True)

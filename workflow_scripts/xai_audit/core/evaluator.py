@@ -8,7 +8,9 @@ from functools import cache
 import numpy as np
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.types import Array, Effort, Model, Variation
+from xai_audit.core.model import Model, Variation
+from xai_audit.core.results import Effort
+from xai_audit.core.types import Array
 
 BATCH_BYTES = 16 * 2**20
 
@@ -44,7 +46,8 @@ class Evaluator:
     def predict(self, rows: Array) -> Array:
         """Outputs in the place of the last axis, which holds the features."""
         *leading, width = rows.shape
-        flat, step = rows.reshape(-1, width), self._batch_rows(width)
+        flat = rows.reshape(-1, width)
+        step = self._batch_rows(width)
         answers = [self._call(flat[start : start + step]) for start in range(0, len(flat), step)]
         return np.concatenate(answers).reshape(*leading, -1)
 
@@ -70,7 +73,8 @@ class Evaluator:
     def _vary(self, rows: Array, outputs: Array, column: int, values: Array) -> Array:
         old = rows[:, column]
         trial, row = np.nonzero((values != old) & ~(np.isnan(values) & np.isnan(old)))
-        answers, step = np.tile(outputs, (len(values), 1, 1)), self._batch_rows(rows.shape[1])
+        answers = np.tile(outputs, (len(values), 1, 1))
+        step = self._batch_rows(rows.shape[1])
         for start in range(0, len(row), step):
             at = trial[start : start + step], row[start : start + step]
             batch = rows[at[1]]
@@ -88,7 +92,7 @@ class Evaluator:
 
     def _call(self, batch: Array) -> Array:
         self._count(len(batch))
-        outputs = self.model.predict(batch)
+        outputs = self.model.predict_often(batch)
         if not np.isfinite(outputs).all():
             raise InputError("The model returned NaN or an infinite value.")
         return outputs

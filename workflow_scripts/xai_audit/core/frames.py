@@ -22,9 +22,8 @@ def _decoder(feature: Feature) -> Callable[[Array], Any]:
         # A Series takes ten times as long to make, and only pandas' own types need one.
         typed: Any = np.asarray if isinstance(dtype, np.dtype) else pd.Series
         return lambda values: typed(values.round() if dtype.kind in "iub" else values).astype(dtype)
-    spelt = feature.levels if feature.originals is None else feature.originals[:-1]
-    blank = None if feature.originals is None else feature.originals[-1]
-    levels = pd.Series([*spelt, *[blank] * (blank is not None)]).astype(dtype).array
+    *spelt, blank = feature.originals or [*feature.levels, None]
+    levels = pd.Series(spelt if blank is None else [*spelt, blank]).astype(dtype).array
     missing = -1 if blank is None else len(spelt)
 
     def decode(codes: Array) -> Any:

@@ -4,31 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
+from xai_audit.core.model import Model
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.stand_ins import STAND_INS, stand_in
-from xai_audit.core.types import Array, Dataset, Feature, Model, Schema
+from xai_audit.core.types import Array, Dataset, Feature, Schema
 
 
 class _Grouped(Model):
     """A group's value is a position in a table of its members' values."""
 
     def __init__(self, model: Model, units: list[list[int]], tables: dict[int, Array]) -> None:
-        self._model, self._units, self._tables, self.cost = model, units, tables, model.cost
+        self._model = model
+        self._units = units
+        self._tables = tables
+        self.cost = model.cost
 
     def predict(self, x: Array) -> Array:
         flat = np.empty((len(x), sum(map(len, self._units))))
         for unit, columns in enumerate(self._units):
             table = self._tables.get(unit)
             flat[:, columns] = x[:, [unit]] if table is None else table[x[:, unit].astype(int)]
-        return self._model.predict(flat)
+        return self._model.predict_often(flat)
 
 
 def grouped(dataset: Dataset, model: Model) -> tuple[Dataset, Model]:
-    schema, parts = dataset.schema, (dataset.train, dataset.explain, dataset.judge)
+    schema = dataset.schema
+    parts = (dataset.train, dataset.explain, dataset.judge)
     if not schema.groups:
         return dataset, model
     flat = np.vstack([rows.x for rows in parts])
-    x, features, tables = flat[:, [columns[0] for columns in schema.units.values()]], [], {}
+    x = flat[:, [columns[0] for columns in schema.units.values()]]
+    features = []
+    tables = {}
     for unit, (name, columns) in enumerate(schema.units.items()):
         members = [schema.features[column] for column in columns]
         if name not in schema.groups:
@@ -36,10 +43,8 @@ def grouped(dataset: Dataset, model: Model) -> tuple[Dataset, Model]:
             continue
         first, code = equal_rows(flat[:, columns])
         special = [[stand_in(dataset, column, kind) for column in columns] for kind in STAND_INS]
-        tables[unit], x[:, unit] = (
-            np.vstack([special, flat[first][:, columns]]),
-            len(special) + code,
-        )
+        tables[unit] = np.vstack([special, flat[first][:, columns]])
+        x[:, unit] = len(special) + code
         features.append(Feature(name, [], all(m.constant for m in members), len(members)))
     pieces = np.split(x, np.cumsum([len(rows) for rows in parts])[:-1])
     rows = (replace(part, x=piece) for part, piece in zip(parts, pieces, strict=True))

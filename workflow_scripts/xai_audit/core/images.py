@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from xai_audit.core.types import Array, Effort
+from xai_audit.core.results import Effort
+from xai_audit.core.types import Array
 
 # Maps that are this close, from 0 to 1, are one map.
 SAME_MAP = 1e-5
@@ -130,21 +131,22 @@ class Memo:
     ) -> tuple[Array, list[bool]]:
         """Each map's score, and whether it is the first of its equals."""
         seen, values = map(list, self.known.get(image, ([], [])))
-        positions, before = [], len(seen)
+        positions = []
+        before = len(seen)
         for one in maps:
             equal = (n for n, other in enumerate(seen) if np.abs(one - other).max() <= SAME_MAP)
             positions.append(next(equal, len(seen)))
-            seen += [one] * (positions[-1] == len(seen))
-        values += list(score(seen[before:])) if len(seen) > before else []
+            if positions[-1] == len(seen):
+                seen.append(one)
+        if len(seen) > before:
+            values += list(score(seen[before:]))
         self.known[image] = [np.array(seen), np.array(values)]
-        return np.array(values)[positions], [
-            positions.index(p) == n for n, p in enumerate(positions)
-        ]
+        is_first = [positions.index(position) == n for n, position in enumerate(positions)]
+        return np.array(values)[positions], is_first
 
 
 def most_disputed(images: Sequence[MappedImage], real: Sequence[bool]) -> list[MappedImage]:
     """Those for the gallery, led by the one whose maps are least alike. Controls do not count."""
     counted = np.array(real) if any(real) else slice(None)
-    return sorted(images, key=lambda i: similarities(*[i.maps[counted]] * 2).mean())[
-        :GALLERY_IMAGES
-    ]
+    alike = sorted(images, key=lambda i: similarities(i.maps[counted], i.maps[counted]).mean())
+    return alike[:GALLERY_IMAGES]

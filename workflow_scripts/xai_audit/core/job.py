@@ -23,7 +23,8 @@ from xai_audit.core.state import STATE, atomically, clear_leftovers, remove
 FAILURES = STATE / "failures"
 """A failed job leaves its reason here, for the workflow to show when the run ends."""
 EXPLAINED_FAILURE = os.EX_DATAERR
-LATEST_RUN, RUN_VARIABLE = STATE / "latest-run", "XAI_AUDIT_RUN"
+LATEST_RUN = STATE / "latest-run"
+RUN_VARIABLE = "XAI_AUDIT_RUN"
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,8 @@ class Job:
         """
         made = depends_on[0].stat().st_mtime_ns
         digest = sha256(repr([self.key, made, *map(digest_of, depends_on)]))
-        folder, stem = self.outputs[output].parents[up], self.outputs[output].name.rsplit(".", 2)[0]
+        folder = self.outputs[output].parents[up]
+        stem = self.outputs[output].name.rsplit(".", 2)[0]
         own = folder / f"{stem}.{digest[:16]}.kept"
         for other in set(folder.glob(f"{glob.escape(stem)}.{'?' * 16}.kept")) - {own}:
             remove(other)
@@ -65,23 +67,21 @@ class Job:
 def run(work: Callable[[Job], None]) -> None:
     """Do `work` for the job that standard input describes, as JSON. The argument is its log."""
     described = json.load(sys.stdin)
-    title, log_file = described["title"], Path(sys.argv[1])
+    title = described["title"]
+    log_file = Path(sys.argv[1])
     _end_if_superseded()
     threading.Thread(target=_watch, daemon=True).start()
     _start_logging(title, log_file)
     inputs = {name: list(map(Path, paths)) for name, paths in described["inputs"].items()}
     outputs = {name: Path(path) for name, path in described["outputs"].items()}
-    log.info("Settings: %s", json.dumps(described["settings"]))
+    settings = described["settings"]
+    log.info("Settings: %s", json.dumps(settings))
     started = time.monotonic()
     for path in outputs.values():
         clear_leftovers(path)
     try:
         with atomically(outputs) as temporary:
-            work(
-                Job(
-                    described["settings"], inputs, temporary, described["threads"], described["key"]
-                )
-            )
+            work(Job(settings, inputs, temporary, described["threads"], described["key"]))
             _end_if_superseded()
     except InputError as error:
         log.error("%s", error, exc_info=error.__cause__)

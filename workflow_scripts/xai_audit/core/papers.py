@@ -32,7 +32,8 @@ class Judgements:
 
 def encode(papers: Sequence[Paper]) -> tuple[Array, list[list[Any]]]:
     """A row per paper, and per text field the distinct values that the rows point to."""
-    x, values = np.empty((len(papers), len(FIELDS))), []
+    x = np.empty((len(papers), len(FIELDS)))
+    values = []
     for column, field in enumerate(FIELDS):
         given = [paper.get(field) for paper in papers]
         if field in TEXT_FIELDS:

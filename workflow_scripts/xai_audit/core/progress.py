@@ -11,7 +11,9 @@ QUIET_SECONDS = 10.0
 
 class Progress:
     def __init__(self, total: int | None, unit: str) -> None:
-        self._total, self._unit, self._done = total, unit, 0
+        self._total = total
+        self._unit = unit
+        self._done = 0
         self._started = self._shown = time.monotonic()
         self._lock = threading.Lock()
 

@@ -91,19 +91,16 @@ def _accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
 
 
 def _balanced_accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
-    labels, hits = (
-        y.astype(int),
-        (predicted_class(outputs) == y) * (1 if weight is None else weight),
-    )
-    right, total = np.bincount(labels, hits), np.bincount(labels, weight)
+    labels = y.astype(int)
+    hits = (predicted_class(outputs) == y) * (1 if weight is None else weight)
+    right = np.bincount(labels, hits)
+    total = np.bincount(labels, weight)
     return float(np.mean(right[total > 0] / total[total > 0]))
 
 
 def _roc_auc(y: Array, outputs: Array, weight: Array | None) -> float:
-    weight, place = (
-        np.ones(len(y)) if weight is None else weight,
-        np.unique(outputs[:, 0], return_inverse=True)[1],
-    )
+    weight = np.ones(len(y)) if weight is None else weight
+    place = np.unique(outputs[:, 0], return_inverse=True)[1]
     negative, positive = (np.bincount(place, weight * (y == label)) for label in (0, 1))
     return positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum())
 

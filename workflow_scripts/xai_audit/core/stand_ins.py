@@ -17,7 +17,8 @@ STAND_INS: dict[str, Callable[[Array], float]] = {
 
 def stand_in(dataset: Dataset, column: int, kind: str) -> float:
     """From the training rows. For an unordered column, every kind is its commonest level."""
-    feature, seen = dataset.schema.features[column], dataset.train.x[:, column]
+    feature = dataset.schema.features[column]
+    seen = dataset.train.x[:, column]
     if feature.members:
         # A group's table of values opens with these.
         return list(STAND_INS).index(kind)

@@ -95,11 +95,11 @@ def to_numbers(path: Path, column: pd.Series, point: str, optional: bool) -> pd.
     many = len(measures) > max(MOST_NUMBERED_LEVELS, 0.8 * len(cells))
     if many or 2 * column.isin(numeric).sum() > column.isin(cells).sum():
         odd = column[column.isin(cells[~readable])]
+        other_way = ", or list the column under `categorical` or `ignore`" if optional else ""
         raise InputError(
             f"{path}, line {odd.index[0]}: {odd.iloc[0]!r} is not a plain number, though "
             f"column {column.name!r} mostly holds numbers. Mend the cell, or list it under "
-            "`missing`"
-            + (", or list the column under `categorical` or `ignore`." if optional else ".")
+            f"`missing`{other_way}."
         )
     return column
 

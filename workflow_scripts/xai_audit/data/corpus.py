@@ -41,7 +41,8 @@ def read_text_table(path: Path, target: str, ignore: list[str], encoding: str | 
             f"{path}, line {unlabelled.idxmax()}: no label in {target!r}. Add one, or drop the row."
         )
     texts = frame[parts].fillna("").to_numpy().tolist()
-    essences, rows = list(map(" ".join, texts)), len(frame)
+    essences = list(map(" ".join, texts))
+    rows = len(frame)
     return Corpus(parts, texts, frame[target].tolist(), [*range(rows)], essences, [""] * rows, [])
 
 
@@ -54,7 +55,9 @@ def read_java(
 
     layout = layout_of(folder, juliet_cwes, rare_share)
     leaks = Leaks(keep_leaks, layout.benchmark)
-    texts, essences, progress = [], [], Progress(len(layout.labels), "files")
+    texts = []
+    essences = []
+    progress = Progress(len(layout.labels), "files")
     for path in layout.labels:
         if path.stat().st_size > LARGEST_SOURCE_BYTES:
             raise InputError(f"{path} is larger than {LARGEST_SOURCE_BYTES:,} bytes. Move it away.")

@@ -31,10 +31,12 @@ def encode_features(
             notes.append(f"Column {name!r} was left out: {reason}.")
             continue
         if column.dtype.kind == "f":
-            levels, values = None, finite(column)
+            levels = None
+            values = finite(column)
         else:
             codes, uniques = pd.factorize(column, sort=True)
-            levels, values = list(uniques), np.where(codes < 0, np.nan, codes)
+            levels = list(uniques)
+            values = np.where(codes < 0, np.nan, codes)
         features.append(Feature(str(name), levels, constant=column.nunique(dropna=False) == 1))
         columns.append(values)
     if len(features) < 2 or all(feature.constant for feature in features):

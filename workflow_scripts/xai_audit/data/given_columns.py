@@ -61,10 +61,8 @@ def typed(feature: Feature, dtype: str, card: TableCard | None, gaps: bool) -> F
             np.nan if value in _MISSING_TO_PANDAS and value not in known else value
             for value in values
         ]
-    listed, text = (
-        bool(card and feature.name in card.categories),
-        any(isinstance(v, str) for v in values),
-    )
+    listed = bool(card and feature.name in card.categories)
+    text = any(isinstance(v, str) for v in values)
     if card and text and not listed and not card.takes_other_text:
         raise InputError(
             f"The model takes numbers in {feature.name!r}, but the table holds text. Give it the "
@@ -73,7 +71,7 @@ def typed(feature: Feature, dtype: str, card: TableCard | None, gaps: bool) -> F
     if card and card.wants_category_type and (text or listed or not card.fitted):
         dtype = "category"
     elif not dtype.startswith(("datetime", "category")):
-        dtype = str(pd.Series([*values, *[np.nan] * gaps]).dtype)
+        dtype = str(pd.Series([*values, np.nan] if gaps else values).dtype)
     return replace(feature, dtype=dtype, originals=[*values, blank])
 
 

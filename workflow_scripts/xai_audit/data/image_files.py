@@ -54,6 +54,6 @@ def check_images(images: ImageList, threads: int) -> None:
         return None
 
     if faults := list(filter(None, thread_map(fault, images.names, threads))):
-        raise InputError(
-            "\n".join(faults[:10]) + f"\nAnd {len(faults) - 10:,} more." * (len(faults) > 10)
-        )
+        if len(faults) > 10:
+            faults[10:] = [f"And {len(faults) - 10:,} more."]
+        raise InputError("\n".join(faults))

@@ -8,22 +8,12 @@ from unicodedata import normalize
 from xai_audit.core.digests import sha256, visible_files
 from xai_audit.core.errors import InputError, listing, suggestion
 from xai_audit.core.images import ImageList
-from xai_audit.core.types import Overview
+from xai_audit.core.results import Overview
 from xai_audit.data.small_tables import rows_of
 
 SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-    ".ppm",
-    ".pgm",
-    ".avif",
+    *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff"),
+    *(".bmp", ".gif", ".ppm", ".pgm", ".avif"),
 )
 LABELS = "labels.csv"
 _LITTER = ("thumbs.db", "desktop.ini", LABELS)
@@ -37,17 +27,15 @@ class Listing:
 
     @property
     def overview(self) -> Overview:
-        size, labels = len(self.images.names), self.images.all_labels
-        sampled = (
-            f"A sample of {size:,}, from {self.available:,}"
-            if size < self.available
-            else f"{size:,}"
-        )
+        size = len(self.images.names)
+        labels = self.images.all_labels
+        sampled = f"{size:,}"
+        if size < self.available:
+            sampled = f"A sample of {size:,}, from {self.available:,}"
+        explained = f"The label, of which there are {len(labels):,}"
         facts = {
             "Images": f"{sampled}. Each is a data set. The same images are explained and judge.",
-            "Explained class": f"The label, of which there are {len(labels):,}"
-            if labels
-            else "The predicted one",
+            "Explained class": explained if labels else "The predicted one",
         }
         return Overview([], facts, self.notes)
 
@@ -55,12 +43,10 @@ class Listing:
 def list_images(
     folder: Path, seed: int, most: int | None, labelled: bool = True, encoding: str | None = None
 ) -> Listing:
+    if not folder.exists():
+        raise InputError(f"the folder {folder} does not exist.")
     if not folder.is_dir():
-        raise InputError(
-            f"{folder} is not a folder."
-            if folder.exists()
-            else f"the folder {folder} does not exist."
-        )
+        raise InputError(f"{folder} is not a folder.")
     files = [name for name in visible_files(folder) if not name.startswith("__MACOSX/")]
     names = [name for name in files if name.lower().endswith(SUFFIXES)]
     if not names:
@@ -70,13 +56,9 @@ def list_images(
     )
     notes = [f"Passed over, as not images: {listing(others, 5)}."] if others else []
     table = next((folder / name for name in files if name.lower() == LABELS), None)
-    labels = (
-        None
-        if not labelled
-        else _from_table(table, names, encoding)
-        if table
-        else _from_folders(folder, names)
-    )
+    labels = None
+    if labelled:
+        labels = _from_table(table, names, encoding) if table else _from_folders(folder, names)
     if labels and (unlisted := [name for name in names if name not in labels]):
         notes.append(f"Passed over, as {LABELS} does not list them: {listing(unlisted, 3)}.")
     # By name, so that one more file changes the sample by one file at most.
@@ -105,7 +87,8 @@ def _from_table(path: Path, names: list[str], encoding: str | None) -> dict[str,
     """A file may be named without its folder or suffix, or in another case, where that is clear."""
     spellings = [(key, name) for name in names for key in {*_spellings(name)}]
     times = Counter(key for key, _ in spellings)
-    meant, labels = {key: name for key, name in spellings if times[key] == 1}, dict[str, str]()
+    meant = {key: name for key, name in spellings if times[key] == 1}
+    labels = dict[str, str]()
     exact = set(names)
     for place, (file, label) in rows_of(path, ["file", "label"], encoding):
         name = file if file in exact else meant.get(_spellings(file)[0])

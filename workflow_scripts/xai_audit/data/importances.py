@@ -8,7 +8,8 @@ import pandas as pd
 
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.files import unguard
-from xai_audit.core.types import Array, Explanation, Finding, Overview
+from xai_audit.core.results import Explanation, Finding, Overview
+from xai_audit.core.types import Array
 from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect, read_header
 
@@ -44,9 +45,8 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
 
 
 def _read(path: Path, dialect: Dialect, keys: list[str] = KEYS) -> pd.DataFrame:
-    frame = read_cells(path, dialect, [*keys, "value"], verbatim=keys, only_named=True)[
-        [*keys, "value"]
-    ]
+    columns = [*keys, "value"]
+    frame = read_cells(path, dialect, columns, verbatim=keys, only_named=True)[columns]
     frame.index = f"{path}, line " + frame.index.astype(str)
     frame["value"] = pd.to_numeric(frame["value"], errors="coerce").replace([np.inf, -np.inf], None)
     for name, column in frame.items():
@@ -89,6 +89,5 @@ def values_for(
         raise InputError(
             f"{path} has no value for {listing(lacking)}. Write 0 for an unused feature."
         )
-    return np.array(
-        [values[feature] for feature in features], dtype=float
-    ), "dataset" not in keys or len(names) == 1
+    general = "dataset" not in keys or len(names) == 1
+    return np.array([values[feature] for feature in features], dtype=float), general

@@ -52,7 +52,8 @@ class Membership:
     def judgements(self) -> Judgements:
         papers = {key: paper for some in self._sampled.values() for key, paper in some.items()}
         position = {key: number for number, key in enumerate(sorted(papers))}
-        queries, pairs = sorted(self._members), []
+        queries = sorted(self._members)
+        pairs = []
         for number, query in enumerate(queries):
             relevant = sorted(position[key] for key in self._sampled[query])
             others = [at for key, at in position.items() if key not in self._members[query]]
@@ -64,7 +65,8 @@ class Membership:
                 "Every paper belongs to every query, so the ranker has no irrelevant papers to "
                 "learn from. Add papers of another category, or give `relevance` or a `model`."
             )
-        removed, listed = np.zeros((len(pairs), len(FIELDS)), bool), [papers[k] for k in position]
+        removed = np.zeros((len(pairs), len(FIELDS)), bool)
+        listed = [papers[k] for k in position]
         return Judgements("binary", queries, listed, query_of, paper_of, removed, relevance)
 
 
@@ -74,13 +76,12 @@ class RelevanceTable:
     def __init__(self, path: Path, encoding: str | None) -> None:
         from xai_audit.data.cells import read_cells
 
-        dialect, required = Dialect(encoding), ["query", "paper", "relevance"]
+        dialect = Dialect(encoding)
+        required = ["query", "paper", "relevance"]
         names = [name.casefold() for name in read_header(path, dialect, required).names]
         texts = ["query", "paper", *({"without"} & set(names))]
-        self._path, self._table = (
-            path,
-            read_cells(path, dialect, required, verbatim=texts, only_named=True),
-        )
+        self._path = path
+        self._table = read_cells(path, dialect, required, verbatim=texts, only_named=True)
         for name in required:
             if (gaps := self._table[name].isna()).any():
                 raise InputError(f"{path}, line {gaps.idxmax()}: column {name!r} is empty.")

@@ -39,22 +39,18 @@ def check_table(
 def check_size(path: Path, columns: int, every: int, memory_mb: float | None) -> None:
     if columns > MOST_COLUMNS:
         raise InputError(
-            f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. List some under "
-            f"`ignore`."
+            f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "List some under `ignore`."
         )
     rows = rows_in(path)
     memory_mb = memory_mb or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e6
     needed_mb = rows * columns * BYTES_PER_CELL / 1e6
     if (excess := max(rows / MOST_ROWS, needed_mb / memory_mb)) > every:
-        why = (
-            f"the limit is {MOST_ROWS:,}"
-            if rows / every > MOST_ROWS
-            else f"they need about {needed_mb / every:,.0f} MB of the {memory_mb:,.0f} MB given"
-        )
-        raise InputError(
-            f"{path} has about {rows:,} rows, and {why}. Set `every: {math.ceil(excess)}` to read "
-            f"fewer."
-        )
+        why = f"they need about {needed_mb / every:,.0f} MB of the {memory_mb:,.0f} MB given"
+        if rows / every > MOST_ROWS:
+            why = f"the limit is {MOST_ROWS:,}"
+        advice = f"Set `every: {math.ceil(excess)}` to read fewer."
+        raise InputError(f"{path} has about {rows:,} rows, and {why}. {advice}")
 
 
 def rows_in(path: Path) -> int:

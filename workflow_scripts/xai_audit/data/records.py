@@ -29,11 +29,9 @@ class Record:
     def id(self) -> str | None:
         given = self._get("id")
         # A column of ids with a gap in it comes out of pandas as floats.
-        return (
-            None
-            if given is None
-            else str(given).strip().removesuffix(".0" * isinstance(given, float))
-        )
+        if isinstance(given, float):
+            return str(given).removesuffix(".0")
+        return None if given is None else str(given).strip()
 
     @property
     def categories(self) -> list[str]:

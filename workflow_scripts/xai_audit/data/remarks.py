@@ -91,7 +91,8 @@ def leaks(schema: Schema, rows: Rows) -> list[int]:
     if np.isnan(sample.y).any() or len(sample) < 3:
         return []
     # One change per class is needed in any order.
-    floor, usual = max(0, len(schema.classes) - 1) / len(sample), unrest(sample.y)
+    floor = max(0, len(schema.classes) - 1) / len(sample)
+    usual = unrest(sample.y)
     orders = ((c, np.argsort(sample.x[:, c], kind="stable")) for c in schema.varying)
     return [
         c

@@ -14,7 +14,8 @@ def rows_of(
     path: Path, columns: Sequence[str], encoding: str | None
 ) -> Iterator[tuple[str, list[str]]]:
     """Each row's place in the file, and its cells in these columns, of which none is empty."""
-    header, empty = read_header(path, Dialect(encoding), columns), True
+    header = read_header(path, Dialect(encoding), columns)
+    empty = True
     with open_text(path, encoding) as file:
         lines = itertools.islice(file, header.last_line, None)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)

@@ -11,14 +11,16 @@ import numpy as np
 from xai_audit.core.errors import InputError, count, listing
 from xai_audit.core.papers import FIELDS, encode
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Overview
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Dataset, Feature, Overview, Rows, Schema
+from xai_audit.core.types import Dataset, Feature, Rows, Schema
 from xai_audit.data.records import Record
 from xai_audit.data.split import deal
 
 BUFFERED_LINES = 20_000
 LABEL_LENGTH = 60
+ID_LENGTH = 300
 
 
 def cut_into_subsets(
@@ -30,7 +32,8 @@ def cut_into_subsets(
 
     A record that comes with a subset's name is in that one, and else in those of its categories.
     """
-    tally, pending = _Tally(list(files)), defaultdict[str, list[str]](list)
+    tally = _Tally(list(files))
+    pending = defaultdict[str, list[str]](list)
     progress = Progress(None, "records read")
 
     def flush() -> None:
@@ -58,7 +61,8 @@ def cut_into_subsets(
 class _Tally:
     def __init__(self, subsets: list[str]) -> None:
         self.kept = self._skipped = 0
-        self._sizes, self._others = dict.fromkeys(subsets, 0), Counter[str]()
+        self._sizes = dict.fromkeys(subsets, 0)
+        self._others = Counter[str]()
         self._present = Counter[str]()
         self._first: dict[str, dict[str, Any]] = {}
         self._unvaried = {subset: set(FIELDS) for subset in subsets}
@@ -73,7 +77,8 @@ class _Tally:
         self._present.update(list(paper))
         for subset in subsets:
             self._sizes[subset] += 1
-            first, unvaried = self._first.setdefault(subset, paper), self._unvaried[subset]
+            first = self._first.setdefault(subset, paper)
+            unvaried = self._unvaried[subset]
             unvaried -= {field for field in unvaried if paper.get(field) != first.get(field)}
 
     def overview(self) -> Overview:
@@ -90,12 +95,10 @@ class _Tally:
             raise InputError(f"No paper has any of the fields {listing(FIELDS)}.")
         sizes = self._sizes.values()
         span = f"{min(sizes):,} to {max(sizes):,}"
-        facts = {
-            "Papers": f"{self.kept:,}, which make {sum(sizes):,} rows since subsets overlap"
-            if sum(sizes) > self.kept
-            else f"{self.kept:,}",
-            "Data sets": f"{count(len(sizes), 'subset')} of {span} papers",
-        }
+        papers = f"{self.kept:,}"
+        if sum(sizes) > self.kept:
+            papers += f", which make {sum(sizes):,} rows since subsets overlap"
+        facts = {"Papers": papers, "Data sets": f"{count(len(sizes), 'subset')} of {span} papers"}
         return Overview(list(FIELDS), facts, self._notes(others))
 
     def _notes(self, others: list[str]) -> list[str]:
@@ -130,19 +133,18 @@ def read_subset(path: Path, name: str, seed: int, halved: bool) -> tuple[Dataset
     ]
     if all(feature.constant for feature in features):
         raise InputError(f"No paper of {name} has any of the fields {listing(FIELDS)}.")
-    rows = explain = judge = Rows(
-        x, np.full(len(x), np.nan), np.array([_label(i, 300) for i in ids])
-    )
+    names = np.array([_label(paper_id, ID_LENGTH) for paper_id in ids])
+    rows = explain = judge = Rows(x, np.full(len(x), np.nan), names)
     groups = equal_rows(x)[1]
     if halved and groups.any():
         half = deal(groups, np.zeros(len(x), dtype=int), 2, stream(seed, "halves", name))
         explain, judge = (rows.take(np.flatnonzero(half == side)) for side in (0, 1))
-    return Dataset(
-        name, Schema(features, "regression", optional=True), rows, explain, judge
-    ), values
+    schema = Schema(features, "regression", optional=True)
+    return Dataset(name, schema, rows, explain, judge), values
 
 
 def _label(value: str | tuple[str, ...], length: int = LABEL_LENGTH) -> str:
     text = value if isinstance(value, str) else ", ".join(value)
     # JSON can hold half of a surrogate pair, which no file of text can.
-    return text[:length].encode(errors="replace").decode() + "…" * (len(text) > length)
+    start = text[:length].encode(errors="replace").decode()
+    return f"{start}…" if len(text) > length else start

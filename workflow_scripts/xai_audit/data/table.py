@@ -10,7 +10,8 @@ import pandas as pd
 from xai_audit.core.cards import GivenToRead, TableCard, probed_rows
 from xai_audit.core.errors import InputError, count, suggestion
 from xai_audit.core.frames import frame_maker
-from xai_audit.core.types import Array, Overview, Rows, Schema
+from xai_audit.core.results import Overview
+from xai_audit.core.types import Array, Rows, Schema
 from xai_audit.data.encoding import encode_features, reason_to_leave_out
 from xai_audit.data.folded import FoldedTable
 from xai_audit.data.folding import Split, check_parts, fold_table
@@ -69,8 +70,10 @@ def _usable_rows(
         tidy_only = [*recipe.roles, *(name for name, known in card.categories.items() if known)]
     frames = read_files(paths, dialect, required, levelled, recipe.ignore, named, tidy_only)
     notes = align_labels(frames, recipe.target) if recipe.target else []
-    notes += [f"Only one row in {dialect.every} was read."] * (dialect.every > 1)
-    frame, trained_on = joined(frames), sum(map(len, frames[: len(frames) - recipe.test_files]))
+    if dialect.every > 1:
+        notes.append(f"Only one row in {dialect.every} was read.")
+    frame = joined(frames)
+    trained_on = sum(map(len, frames[: len(frames) - recipe.test_files]))
     kept = np.ones(len(frame), dtype=bool)
     for name in recipe.roles:
         role, value = ("target", "label") if name == recipe.target else ("column", name)
@@ -89,7 +92,8 @@ def _usable_rows(
 def _features(
     frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None
 ) -> tuple[Schema, Array, list[str]]:
-    types, given = frame.attrs["types"], bool(card and card.fitted)
+    types = frame.attrs["types"]
+    given = bool(card and card.fitted)
     spared = (card and card.columns) or []
     if card and card.is_function:
         spared = [name for name in recipe.roles if name != recipe.weight]

@@ -58,7 +58,8 @@ def align_labels(frames: Sequence[pd.DataFrame], target: str) -> list[str]:
 
     if frames[0][target].dtype.kind == "f":
         return []
-    known, notes = frames[0][target].dropna().unique().tolist(), []
+    known = frames[0][target].dropna().unique().tolist()
+    notes = []
     meant = {key(label): label for label in known}
     for frame in frames[1:] if len(meant) == len(known) else []:
         odd = [label for label in frame[target].dropna().unique() if label not in known]

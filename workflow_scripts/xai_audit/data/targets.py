@@ -67,7 +67,8 @@ def target_of_given(
     card: TableCard, answers: Array, labels: pd.Series | None, rows: int, recipe: TableRecipe
 ) -> Target:
     """`answers` are the model's, for the probed rows."""
-    task, width = _stated_task(recipe, card), answers.shape[1]
+    task = _stated_task(recipe, card)
+    width = answers.shape[1]
     like_classes = labels is not None and (labels.nunique() <= 2 or labels.dtype.kind != "f")
     regresses = task == "regression" or not (task or width > 1 or like_classes or recipe.classes)
     numbered = list(map(str, range(max(2, width))))
@@ -84,7 +85,8 @@ def target_of_given(
         y = np.array([position[label.casefold()] for label in found])[codes]
     elif classes == numbered and len(found) == len(classes) and not recipe.classes:
         # A model that knows only numbers learned the labels in order, as LabelEncoder gives them.
-        y, classes = codes.astype(float), found
+        y = codes.astype(float)
+        classes = found
     else:
         raise InputError(
             f"The model's classes are {listing(classes)}, but {labels.name!r} holds "
@@ -127,7 +129,8 @@ def _quantities(labels: pd.Series) -> Array:
 def _in_workable_units(y: Array, name: str) -> Target:
     """XGBoost has 32-bit floats and a fixed floor on a split's gain, so it would learn nothing from
     a target of tiny or huge spread, or one far from zero."""
-    spread, middle = y.std(), float(np.sort(y)[len(y) // 2])
+    spread = y.std()
+    middle = float(np.sort(y)[len(y) // 2])
     shift = middle if abs(middle) > 1e4 * spread else 0
     power = 0 if 1e-2 <= spread <= 1e12 else -int(np.floor(np.log10(spread)))
     if not shift and not power:

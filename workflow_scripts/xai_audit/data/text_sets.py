@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xai_audit.core.errors import InputError, listing, suggestion
+from xai_audit.core.results import Overview
 from xai_audit.core.scores import score_for
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array, Dataset, Feature, Overview, Rows, Schema
+from xai_audit.core.types import Array, Dataset, Feature, Rows, Schema
 from xai_audit.data.corpus import Corpus
 from xai_audit.data.folded import FoldedTable, fold_names
 from xai_audit.data.folding import Split, check_parts
@@ -33,7 +34,10 @@ def prepare_texts(
     corpora: Mapping[str, Corpus], recipe: TextRecipe
 ) -> tuple[list[tuple[Dataset, list[list[str]]]], Overview]:
     """Each data set with its corpus's texts."""
-    parts, prepared, facts, notes = next(iter(corpora.values())).parts, [], {}, []
+    parts = next(iter(corpora.values())).parts
+    prepared = []
+    facts = {}
+    notes = []
     for name, corpus in corpora.items():
         if set(corpus.parts) != set(parts):
             raise InputError(f"{name} has the parts {listing(corpus.parts)}, not {listing(parts)}.")
@@ -77,12 +81,10 @@ def _split(name: str, corpus: Corpus, groups: Array, recipe: TextRecipe) -> Iter
 
 def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows]:
     classes = recipe.classes or sorted(set(corpus.labels))
-    if not 2 <= len(classes) <= MOST_CLASSES:
-        raise InputError(
-            f"{name} has only one class, {classes[0]!r}. There is nothing to learn."
-            if len(classes) < 2
-            else f"{name} has {len(classes):,} classes. The limit is {MOST_CLASSES:,}."
-        )
+    if len(classes) < 2:
+        raise InputError(f"{name} has only one class, {classes[0]!r}. There is nothing to learn.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"{name} has {len(classes):,} classes. The limit is {MOST_CLASSES:,}.")
     position = _positions(name, sorted(set(corpus.labels)), classes)
     present = np.array([list(map(bool, row)) for row in corpus.texts])
     if not present.any():

@@ -14,7 +14,8 @@ MOST_MODEL_ROWS = 50_000
 
 class Axes:
     def __init__(self, game: Game) -> None:
-        self._game, self._in_context = game, set[int]()
+        self._game = game
+        self._in_context = set[int]()
 
     def positions(self, column: int, values: Array) -> Array:
         """Numbers as they are. An unordered value, even a missing one, is at its score alone."""

@@ -58,12 +58,15 @@ class DropoutStack:
         train, features = dataset.train, dataset.schema.features
         flag_features = [Feature(f"{features[c].name} was zero", flag=True) for c in flags.columns]
         self.schema = replace(dataset.schema, features=[*features, *flag_features], groups={})
-        self._x, self._y, self._zero = flags.append_to(train.x), train.y, flags.zero
+        self._x = flags.append_to(train.x)
+        self._y = train.y
+        self._zero = flags.zero
         self._weight = train.weight
         self._was_zero = flags.is_zero(train.x)
+        self.is_sample = size < len(train)
         everything = np.arange(len(train))
         self._copies = [
-            everything if size == len(train) else np.sort(rng.choice(len(train), size, False))
+            np.sort(rng.choice(len(train), size, False)) if self.is_sample else everything
             for _ in features
         ]
 

@@ -14,9 +14,11 @@ from xai_audit.models.vision.sources import Classifier, load_classifier
 
 
 def mapper_of(job: Job) -> tuple[Mapper, Classifier, ImageList]:
-    settings, images = job.settings, load(job.input("images"))
+    settings = job.settings
+    images = load(job.input("images"))
     classifier = load_classifier(settings["source"], next(iter(job.inputs["model"]), None))
-    network, methods = Network(classifier, settings["layer"]), functions_of(settings["methods"])
+    network = Network(classifier, settings["layer"])
+    methods = functions_of(settings["methods"])
     return (
         Mapper(network, Path(images.folder), methods, settings["seed"], job.threads),
         classifier,

@@ -24,8 +24,9 @@ from xai_audit.core.images import (
 )
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Effort
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array, Effort
+from xai_audit.core.types import Array
 from xai_audit.data.image_files import read_image
 from xai_audit.methods.base import method_of
 from xai_audit.models.vision.network import Network
@@ -60,13 +61,17 @@ class Mapper:
     def explain(
         self, names: Sequence[str], classes: Sequence[int | None], memo: Memo
     ) -> tuple[list[MappedImage], Effort]:
-        progress, lock, seconds = Progress(len(names), "images"), threading.Lock(), [0.0]
+        progress = Progress(len(names), "images")
+        lock = threading.Lock()
+        seconds = [0.0]
 
         def explain_one(number: int) -> MappedImage:
-            name, started = names[number], time.perf_counter()
+            name = names[number]
+            started = time.perf_counter()
             pixels = self.pixels(name)
             logits, maps = self.maps(name, pixels, classes[number])
-            predicted, looked = int(logits.argmax()), time.perf_counter()
+            predicted = int(logits.argmax())
+            looked = time.perf_counter()
             explained = predicted if (given := classes[number]) is None else given
 
             def masked(new: list[Array]) -> Array:

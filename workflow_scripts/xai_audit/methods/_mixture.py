@@ -51,7 +51,9 @@ def _step(by_axis: Array, belonging: Array) -> tuple[Array, Array]:
 
     means = mean(by_axis)
     x, y = by_axis - means
-    xx, yy, xy = mean(x * x) + VARIANCE_FLOOR, mean(y * y) + VARIANCE_FLOOR, mean(x * y)
+    xx = mean(x * x) + VARIANCE_FLOOR
+    yy = mean(y * y) + VARIANCE_FLOOR
+    xy = mean(x * y)
     determinant = xx * yy - xy**2
     squares = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant
     return means, np.log(sizes) - (np.log(determinant) + squares) / 2

@@ -6,7 +6,8 @@ import numpy as np
 
 from xai_audit.core.errors import InputError
 from xai_audit.core.progress import Progress
-from xai_audit.core.types import Array, Explanation, Rows
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array, Rows
 from xai_audit.methods.base import Case
 
 

@@ -1,15 +1,16 @@
 """Accumulated local effects."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Interval
 
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Curve, Explanation
 from xai_audit.core.scores import log_odds, of_true_class
-from xai_audit.core.types import Array, Curve, Explanation
+from xai_audit.core.types import Array, Schema
 from xai_audit.methods._axes import Axes, quantile_edges, spell
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
@@ -21,12 +22,14 @@ def ale(
 ) -> Explanation:
     """Mean absolute height of the centred curve of accumulated local effects, over quantile
     `bins`: by default one per 25 rows, but from 10 to 40."""
-    game, schema = Game(case), case.schema
+    game = Game(case)
+    schema = case.schema
     rows = case.rows(2 * game.size + 1)
     # A tree's whole jump is measured on the rows of one bin, so small bins are noisy.
     size = bins or min(max(len(rows) // 25, 10), 40)
     _, vary = case.evaluator.around(rows.x)
-    axes, progress = Axes(game), Progress(game.size, "columns")
+    axes = Axes(game)
+    progress = Progress(game.size, "columns")
 
     def effect(column: int) -> tuple[Array, list[Curve]]:
         values, feature = rows.x[:, column], schema.features[column]
@@ -44,11 +47,7 @@ def ale(
             Curve(
                 feature.name,
                 output,
-                "number"
-                if not feature.unordered
-                else "text"
-                if schema.is_opaque(column)
-                else "level",
+                _kind_of(schema, column),
                 edges,
                 heights[:, number],
                 [spell(feature, value) for value in at_edges] if feature.levels else [],
@@ -67,6 +66,12 @@ def ale(
     )
 
 
+def _kind_of(schema: Schema, column: int) -> Literal["number", "level", "text"]:
+    if not schema.features[column].unordered:
+        return "number"
+    return "text" if schema.is_opaque(column) else "level"
+
+
 def accumulate(
     positions: Array, edges: Array, at_edges: Array, outputs_with: Callable[[Array], Array]
 ) -> tuple[Array, Array]:
@@ -74,7 +79,8 @@ def accumulate(
 
     A bin holds its upper edge. Missing values are one more step, taken from the middle edge.
     """
-    missing, middle = np.isnan(positions), len(edges) // 2
+    missing = np.isnan(positions)
+    middle = len(edges) // 2
     upper = np.clip(np.searchsorted(edges, positions), 1, len(edges) - 1)
     ends = np.where(missing, [[at_edges[middle]], [np.nan]], at_edges[[upper - 1, upper]])
     low, high = outputs_with(ends)

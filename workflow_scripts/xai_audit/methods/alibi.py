@@ -11,8 +11,9 @@ from annotated_types import Ge, Interval
 
 from xai_audit.core.environments import Environment
 from xai_audit.core.errors import InputError, listing
+from xai_audit.core.results import Curve, Explanation, Rule
 from xai_audit.core.scores import of_true_class
-from xai_audit.core.types import Array, Curve, Explanation, Rule
+from xai_audit.core.types import Array
 from xai_audit.methods._anchor.finder import added_precision
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, explanation_of
@@ -29,11 +30,14 @@ ANCHOR_MODEL_ROWS = 1000
 )
 def alibi_ale(case: Case, *, min_bin_points: Annotated[int, Ge(1)] = 4) -> Explanation:
     """Like `ale`, by alibi, on a numeric table without gaps."""
-    schema, rows = case.schema, case.rows(2 * len(case.schema.varying))
-    per_row, curves = np.zeros(rows.x.shape), []
+    schema = case.schema
+    rows = case.rows(2 * len(case.schema.varying))
+    per_row = np.zeros(rows.x.shape)
+    curves = []
     answers = ask_alibi(case, "ale", rows.x, min_bin_points=min_bin_points)["answers"]
     for column, answer in zip(schema.varying, answers, strict=True):
-        edges, heights = np.array(answer["edges"]), np.array(answer["heights"]).T
+        edges = np.array(answer["edges"])
+        heights = np.array(answer["heights"]).T
         effects = np.column_stack([np.interp(rows.x[:, column], edges, line) for line in heights])
         per_row[:, column] = of_true_class(schema.task, effects, rows.y)
         lines = zip(schema.outputs, heights, strict=True)
@@ -56,7 +60,8 @@ def alibi_anchor(
     edges: list[float] | None = None,
 ) -> Explanation:
     """Like `anchor`, by alibi, on a numeric table without gaps."""
-    schema, rows = case.schema, case.rows(ANCHOR_MODEL_ROWS * len(case.schema.varying))
+    schema = case.schema
+    rows = case.rows(ANCHOR_MODEL_ROWS * len(case.schema.varying))
     outputs = case.evaluator.predict(case.sample_of_training_rows(REFERENCE_ROWS))
     outcomes = Outcomes.of(schema, outputs, edges, ranges)
     cuts = None if outcomes.edges is None else outcomes.edges.tolist()
@@ -65,7 +70,8 @@ def alibi_anchor(
     for answer in answers:
         columns = np.array(schema.varying)[answer["columns"]]
         named = [schema.names[column] for column in dict.fromkeys(columns)]
-        words, outcome = " and ".join(answer["words"]), outcomes.names[answer["outcome"]]
+        words = " and ".join(answer["words"])
+        outcome = outcomes.names[answer["outcome"]]
         measured = answer["precision"], answer["coverage"], answer["success"]
         rules.append(Rule(named, words or "(always)", outcome, *measured))
         gains.append(added_precision(columns, answer["precisions"], len(schema.features)))
@@ -76,7 +82,8 @@ def ask_alibi(
     case: Case, explainer: str, x: Array, most_seconds: float | None = None, **options: Any
 ) -> dict[str, Any]:
     """The standalone script's `answers` on the columns that vary, and its `seconds`."""
-    schema, train = case.schema, case.sample_of_training_rows(REFERENCE_ROWS)
+    schema = case.schema
+    train = case.sample_of_training_rows(REFERENCE_ROWS)
     gaps = np.isnan(np.vstack([train, x])).any(axis=0)
     if unfit := [
         schema.names[c] for c in schema.varying if gaps[c] or schema.features[c].unordered
@@ -94,7 +101,8 @@ def ask_alibi(
         "threads": case.threads,
     }
     with tempfile.TemporaryDirectory() as folder:
-        asked, answered = Path(folder, "request.npz"), Path(folder, "answer.json")
+        asked = Path(folder, "request.npz")
+        answered = Path(folder, "answer.json")
         model = StoredModel.of(case.evaluator.model).content
         np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
         command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]

@@ -7,8 +7,9 @@ import numpy as np
 from annotated_types import Interval
 
 from xai_audit.core.parallel import thread_map
+from xai_audit.core.results import Explanation, Rule
 from xai_audit.core.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
-from xai_audit.core.types import Array, Explanation, Rule
+from xai_audit.core.types import Array
 from xai_audit.methods._anchor.finder import Finder
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods._anchor.search import Search
@@ -39,7 +40,8 @@ def anchor(
     """The precision that the feature's conditions add to a row's rule, averaged over rows. A rule
     reaches the precision `threshold` with confidence 1 - `delta`. Numbers are cut into quantile
     `bins`, and a numeric output at `edges` or else into quantile `ranges`."""
-    schema, axes = case.schema, Axes(Game(case))
+    schema = case.schema
+    axes = Axes(Game(case))
     columns, notes = _columns(case)
     drawn = case.row_order[: len(case.rows(MODEL_ROWS_EACH * len(columns)))]
     # The explained rows are among the donors, so that each of their rules has one.
@@ -85,7 +87,9 @@ def _columns(case: Case) -> tuple[list[int], list[str]]:
 
 def _search_within_budget(case: Case, finder: Finder) -> int:
     """How many rows got a rule. Narrow outcomes take far longer ones, so the cost is measured."""
-    most, before, done = len(finder.candidates), case.evaluator.model_rows, 0
+    most = len(finder.candidates)
+    before = case.evaluator.model_rows
+    done = 0
     size = most if case.explain_rows else min(most, FEWEST_ROWS)
     # A few more rows would share too little of their search to be worth it.
     while size > 1.1 * done or done < size == most:

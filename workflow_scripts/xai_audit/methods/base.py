@@ -13,20 +13,13 @@ import numpy as np
 
 from xai_audit.core.errors import InputError
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.model import Model
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.registry import Described
+from xai_audit.core.results import Coalitions, Effort, Finding
 from xai_audit.core.scores import Score, explained_output, log_odds, predicted_class
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import (
-    Array,
-    Coalitions,
-    Dataset,
-    Effort,
-    Finding,
-    Model,
-    Rows,
-    Schema,
-)
+from xai_audit.core.types import Array, Dataset, Rows, Schema
 from xai_audit.methods.returned import explanation_from
 from xai_audit.models.user_code import load_object
 
@@ -103,7 +96,8 @@ class Case:
 
     def sample_of_training_rows(self, size: int) -> Array:
         """The same for every method."""
-        train, rng = self.dataset.train, stream(self.seed, "background", self.dataset.name)
+        train = self.dataset.train
+        rng = stream(self.seed, "background", self.dataset.name)
         if train.weight is not None:
             return train.x[
                 np.sort(rng.choice(len(train), size, p=train.weight / train.weight.sum()))
@@ -127,7 +121,8 @@ class Case:
 
     def per_column(self, importance: Callable[[int], float]) -> Array:
         """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
-        values, varying = np.zeros(len(self.schema.features)), self.schema.varying
+        values = np.zeros(len(self.schema.features))
+        varying = self.schema.varying
         values[varying] = thread_map(importance, varying, self.threads)
         return values
 

@@ -28,15 +28,15 @@ def eigen_cam(view: View) -> Array:
     else:
         component = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
     # Its sign is arbitrary, so it is made to rise where the layer is most active.
-    return (component * (-1 if component @ np.linalg.norm(cells, axis=1) < 0 else 1)).reshape(
-        view.shape
-    )
+    sign = -1 if component @ np.linalg.norm(cells, axis=1) < 0 else 1
+    return sign * component.reshape(view.shape)
 
 
 @_cam
 def grad_cam_plus_plus(view: View) -> Array:
     """The channels, each weighted by its positive gradients with second-order coefficients."""
-    gradients, totals = view.gradients, view.activations.sum(axis=_PLACES, keepdims=True)
+    gradients = view.gradients
+    totals = view.activations.sum(axis=_PLACES, keepdims=True)
     squares = gradients**2
     coefficients = squares / (2 * squares + totals * (squares * gradients) + 1e-6)
     return _weighted(view, np.where(gradients > 0, gradients * coefficients, 0).sum(axis=_PLACES))

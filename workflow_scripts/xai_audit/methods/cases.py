@@ -6,8 +6,8 @@ from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.files import load
 from xai_audit.core.groups import grouped
 from xai_audit.core.job import Job
+from xai_audit.core.results import Effort
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Effort
 from xai_audit.data.store import datasets_in
 from xai_audit.methods.base import Case
 from xai_audit.models.store import PerDataset, models_in

@@ -3,7 +3,8 @@
 import numpy as np
 
 from xai_audit.core.images import View, smooth_noise
-from xai_audit.core.types import Array, Explanation
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array
 from xai_audit.methods.base import Case, Family, method
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from xai_audit.core.results import Explanation
 from xai_audit.core.stand_ins import stand_in
-from xai_audit.core.types import Explanation
 from xai_audit.methods._score_loss import score_loss
 from xai_audit.methods.base import Case, Family, Need, method
 

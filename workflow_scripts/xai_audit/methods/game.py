@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from xai_audit.core.model import TreeModel
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Coalitions, Explanation
 from xai_audit.core.scores import explained_output, of_true_class
-from xai_audit.core.types import Array, Coalitions, Explanation, Rows, TreeModel
+from xai_audit.core.types import Array, Rows
 from xai_audit.methods.base import Case
 
 MOST_EXACT_PLAYERS = 12
@@ -72,7 +74,8 @@ def all_coalitions(players: int) -> Array:
 
 def coalitions_of(case: Case) -> Coalitions | None:
     """The full table; None if the features are too many, or the trees give exact values sooner."""
-    players, started = len(case.schema.varying), time.perf_counter()
+    players = len(case.schema.varying)
+    started = time.perf_counter()
     if players > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
         return None
     affordable = max(1, case.budget // (FEWEST_TABLE_ROWS * 2**players))

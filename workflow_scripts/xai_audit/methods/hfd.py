@@ -7,8 +7,10 @@ import numpy as np
 from annotated_types import Gt
 
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.model import Model, TreeModel
+from xai_audit.core.results import Explanation
 from xai_audit.core.scores import predicted_class
-from xai_audit.core.types import Array, Dataset, Explanation, Model, Rows, Task, TreeModel
+from xai_audit.core.types import Array, Dataset, Rows, Task
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.base import Case, Family, Need, method
 from xai_audit.methods.game import coalitions_of
@@ -38,11 +40,14 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each
     and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled; by default,
     one that would take long to train on."""
-    dataset, second, width = case.dataset, case.second_model, len(case.schema.features)
+    dataset = case.dataset
+    second = case.second_model
+    width = len(case.schema.features)
     assert second is not None
     flags = Flags.of(dataset, prune=getattr(second, "width", 2 * width) < 2 * width)
     if isinstance(second, TreeModel):
-        rows, notes = case.rows(second.shap_cost()), []
+        rows = case.rows(second.shap_cost())
+        notes = []
         both = true_class_shap(
             second, case.schema.task, flags.append_to(rows.x), rows.y, case.threads
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from xai_audit.core.types import Explanation
+from xai_audit.core.results import Explanation
 from xai_audit.methods.base import Case, Family, method
 
 
@@ -14,4 +14,4 @@ def imported(case: Case, *, file: Path, method: str | None = None) -> Explanatio
 
     values, general = values_for(Path(file), case.dataset.name, method, case.schema.names)
     note = "The file gives one order for all data sets, so it is perfectly stable."
-    return Explanation(values, notes=[note] * general)
+    return Explanation(values, notes=[note] if general else [])

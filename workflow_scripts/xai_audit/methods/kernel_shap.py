@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.types import Array, Explanation
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import BACKGROUND_ROWS, Game, all_coalitions, exact_values
 
@@ -56,7 +57,9 @@ def _sampled(game: Game, coalitions: int) -> Explanation:
     Their errors are then independent and average out. The usual way, one sample of coalitions for
     the whole background, needs many times the model rows for the same error.
     """
-    players, others, rng = game.size, len(game.background), game.case.rng()
+    players = game.size
+    others = len(game.background)
+    rng = game.case.rng()
     pairs = max(coalitions // (2 * others), FEWEST_PAIRS_PER_PLAYER * players)
     if 2**players <= 2 * pairs + 2:
         every = all_coalitions(players)

@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.types import Array, Explanation
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array
 from xai_audit.methods._score_loss import score_loss
 from xai_audit.methods.base import Case, Family, method
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Explanation
 from xai_audit.core.scores import explained_output
-from xai_audit.core.types import Array, Explanation
+from xai_audit.core.types import Array
 from xai_audit.methods._mixture import first_centres, fit_two
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, table_of
@@ -35,11 +36,14 @@ def _differences(case: Case) -> tuple[Array, Array, list[str]]:
     """The rows' outputs, their change by feature, and notes."""
     game = Game(case)
     if table := table_of(case):
-        outputs, without = table.values[:, -1], table.values[:, -1 - 2 ** np.arange(game.size)]
+        outputs = table.values[:, -1]
+        without = table.values[:, -1 - 2 ** np.arange(game.size)]
         return outputs, game.widen(outputs[:, None] - without), game.notes(table.background_rows)
-    rows, task = case.rows(game.size * len(game.background) + 1), case.schema.task
+    rows = case.rows(game.size * len(game.background) + 1)
+    task = case.schema.task
     raw, vary = case.evaluator.around(rows.x)
-    outputs, progress = explained_output(task, raw, rows.y), Progress(game.size, "columns")
+    outputs = explained_output(task, raw, rows.y)
+    progress = Progress(game.size, "columns")
 
     def difference(column: int) -> Array:
         values, times = np.unique(game.background[:, column], return_counts=True)

@@ -7,33 +7,30 @@ import numpy as np
 
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.groups import summed
-from xai_audit.core.types import Explanation, Rows, Schema
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Rows, Schema
 
 
 def explanation_from(returned: Any, name: str, schema: Schema, rows: Rows | None) -> Explanation:
     found = returned if isinstance(returned, Explanation) else _from_values(returned, name, schema)
-    width, per_row = len(schema.features), found.per_row
+    width = len(schema.features)
+    per_row = found.per_row
     if np.shape(found.importance) != (width,) or (
         per_row is not None and per_row.shape != (len(rows or []), width)
     ):
         shape = np.shape(found.importance if per_row is None else per_row)
         raise InputError(
             f"The method {name} returned the shape {shape}. It must return one value for each of "
-            f"the "
-            f"{width} features, or a row of them for each row of `case.rows()`."
+            f"the {width} features, or a row of them for each row of `case.rows()`."
         )
     if not np.isfinite(found.importance).all():
         raise InputError(f"The method {name} returned NaN or an infinite importance.")
     if schema.groups:
         per_row = None if per_row is None else summed(schema, per_row)
         found = replace(found, importance=summed(schema, found.importance), per_row=per_row)
-    if (
-        found.averaged
-        and per_row is not None
-        and rows is not None
-        and (schema.groups or rows.weight is not None)
-    ):
-        found = replace(found, importance=np.average(np.abs(per_row), axis=0, weights=rows.weight))
+    weight = rows.weight if rows else None
+    if (schema.groups or weight is not None) and found.averaged and per_row is not None:
+        found = replace(found, importance=np.average(np.abs(per_row), axis=0, weights=weight))
     return found
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.types import Array, Explanation
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, exact_values
 
@@ -24,7 +25,8 @@ def shapley(
 
 
 def _definition(kept: Array) -> Array:
-    players, sizes = kept.shape[1], kept.sum(axis=1, keepdims=True)
+    players = kept.shape[1]
+    sizes = kept.sum(axis=1, keepdims=True)
     # The weight of joining a coalition of each size; the last stands for no such coalition.
     weight = np.array([*(1 / (players * math.comb(players - 1, s)) for s in range(players)), 0])
     return np.where(kept, weight[sizes - 1], -weight[sizes])
@@ -32,7 +34,8 @@ def _definition(kept: Array) -> Array:
 
 def _sampled(game: Game, orders: int) -> Explanation:
     """Each background row gets orders of its own, each of them forwards and backwards."""
-    players, others = game.size, len(game.background)
+    players = game.size
+    others = len(game.background)
     pairs = max(-(-orders // (2 * others)), 2 if others == 1 else 1)
     turns = game.case.rng().permuted(np.tile(np.arange(players), (pairs, others, 1)), axis=2)
     turns = np.stack([turns, players - 1 - turns], axis=1)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from xai_audit.core.types import Array, Explanation, Model, Task, TreeModel
+from xai_audit.core.model import Model, TreeModel
+from xai_audit.core.results import Explanation
+from xai_audit.core.types import Array, Task
 from xai_audit.methods.base import Case, Family, Need, method
 
 

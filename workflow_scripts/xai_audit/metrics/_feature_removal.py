@@ -8,13 +8,14 @@ import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.job import Job
+from xai_audit.core.model import Model
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
 from xai_audit.core.scores import explained_output, predicted_class
 from xai_audit.core.seeds import stream
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.core.subsets import SetsOf, SubsetScores, distinct_sets, order_of, random_orders
-from xai_audit.core.types import Array, Dataset, Model
+from xai_audit.core.types import Array, Dataset
 
 # About the sets that the random orders need. All jobs take the rows that those can afford.
 USUAL_SETS = 200
@@ -31,7 +32,9 @@ def removal_scores(
     threads: int = 1,
 ) -> SubsetScores:
     """The mean absolute change on the judging rows, averaged over two ways of removing."""
-    schema, evaluator, rng = dataset.schema, Evaluator(model), stream(seed, "judging", dataset.name)
+    schema = dataset.schema
+    evaluator = Evaluator(model)
+    rng = stream(seed, "judging", dataset.name)
     columns = range(len(schema.features))
     affordable = budget // (2 * min(USUAL_SETS, 2 ** len(columns)) * model.cost)
     size = max(1, min(affordable, most_rows or affordable))
@@ -40,7 +43,8 @@ def removal_scores(
     fixed = [np.nan if schema.optional else stand_in(dataset, c, "typical") for c in columns]
     replacements = np.stack([np.broadcast_to(fixed, x.shape), rng.choice(dataset.train.x, len(x))])
     whole = evaluator.predict(x)
-    predicted, progress = predicted_class(whole), Progress(len(sets), "sets of features")
+    predicted = predicted_class(whole)
+    progress = Progress(len(sets), "sets of features")
 
     def changes(some: Array) -> Array:
         outputs = evaluator.ask(x, some[:, None, None], replacements)

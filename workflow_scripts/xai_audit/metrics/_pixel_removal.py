@@ -30,16 +30,19 @@ def removal_curves(
 
     The methods' maps are followed by the random ones.
     """
-    size, rng = pixels.shape[1:], stream(seed, "removal", image.name)
+    size = pixels.shape[1:]
+    rng = stream(seed, "removal", image.name)
     # A map's flat parts go in a smooth random order. Scattered pixels would simply be filled in.
-    ties, noise = smooth_noise(size, rng), rng.normal(0, NOISE, pixels.shape).astype(np.float32)
+    ties = smooth_noise(size, rng)
+    noise = rng.normal(0, NOISE, pixels.shape).astype(np.float32)
     chance = [smooth_noise(image.maps.shape[1:], rng) for _ in range(random_maps)]
 
     def outputs(images: Sequence[Array]) -> Array:
         return log_odds(logits_of(images))[:, image.explained]
 
     def curves(maps: list[Array]) -> Array:
-        whole, found = outputs([pixels]), []
+        whole = outputs([pixels])
+        found = []
         for one in maps:
             order = np.argsort(
                 -(enlarged(one, size) + 1e-7 * ties.astype(float)), axis=None, kind="stable"

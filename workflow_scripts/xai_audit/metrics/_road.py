@@ -21,13 +21,16 @@ def impute(pixels: Array, removed: Array) -> Array:
     x = np.where(removed, pixels[:, ~removed].mean(axis=1)[:, None, None], pixels).astype(
         np.float32
     )
-    residual, direction, before = -levels[0].apply(x), np.zeros_like(x), 1.0
+    residual = -levels[0].apply(x)
+    direction = np.zeros_like(x)
+    before = 1.0
     # Conjugate gradients, with one multigrid cycle as the preconditioner.
     for _ in range(MOST_STEPS):
         guess = _cycle(levels, residual)
         if (size := float(np.vdot(residual, guess))) <= 1e-12:
             break
-        direction, before = guess + (size / before) * direction, size
+        direction = guess + (size / before) * direction
+        before = size
         image = levels[0].apply(direction)
         length = size / float(np.vdot(direction, image))
         x += length * direction
@@ -55,7 +58,8 @@ def _levels(unknown: Array) -> list[_Level]:
     """A coarse cell is unknown only if all four of its cells are."""
     levels = list[_Level]()
     while not levels or (unknown.any() and min(unknown.shape) > 1):
-        weight, mask = _blur(np.ones(unknown.shape, np.float32)), unknown.astype(np.float32)
+        weight = _blur(np.ones(unknown.shape, np.float32))
+        mask = unknown.astype(np.float32)
         levels.append(_Level(mask, weight, mask / (weight - 4)))
         unknown = _sum_of_four(~unknown * 1) == 0
     return levels

@@ -118,6 +118,10 @@ class Evidence:
         return {requirement for requirement, holds in held.items() if holds}
 
     @property
+    def unit(self) -> str:
+        return "image" if self.maps else "data set"
+
+    @property
     def real(self) -> list[str]:
         return [method for method in self.importances if method not in self.controls]
 

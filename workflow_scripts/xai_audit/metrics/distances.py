@@ -11,12 +11,8 @@ from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
 def stability(evidence: Evidence) -> list[Measure]:
     """Mean distance between a method's results on two data sets: Kendall's between orders of the
     features, or for images the difference of prediction changes."""
-    values = {
-        method: _gaps_to_the_rest(found[:, 0])
-        if evidence.maps
-        else kendall_distances(found).sum(axis=1) / (len(found) - 1)
-        for method, found in evidence.importances.items()
-    }
+    to_the_rest = _gaps_to_the_rest if evidence.maps else _distances_to_the_rest
+    values = {method: to_the_rest(found) for method, found in evidence.importances.items()}
     return [Measure("stability", "lower", Sampling.PAIRS, values)]
 
 
@@ -29,20 +25,24 @@ def consistency(evidence: Evidence) -> list[Measure]:
 def between_methods(evidence: Evidence) -> Array:
     """Distances by data set, method and method."""
     found = evidence.by_dataset
-    return (
-        np.abs(found - found.mT)
-        if evidence.maps
-        else np.array([kendall_distances(one) for one in found])
-    )
+    if evidence.maps:
+        return np.abs(found - found.mT)
+    return np.array([kendall_distances(one) for one in found])
 
 
-def _gaps_to_the_rest(values: Array) -> Array:
+def _distances_to_the_rest(importances: Array) -> Array:
+    return kendall_distances(importances).sum(axis=1) / (len(importances) - 1)
+
+
+def _gaps_to_the_rest(changes: Array) -> Array:
     """Each value's mean absolute difference from the others, by running sums over their order."""
-    gaps, order = np.full(len(values), np.nan), np.argsort(values)[: np.isfinite(values).sum()]
-    ordered, size = values[order], len(order)
+    values = changes[:, 0]
+    gaps = np.full(len(values), np.nan)
+    order = np.argsort(values)[: np.isfinite(values).sum()]
+    ordered = values[order]
+    size = len(order)
     if size > 1:
         below = np.cumsum(ordered)
-        gaps[order] = (ordered * (2 * np.arange(1, size + 1) - size) + below[-1] - 2 * below) / (
-            size - 1
-        )
+        surplus_below = 2 * np.arange(1, size + 1) - size
+        gaps[order] = (ordered * surplus_below + below[-1] - 2 * below) / (size - 1)
     return gaps

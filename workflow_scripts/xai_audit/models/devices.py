@@ -77,7 +77,8 @@ class _OneDnn(TorchFunctionMode):
                 bias, stride, padding, dilation, groups = rest
                 return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
             if self._linear and x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
-                grid, filters = x.contiguous()[:, None].permute(0, 3, 1, 2), weight[..., None, None]
+                grid = x.contiguous()[:, None].permute(0, 3, 1, 2)
+                filters = weight[..., None, None]
                 found = torch.mkldnn_convolution(grid, filters, rest[0], (0, 0), (1, 1), (1, 1), 1)
                 return found.permute(0, 2, 3, 1)[:, 0].contiguous()
         return function(*given, **(options or {}))

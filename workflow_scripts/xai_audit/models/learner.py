@@ -11,7 +11,8 @@ from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from xai_audit.core.types import Array, Dataset, Model, Schema
+from xai_audit.core.model import Model
+from xai_audit.core.types import Array, Dataset, Schema
 
 Refit: TypeAlias = Callable[[Sequence[int]], Callable[[Array], Array]]
 """Trains without these columns, and gives the way to predict. That still takes whole rows."""
@@ -26,6 +27,8 @@ class Block:
 
 class LargeTable(Protocol):
     """Training rows that are made on demand, because together they would fill the memory."""
+
+    is_sample: bool
 
     @property
     def schema(self) -> Schema: ...

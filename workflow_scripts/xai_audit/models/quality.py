@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from xai_audit.core.model import Model
+from xai_audit.core.results import Quality
 from xai_audit.core.scores import Score
-from xai_audit.core.types import Array, Dataset, Model, Quality
+from xai_audit.core.types import Array, Dataset
 
 
 def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:

@@ -11,12 +11,14 @@ import numpy as np
 from xai_audit.core.errors import in_prose
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.groups import summed
+from xai_audit.core.model import Model
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.progress import Progress
+from xai_audit.core.results import Reference
 from xai_audit.core.scores import Score
 from xai_audit.core.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array, Dataset, Model, Reference, Rows
+from xai_audit.core.types import Array, Dataset, Rows
 from xai_audit.models.learner import Learner
 
 # A study retrains about a thousand times, so by default each gets this many cells at a cost of 1.
@@ -42,7 +44,10 @@ class Retraining:
 
     def within(self, rows: Limit) -> Self:
         """On a sample of the training rows. By default the learner may also cut corners."""
-        dataset, train, learner, savings = self.dataset, self.dataset.train, self.learner, []
+        dataset = self.dataset
+        train = self.dataset.train
+        learner = self.learner
+        savings = []
         size = len(train) if rows == "all" else rows
         if size is None:
             cells = train.x.shape[1] * learner.cost(dataset.schema)
@@ -53,7 +58,7 @@ class Retraining:
             savings.append(f"a sample of {size:,} of the {len(train):,} training rows")
         if rows is None:
             learner, corner = learner.thrifty(dataset)
-            savings += [corner] * bool(corner)
+            savings += filter(None, [corner])
         # What is lost must be measured from a model that was trained in the same way.
         model = None if savings else self.model
         return replace(self, dataset=dataset, learner=learner, model=model, savings=savings)
@@ -74,7 +79,8 @@ class Retraining:
                 places[tuple(c for u in np.flatnonzero(mask) for c in units[u])].append(
                     (judge, line)
                 )
-        found, progress = [np.empty(len(own)) for own in sets], Progress(len(places), "retrainings")
+        found = [np.empty(len(own)) for own in sets]
+        progress = Progress(len(places), "retrainings")
         if not places:
             return found
         whole = self._whole if () in places or len(places) >= MANY_SETS else self.model
@@ -91,7 +97,8 @@ class Retraining:
 
     def drop_columns(self, datasets: Sequence[Dataset], most: Limit = None) -> list[Reference]:
         """Each feature's loss when the model is trained without it; NaN if it was passed over."""
-        schema, notes = self.dataset.schema, [self.note]
+        schema = self.dataset.schema
+        notes = [self.note]
         varies = summed(schema, np.array([not f.constant for f in schema.features])) > 0
         chosen = np.flatnonzero(varies)
         if most is None:

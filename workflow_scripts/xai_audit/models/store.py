@@ -8,8 +8,9 @@ from typing import Any
 
 from xai_audit.core.files import load
 from xai_audit.core.job import Job
+from xai_audit.core.model import Model
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Dataset, Model
+from xai_audit.core.types import Dataset
 from xai_audit.models.learner import Learner
 from xai_audit.models.retraining import Retraining
 
@@ -35,13 +36,13 @@ def given_module() -> Any:
 
 
 def learner_from(settings: dict[str, Any], model: Model | None = None) -> Learner:
-    own = {name: value for name, value in settings.items() if name != "module"}
-    return importlib.import_module(settings["module"]).learner_for(own, model)
+    return importlib.import_module(settings["module"]).learner_for(settings["options"], model)
 
 
 def retraining_of(job: Job, dataset: Dataset, model: Model) -> Retraining:
     settings = job.settings
     learner = learner_from(settings["learner"], model)
-    score, own = score_for(dataset.schema.task, settings["score"]), None if model.given else model
+    score = score_for(dataset.schema.task, settings["score"])
+    own = None if model.given else model
     whole = Retraining(dataset, learner, score, own, job.threads, settings["seed"])
     return whole.within(settings["retrain_rows"])

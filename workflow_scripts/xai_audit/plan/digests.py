@@ -40,7 +40,9 @@ def code_key(script: Path, modules: tuple[str, ...] = ()) -> dict[str, str]:
     Comments, docstrings and layout are not part of it.
     """
     digest, imports = _read_module(script)
-    digests, pending, seen = {"": digest}, {*imports, *modules}, set[str]()
+    digests = {"": digest}
+    pending = {*imports, *modules}
+    seen = set[str]()
     while pending:
         seen.add(name := pending.pop())
         if source := _source_of(name):
@@ -68,7 +70,8 @@ def _read_module(path: Path) -> tuple[str, frozenset[str]]:
 
 def _parse(path: Path) -> tuple[str, list[str]]:
     """The digest of a file's syntax tree, and every name in it that could be an imported module."""
-    tree, imports = ast.parse(path.read_bytes()), set[str]()
+    tree = ast.parse(path.read_bytes())
+    imports = set[str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports.update(alias.name for alias in node.names)

@@ -69,7 +69,8 @@ class ExplainedPlan(StudyPlan[E]):
 
     @property
     def left_out(self) -> dict[str, list[str]]:
-        study, reasons = self.study, defaultdict(list)
+        study = self.study
+        reasons = defaultdict(list)
         for name in study.default_methods if study.methods is None else []:
             if reason := study.misfit(built_in_methods()[name]):
                 reasons[reason].append(name)
@@ -86,7 +87,7 @@ class ExplainedPlan(StudyPlan[E]):
     def judged_labels(self, requirement: Requires) -> list[str]:
         if not self.study.requires(requirement):
             return []
-        chance = [CHANCE] * bool(self.study.random_orders)
+        chance = [CHANCE] if self.study.random_orders else []
         return [CHANCE] if self.few_features else [*self.methods, *chance]
 
     def coalitions(self, part: str) -> Spec:

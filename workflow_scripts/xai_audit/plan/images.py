@@ -117,7 +117,8 @@ class ImagePlan(ExplainedPlan[ImageStudy]):
         self, doing: str, start: int, stop: int, basic: dict[str, Any], more: dict[str, Any]
     ) -> Spec:
         """A map's scores stay valid when only the methods, or what is in `more`, change."""
-        model, source = self.study.model, dict[str, Any]()
+        model = self.study.model
+        source = dict[str, Any]()
         if isinstance(model, Function):
             source = {
                 "file": str(path_of(model.file)),
@@ -159,17 +160,8 @@ class ImagePlan(ExplainedPlan[ImageStudy]):
     def _digest(self) -> str:
         """Of the sample alone, since the folder may hold all of ImageNet."""
         images = self._listing.images
-        files = {
-            f"{name} {images.labels and images.labels[n]}": f"{images.folder}/{name}"
-            for n, name in enumerate(images.names)
-        }
-        return sha256(
-            repr(
-                [
-                    digest_of_files(self.name, files),
-                    images.all_labels,
-                    self._listing.available,
-                    self._listing.notes,
-                ]
-            )
-        )
+        labels = images.labels or [""] * len(images.names)
+        pairs = zip(images.names, labels, strict=True)
+        files = {f"{name} {label}": f"{images.folder}/{name}" for name, label in pairs}
+        of_the_rest = images.all_labels, self._listing.available, self._listing.notes
+        return sha256(repr([digest_of_files(self.name, files), *of_the_rest]))

@@ -73,7 +73,8 @@ def failures() -> str:
         # On a full disk, a note can be cut short.
         with suppress(ValueError):
             title, reason = json.loads(note.read_text())
-            titles[reason] += [title] * (title not in titles[reason])
+            if title not in titles[reason]:
+                titles[reason].append(title)
     return "".join(f"\nError in {listing(some, 3)}: {reason}" for reason, some in titles.items())
 
 

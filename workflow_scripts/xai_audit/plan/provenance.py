@@ -19,14 +19,15 @@ def settings_of(study: Study) -> dict[str, str]:
             return {name: getattr(value, name) for name in type(value).model_fields}
         return str(value)
 
+    def spelt(value: Any) -> str:
+        return (
+            value
+            if isinstance(value, str)
+            else json.dumps(value, default=plain, ensure_ascii=False)
+        )
+
     given = {k: v for k, v in plain(study).items() if k not in ("methods", "metrics", "report")}
-    return {
-        name: value
-        if isinstance(value, str)
-        else json.dumps(value, default=plain, ensure_ascii=False)
-        for name, value in given.items()
-        if value not in (None, [], {})
-    }
+    return {name: spelt(value) for name, value in given.items() if value not in (None, [], {})}
 
 
 def versions_of(libraries: Iterable[str]) -> dict[str, str]:

@@ -67,7 +67,8 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
         return "read_papers_" + re.sub(r"\W", lambda found: f"_{ord(found[0])}_", self.name)
 
     def read_papers(self) -> Spec:
-        study, settings = self.study, dict[str, Any]()
+        study = self.study
+        settings = dict[str, Any]()
         settings["parts"] = {name: part for part, (name,) in self.parts.items()}
         settings["paths"] = [str(path_of(source)) for source in self.sources]
         settings["subset_of_file"] = list(study.data) if isinstance(study.data, dict) else None
@@ -85,7 +86,8 @@ class RankingPlan(ExplainedPlan[RankingStudy]):
         return self._spec("train the ranker", settings)
 
     def prepare_subset(self, part: str) -> Spec:
-        (name,), model = self.parts[part], self.study.model
+        (name,) = self.parts[part]
+        model = self.study.model
         settings = {
             "subset": {"name": name, "seed": self.seed, "halved": self.study.explain_rows != "all"},
             "query": self.study.query_of[name],

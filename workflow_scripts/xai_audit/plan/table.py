@@ -64,7 +64,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
     def learner(self) -> dict[str, Any]:
         study = self.study
         own = {"source": study.model_source} if study.card else study.xgboost.model_dump()
-        return {"module": self.model_modules[0], "seed": self.seed, **own}
+        return {"module": self.model_modules[0], "options": own | {"seed": self.seed}}
 
     @property
     def retrain_rows(self) -> int | str | None:

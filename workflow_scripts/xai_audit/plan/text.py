@@ -58,11 +58,8 @@ class TextPlan(ExplainedPlan[TextStudy]):
 
     @property
     def learner(self) -> dict[str, Any]:
-        return self.study.training.model_dump() | {
-            "module": self.model_modules[0],
-            "base": str(self.model_folder),
-            "seed": self.seed,
-        }
+        own = self.study.training.model_dump() | {"base": str(self.model_folder), "seed": self.seed}
+        return {"module": self.model_modules[0], "options": own}
 
     @property
     def model_facts(self) -> dict[str, str]:
@@ -118,7 +115,7 @@ class TextPlan(ExplainedPlan[TextStudy]):
         return self._reading("read and split the texts", settings)
 
     def fine_tune(self, part: str) -> Spec:
-        settings = {"part": part, "max_tokens": self.study.max_tokens, "learner": self.learner}
+        settings = {"part": part, "max_tokens": self.study.max_tokens, **self.learner}
         return self._spec(f"fine-tune on {self.parts[part][0]}", settings, files=self.model_files)
 
     def prepare_classifier(self, part: str) -> Spec:

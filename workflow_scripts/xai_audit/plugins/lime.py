@@ -20,7 +20,8 @@ def lime(
 ) -> Array:
     """Mean absolute weight in a linear model fitted around each row, on whether a sample shares
     the row's quartile or level. The kernel is `width` times the root of the number of features."""
-    varying, background = case.schema.varying, case.sample_of_training_rows(BACKGROUND_ROWS)
+    varying = case.schema.varying
+    background = case.sample_of_training_rows(BACKGROUND_ROWS)
     # A row's regression takes about as long as this many predictions.
     rows = case.rows(samples * len(varying) / 100)
     # LIME draws each column on its own and without regard to the row, so one sample serves all.
@@ -30,9 +31,11 @@ def lime(
             for name, column in zip(case.schema.names, background.T, strict=True)
         ]
     )
-    outputs, own_outputs = case.evaluator.predict(drawn), case.evaluator.predict(rows.x)
+    outputs = case.evaluator.predict(drawn)
+    own_outputs = case.evaluator.predict(rows.x)
     bins, own_bins = (_bins(case, background, x)[:, varying] for x in (drawn, rows.x))
-    values, scale = np.zeros(rows.x.shape), width**2 * len(varying)
+    values = np.zeros(rows.x.shape)
+    scale = width**2 * len(varying)
     for number, (own, label) in enumerate(zip(own_bins, rows.y, strict=True)):
         shared = np.vstack([np.ones(len(own)), bins == own])
         worth = case.explained_output(np.vstack([own_outputs[number], outputs]), label)

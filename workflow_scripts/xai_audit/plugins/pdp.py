@@ -13,10 +13,12 @@ def pdp(case: Case, *, points: Annotated[int, Interval(ge=2, le=1000)] = 20) -> 
     """Mean absolute height of the centred curve of partial dependence, over `points` quantiles.
     With several classes, the mean over those."""
     rows = case.rows(points * len(case.schema.varying))
-    (_, vary), curves = case.evaluator.around(rows.x), {}
+    _, vary = case.evaluator.around(rows.x)
+    curves = {}
 
     def height(column: int) -> float:
-        feature, seen = case.schema.features[column], rows.x[:, column]
+        feature = case.schema.features[column]
+        seen = rows.x[:, column]
         grid, times = np.unique(seen, return_counts=True)
         if len(grid) > points:
             middles = ((np.arange(points) + 0.5) * len(seen) / points).astype(int)

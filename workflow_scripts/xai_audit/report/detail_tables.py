@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.core.files import write_csv
-from xai_audit.core.types import Array, Finding
+from xai_audit.core.results import Finding
+from xai_audit.core.types import Array
 
 _Rows = Iterator[Sequence[Any]]
 
@@ -39,7 +40,8 @@ def _per_row(finding: Finding, values: Array) -> _Rows:
 
 def _curves(finding: Finding) -> _Rows:
     for curve in finding.explanation.curves:
-        start, positions = (finding.dataset, curve.feature, curve.output), curve.positions.tolist()
+        start = (finding.dataset, curve.feature, curve.output)
+        positions = curve.positions.tolist()
         for cells in zip(positions, curve.labels or positions, curve.effects.tolist(), strict=True):
             yield *start, *cells
         if curve.if_missing is not None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.types import Array, Finding
+from xai_audit.core.results import Finding
+from xai_audit.core.types import Array
 from xai_audit.metrics.reference import shares
 from xai_audit.verdict.summary import Summary
 
@@ -31,10 +32,12 @@ def disputes(findings: Sequence[Finding], summary: Summary) -> list[Dispute]:
             for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
                 if line.any():
                     said[finding.dataset, str(row)][finding.method] = line
-    found, most = [], max(map(len, said.values()), default=0)
+    found = []
+    most = max(map(len, said.values()), default=0)
     for (dataset, row), lines in said.items():
         if len(lines) == most > 1:
-            stack, leaders = np.array(list(lines.values())), defaultdict(list)
+            stack = np.array(list(lines.values()))
+            leaders = defaultdict(list)
             for method, line in lines.items():
                 leaders[summary.evidence.features[int(line.argmax())]].append(method)
             apart = np.abs(stack[:, None] - stack).sum() / (2 * most * (most - 1))

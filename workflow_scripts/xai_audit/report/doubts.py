@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from xai_audit.core.errors import count, in_prose, listing
+from xai_audit.core.results import Overview
 from xai_audit.core.scores import SCORES
-from xai_audit.core.types import Overview
 from xai_audit.metrics.reference import shares
 from xai_audit.report.leaders import vote
 from xai_audit.verdict.answers import FEWEST_DATASETS, Status
@@ -18,21 +18,22 @@ UNMOVED_MAP = 0.8
 
 
 def doubts_about(summary: Summary, overview: Overview) -> list[str]:
-    datasets, unit = (
-        len(summary.evidence.datasets),
-        "image" if summary.evidence.maps else "data set",
-    )
-    few = f"With {count(datasets, unit)}, no method is tested against chance"
-    few += ", and some or all intervals are missing." if datasets < 3 else "."
     return [
         *_weak_model(summary),
         *overview.doubts,
-        *[few] * (datasets < FEWEST_DATASETS),
+        *_few_datasets(summary),
         *_noisy_reference(summary),
         *_copies(summary, overview.copies),
         *_controls(summary),
         *_maps(summary),
     ]
+
+
+def _few_datasets(summary: Summary) -> Iterator[str]:
+    if (datasets := len(summary.evidence.datasets)) < FEWEST_DATASETS:
+        also = ", and some or all intervals are missing" if datasets < 3 else ""
+        few = count(datasets, summary.evidence.unit)
+        yield f"With {few}, no method is tested against chance{also}."
 
 
 def _weak_model(summary: Summary) -> Iterator[str]:
@@ -94,12 +95,10 @@ def _controls(summary: Summary) -> Iterator[str]:
 def _maps(summary: Summary) -> Iterator[str]:
     if (maps := summary.evidence.maps) is None:
         return
-    if maps.right < WEAK_ACCURACY * len(maps.names) or maps.right <= maps.majority < len(
-        maps.names
-    ):
+    images = len(maps.names)
+    if maps.right < WEAK_ACCURACY * images or maps.right <= maps.majority < images:
         yield (
-            f"The model predicts the label of only {maps.right:,} of {len(maps.names):,} images, "
-            f"which is "
+            f"The model predicts the label of only {maps.right:,} of {images:,} images, which is "
             "poor or no better than the majority class. Check the order of its classes, and its "
             "preprocessing."
         )

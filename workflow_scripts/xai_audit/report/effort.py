@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from xai_audit.core.files import write_csv
-from xai_audit.core.types import Effort, Finding
+from xai_audit.core.results import Effort, Finding
 
 MOST_NOTES = 4
 
@@ -42,6 +42,7 @@ def work_of(findings: Sequence[Finding]) -> Work:
 
 
 def write_effort(path: Path, findings: Sequence[Finding]) -> None:
+    works = {method: work_of(own) for method, own in by_method(findings).items()}
     rows = (
         (
             method,
@@ -51,11 +52,7 @@ def write_effort(path: Path, findings: Sequence[Finding]) -> None:
             w.effort.model_rows,
             w.effort.seconds,
         )
-        for method, own in by_method(findings).items()
-        for w in [work_of(own)]
+        for method, w in works.items()
     )
-    write_csv(
-        path,
-        ["method", "rows_explained", "rows_available", "model_calls", "model_rows", "seconds"],
-        rows,
-    )
+    header = ["method", "rows_explained", "rows_available", "model_calls", "model_rows", "seconds"]
+    write_csv(path, header, rows)

@@ -35,7 +35,8 @@ def exhibits(summary: Summary) -> list[Exhibit]:
 
     def exhibit(image: MappedImage) -> Exhibit:
         assert image.picture is not None
-        pixels, by_method = np.asarray(Image.open(io.BytesIO(image.picture.tobytes()))), {}
+        pixels = np.asarray(Image.open(io.BytesIO(image.picture.tobytes())))
+        by_method = {}
         for method in shown:
             number = maps.methods.index(method)
             heat = enlarged(image.maps[number], pixels.shape[:2])

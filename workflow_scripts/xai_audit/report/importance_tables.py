@@ -6,7 +6,7 @@ from pathlib import Path
 from xai_audit.core.files import write_csv
 from xai_audit.core.images import Mapped
 from xai_audit.core.orders import ranks
-from xai_audit.core.types import Finding, Reference
+from xai_audit.core.results import Finding, Reference
 
 
 def write_importances(path: Path, features: Sequence[str], findings: Iterable[Finding]) -> None:

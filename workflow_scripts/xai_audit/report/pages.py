@@ -21,7 +21,7 @@ def render(template: str, **context: Any) -> str:
     environment.filters |= {
         "number": number,
         "percent": "{:z.1%}".format,
-        "p_value": lambda p: "" if math.isnan(p) else "< 0.0001" if p < 1e-4 else f"{p:.2g}",
+        "p_value": _p_value,
         "along": lambda value, longest: round(min(max(100 * value / longest, 0), 100), 1),
         "in_prose": in_prose,
         "with_code": _with_code,
@@ -38,6 +38,12 @@ def number(value: float) -> str:
     if abs(value) >= 999.95 or value % 1 == 0:
         return f"{value:z,.0f}"
     return f"{value:#.{4 if abs(value) >= 0.1 else 3}g}"
+
+
+def _p_value(p: float) -> str:
+    if math.isnan(p):
+        return ""
+    return "< 0.0001" if p < 1e-4 else f"{p:.2g}"
 
 
 def _with_code(text: str) -> Markup:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xai_audit.core.types import Finding, Rule
+from xai_audit.core.results import Finding, Rule
 
 MOST_RULES = 10
 MOST_PER_DATASET = 2
@@ -20,7 +20,8 @@ class CommonRules:
 
 
 def common_rules(findings: Sequence[Finding], features: list[str]) -> CommonRules:
-    sets, leaders = defaultdict[frozenset[str], float](float), []
+    sets = defaultdict[frozenset[str], float](float)
+    leaders = []
     for finding in findings:
         rules, rows = finding.explanation.rules, finding.rows_explained
         for rule in rules:

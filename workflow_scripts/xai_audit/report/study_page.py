@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from xai_audit.core.errors import listing
+from xai_audit.core.results import Finding, Overview
 from xai_audit.core.scores import SCORES
 from xai_audit.core.subsets import order_of
-from xai_audit.core.types import Finding, Overview
 from xai_audit.data.folded import fold_names
 from xai_audit.methods.base import GLIMPSE_ROWS
 from xai_audit.metrics.base import Evidence
@@ -54,7 +54,9 @@ def study_page(
     captions: Sequence[Caption],
     folder: Path,
 ) -> str:
-    evidence, own, leading = summary.evidence, by_method(findings), vote(summary)
+    evidence = summary.evidence
+    own = by_method(findings)
+    leading = vote(summary)
     figures = defaultdict(list)
     for caption in captions:
         picture = base64.b64encode((folder / f"{caption.name}.svg").read_bytes()).decode()
@@ -89,12 +91,10 @@ def study_page(
 
 
 def _notes(overview: Overview, summary: Summary) -> list[str]:
-    copies = listing((f"({listing(names, 6)})" for names in overview.copies), 10)
-    return [
-        *overview.notes,
-        *[f"Near-copies, which `groups` can join: {copies}."] * bool(copies),
-        *dict.fromkeys(note for quality in summary.qualities for note in quality.notes),
-    ]
+    notes = list(overview.notes)
+    if copies := listing((f"({listing(names, 6)})" for names in overview.copies), 10):
+        notes.append(f"Near-copies, which `groups` can join: {copies}.")
+    return [*notes, *dict.fromkeys(note for quality in summary.qualities for note in quality.notes)]
 
 
 def _model_facts(summary: Summary) -> dict[str, str]:
@@ -103,9 +103,8 @@ def _model_facts(summary: Summary) -> dict[str, str]:
     facts = dict(evidence.maps.facts) if evidence.maps else {}
     for name in dict.fromkeys(q.score for q in summary.qualities if not np.isnan(q.value)):
         own = [quality for quality in summary.qualities if quality.score == name]
-        apart = 1 < len(own) <= MOST_NAMED_SCORES and [q.dataset for q in own] != fold_names(
-            len(own)
-        )
+        are_folds = [quality.dataset for quality in own] == fold_names(len(own))
+        apart = 1 < len(own) <= MOST_NAMED_SCORES and not are_folds
         groups = {f"{q.dataset} ": [q] for q in own} if apart else {"": own}
         means = {k: np.mean([(q.value, q.baseline) for q in g], axis=0) for k, g in groups.items()}
         constant = SCORES[name].baseline

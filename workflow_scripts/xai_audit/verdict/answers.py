@@ -66,7 +66,8 @@ def answer(
     rivals = [method for method in ranked if method not in barred]
     tested = chance is not None and int(judged.sum()) >= FEWEST_DATASETS
 
-    chance_level, worse_level = LEVEL / max(1, len(rivals)), LEVEL / max(1, len(rivals) - 1)
+    chance_level = LEVEL / max(1, len(rivals))
+    worse_level = LEVEL / max(1, len(rivals) - 1)
     if tested and chance is not None:
         # With two features, half of all orders are right, and even the best could not pass.
         ideal = np.max([*values.values(), *chance.T], axis=0)
@@ -97,9 +98,8 @@ def answer(
                     found, p_chance=chance_of_doing_as_well(own, chance, stream(seed, "chance"))
                 )
                 lucky = found.p_chance > chance_level
-        worse = found.p_worse < worse_level
-        failed = Status.CHANCE if lucky else Status.WORSE if worse else Status.WINNER
-        return replace(found, status=barred.get(method, failed))
+        status = Status.WORSE if found.p_worse < worse_level else Status.WINNER
+        return replace(found, status=barred.get(method, Status.CHANCE if lucky else status))
 
     standings = {method: standing(method) for method in ranked}
     return Answer(

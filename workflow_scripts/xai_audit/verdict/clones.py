@@ -12,8 +12,10 @@ SAME_SHARE, SAME_MAP = 1e-6, 1e-4
 
 def find_clones(evidence: Evidence) -> list[list[str]]:
     """Groups whose outputs are equal up to a positive factor on every data set."""
-    methods, groups = list(evidence.importances), list[list[str]]()
-    same, empty = _same(evidence), says_nothing(evidence)
+    methods = list(evidence.importances)
+    groups = list[list[str]]()
+    same = _same(evidence)
+    empty = says_nothing(evidence)
     for method in (m for m in evidence.real if m not in empty):
         row = same[methods.index(method)]
         if group := next((g for g in groups if row[methods.index(g[0])]), None):

@@ -8,6 +8,7 @@ import numpy as np
 
 from xai_audit.core.errors import count
 from xai_audit.core.images import Mapped
+from xai_audit.core.results import Finding, Reference
 from xai_audit.core.subsets import (
     SetsOf,
     SubsetScores,
@@ -17,7 +18,7 @@ from xai_audit.core.subsets import (
     removal_sets,
     retraining_sets,
 )
-from xai_audit.core.types import Array, Finding, Reference
+from xai_audit.core.types import Array
 from xai_audit.metrics._pixel_removal import areas
 from xai_audit.metrics.base import Curves, Evidence, Sampling
 

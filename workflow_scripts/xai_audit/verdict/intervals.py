@@ -27,7 +27,8 @@ def estimate(values: Array, sampling: Sampling = Sampling.DATASETS) -> Estimate:
     if size < (3 if sampling == Sampling.PAIRS else 2):
         return Estimate(float(values.mean()) if size else np.nan)
     error = standard_error(values, sampling)
-    mean, margin = float(values.mean()), float(stdtrit(size - 1, (1 + CONFIDENCE) / 2) * error)
+    mean = float(values.mean())
+    margin = float(stdtrit(size - 1, (1 + CONFIDENCE) / 2) * error)
     return Estimate(mean, mean - margin, mean + margin)
 
 

@@ -6,15 +6,22 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from xai_audit.core.images import Mapped, MappedImage, Shard, most_disputed, similarities
-from xai_audit.core.types import Effort, Explanation, Finding
+from xai_audit.core.results import Effort, Explanation, Finding
 
 
 def merge(
     shards: Iterable[Shard], controls: Collection[str], labelled: bool
 ) -> tuple[Mapped, list[Finding]]:
     """The findings hold only each method's effort."""
-    names, changes, similarity, degenerate, gaps, effort = [], [], [], [], [], Effort()
-    gallery, class_names, right = list[MappedImage](), dict[str, str](), 0
+    names = []
+    changes = []
+    similarity = []
+    degenerate = []
+    gaps = []
+    effort = Effort()
+    gallery = list[MappedImage]()
+    class_names = dict[str, str]()
+    right = 0
     labels = Counter[int]()
     for shard in shards:
         for image in shard.images:
@@ -42,5 +49,6 @@ def merge(
     mapped = Mapped(
         names, shard.methods, *arrays, gallery, class_names, facts, right, max(labels.values())
     )
-    nothing, size = Explanation(np.zeros(0)), len(names)
+    nothing = Explanation(np.zeros(0))
+    size = len(names)
     return mapped, [Finding("", method, nothing, size, size, effort) for method in shard.methods]

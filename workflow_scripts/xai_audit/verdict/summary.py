@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.types import Quality
+from xai_audit.core.results import Quality
 from xai_audit.metrics.base import Evidence, Measure, Metric, Requires
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.reference import self_agreement
@@ -97,7 +97,8 @@ def _decide(
     barred |= dict.fromkeys(says_nothing(evidence), Status.EMPTY)
     barred |= dict.fromkeys(evidence.controls, Status.CONTROL)
     elsewhere = dict.fromkeys(own_model, Status.OTHER_MODEL)
-    model, task = faithfulness(measures), measures.get("cumulative_auc")
+    model = faithfulness(measures)
+    task = measures.get("cumulative_auc")
     return Verdict(
         answer(model, barred | elsewhere, preferred, evidence.seed) if model else None,
         answer(task, barred, preferred, evidence.seed) if task else None,
@@ -107,7 +108,8 @@ def _decide(
 
 def faithfulness(measures: Mapping[str, Measure]) -> Measure | None:
     """Deletion less insertion, or the one of them that the study has."""
-    deletion, insertion = measures.get("deletion_auc"), measures.get("insertion_auc")
+    deletion = measures.get("deletion_auc")
+    insertion = measures.get("insertion_auc")
     if not deletion or not insertion:
         return deletion or insertion
     values = {method: some - insertion.values[method] for method, some in deletion.values.items()}

@@ -71,9 +71,10 @@ def _juliet(folder: Path, files: list[Path], cwes: Collection[int]) -> Layout:
     named = [(path, match) for path, match in named if not cwes or int(match[2]) in cwes]
     cases = {path: match for path, match in named if match[3]}
     if not cases:
+        hint = " Check `juliet_cwes`." if cwes else ""
         raise InputError(
             f"No file in {folder} has a label: only Juliet's files that end in _bad or _good "
-            "hold one version alone." + " Check `juliet_cwes`." * bool(cwes)
+            f"hold one version alone.{hint}"
         )
     mixed = [path.name for path, match in named if not match[3]]
     note = f"Passed over {count(len(mixed), 'file')} whose name gives no label: {listing(mixed, 1)}"
@@ -89,4 +90,4 @@ def _merge_rare(layout: Layout, share: float) -> Layout:
     rare = sorted(label for label, size in sizes.items() if size < share * sizes.total())
     labels = {path: RARE if label in rare else label for path, label in layout.labels.items()}
     note = f"Merged into {RARE!r}, each under {share:.0%} of the vulnerable files: {listing(rare)}."
-    return replace(layout, labels=labels, notes=layout.notes + [note] * bool(rare))
+    return replace(layout, labels=labels, notes=[*layout.notes, note]) if rare else layout

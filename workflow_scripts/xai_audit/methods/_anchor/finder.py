@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.types import Array, Rule, Schema
+from xai_audit.core.results import Rule
+from xai_audit.core.types import Array, Schema
 from xai_audit.methods._anchor.conditions import Condition, conditions_on, in_words
 from xai_audit.methods._anchor.search import Found, Search
 
@@ -51,7 +52,8 @@ class Finder:
 
     def describe(self, level: int, found: Found) -> tuple[Rule, Array]:
         """The rule in words, and the precision that each feature adds to it."""
-        (conditions, search), rule = self._levels[level], found.conditions
+        conditions, search = self._levels[level]
+        rule = found.conditions
         trials = search.trials
         precisions = [trials.precision(rule[:size], found.outcome) for size in range(len(rule) + 1)]
         if not found.confirmed:

@@ -94,7 +94,8 @@ class Search:
         self, rule: Conditions, outcome: int, rows: Array
     ) -> tuple[list[Conditions], list[_Step]]:
         """The rules confirmed among this one's extensions, and the steps that follow."""
-        trials, added = self.trials, np.flatnonzero(self._met[:, rows].any(axis=1))
+        trials = self.trials
+        added = np.flatnonzero(self._met[:, rows].any(axis=1))
         extensions = trials.extensions(
             rule, added, self._rows[rows], trials.rng(rule, outcome, "race")
         )
@@ -121,7 +122,8 @@ class Search:
                 racing = _leaders(racing, promise, keep)
         precision = hits / np.maximum(drawn, 1)
 
-        found, best = [], self._merit[rows].copy()
+        found = []
+        best = self._merit[rows].copy()
         likely = (precision >= trials.threshold) & (drawn > RACE[0][0])
         tests_left = np.full(len(rows), MOST_TESTS_PER_STEP)
         for number in np.flatnonzero(likely)[np.argsort(-merit[likely], kind="stable")]:
@@ -151,7 +153,8 @@ class Search:
 
     def _offer(self, confirmed: Iterable[tuple[Conditions, int]]) -> None:
         for rule, outcome in confirmed:
-            merit, fits = self._merit_of(rule), self._met[list(rule)].all(axis=0)
+            merit = self._merit_of(rule)
+            fits = self._met[list(rule)].all(axis=0)
             gaining = np.flatnonzero(fits & (self._outcome == outcome) & (self._merit < merit))
             self._merit[gaining] = merit
             for row in gaining.tolist():

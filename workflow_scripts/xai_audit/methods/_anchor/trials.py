@@ -50,8 +50,13 @@ class Trials:
         delta: float,
         seed: int,
     ) -> None:
-        self.outcomes, self.threshold, self.columns, self.met = outcomes, threshold, columns, met
-        self._evaluator, self._reference, self._seed = evaluator, reference, seed
+        self.outcomes = outcomes
+        self.threshold = threshold
+        self.columns = columns
+        self.met = met
+        self._evaluator = evaluator
+        self._reference = reference
+        self._seed = seed
         self._met_as_bits = np.packbits(met, axis=1)
         self._looks = _looks(threshold, delta)
         self._confirmed: dict[tuple[frozenset[int], int], bool] = {}
@@ -69,10 +74,12 @@ class Trials:
         self, rule: Conditions, added: Array, witnesses: Array, rng: np.random.Generator
     ) -> "Extensions":
         """Each added condition is met by one of the `witnesses`, so each extension has a donor."""
-        pool, met = self._pool(rule), self.met[added]
+        pool = self._pool(rule)
+        met = self.met[added]
         needed = witnesses[met[:, witnesses].argmax(axis=1)]
         members = rng.permutation(np.union1d(rng.permutation(pool.members)[:MOST_DONORS], needed))
-        own, columns = self._columns_of(rule), self.columns[added]
+        own = self._columns_of(rule)
+        columns = self.columns[added]
         slots = np.where(np.isin(columns, own), np.searchsorted(own, columns), len(own))
         donors = np.broadcast_to(members[:, None], (len(members), len(own) + 1))
         met_by_members = met_by_donors = met.take(members, axis=1)
@@ -82,7 +89,8 @@ class Trials:
 
         def outputs(chosen: Array, picked: Array) -> Array:
             rows = self._rows(own, donors[picked], rng)
-            line, column = np.arange(len(chosen)), columns[chosen]
+            line = np.arange(len(chosen))
+            column = columns[chosen]
             rows[line, :, column] = self._reference[
                 donors[picked, slots[chosen, None]], column[:, None]
             ]
@@ -99,7 +107,8 @@ class Trials:
         # Once only, so that the count of model rows is the same on any number of threads.
         with self._testing.setdefault(key, threading.Lock()):
             if key not in self._confirmed:
-                rng, pool = self.rng(rule, outcome), self._pool(rule)
+                rng = self.rng(rule, outcome)
+                pool = self._pool(rule)
                 pools = [pool, _Pool(pool.members, {})] if pool.by_column else [pool]
                 self._confirmed[key] = all(self._passes(rule, outcome, one, rng) for one in pools)
         return self._confirmed[key]

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 
+from xai_audit.core.model import Model
 from xai_audit.core.progress import Progress
-from xai_audit.core.types import Array, Dataset, Model, Schema
+from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
 from xai_audit.models.boosted.stored import StoredModel
@@ -26,7 +27,9 @@ FEWEST_BINS, MOST_BINS_IN_ALL = 32, 25_600
 
 class BoostedLearner(Learner):
     def __init__(self, n_estimators: int, max_bin: int = 256, **parameters: Any) -> None:
-        self._rounds, self._bins, self._parameters = n_estimators, max_bin, parameters
+        self._rounds = n_estimators
+        self._bins = max_bin
+        self._parameters = parameters
         shares = [v for k, v in parameters.items() if k.startswith(("subsample", "colsample"))]
         # Every shortcut here needs each tree to see all rows and all columns.
         self._samples = any(share < 1 for share in shares)
@@ -63,7 +66,8 @@ class BoostedLearner(Learner):
         schema, train = dataset.schema, dataset.train
         rows = MergedRows(schema, train.x, train.y, self._bins, train.weight)
         first_use, intercept = whole.first_use, whole.intercept
-        own, slicing = threading.local(), threading.Lock()
+        own = threading.local()
+        slicing = threading.Lock()
 
         def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
             unchanged = int(first_use[list(dropped)].min())

@@ -58,18 +58,24 @@ def matrix_of_large(table: LargeTable, bins: int, merge: bool) -> xgboost.Quanti
 
     Those come from a small stand-in, which holds for each column only the values at its edges.
     """
+    if table.is_sample:
+        # Its rows seldom repeat, and its bins are a matter of chance in any case.
+        return _matrix_of_blocks(table.schema, table.blocks, bins, None)
     edges = [_edges(table, column, bins) for column in range(len(table.schema.features))]
     stand_in = np.full((max(map(len, edges)), len(edges)), np.nan)
     for column, values in enumerate(edges):
         stand_in[: len(values), column] = values
     reference = matrix_of(table.schema, stand_in, None, bins)
     blocks = table.merged(partial(_binned, table.schema, reference)) if merge else table.blocks
+    return _matrix_of_blocks(table.schema, blocks, bins, reference)
+
+
+def _matrix_of_blocks(
+    schema: Schema, blocks: Callable[[], Iterator[Block]], bins: int, reference: Any
+) -> xgboost.QuantileDMatrix:
+    feed = _Feed(blocks, _feature_types(schema))
     return xgboost.QuantileDMatrix(
-        _Feed(blocks, _feature_types(table.schema)),
-        ref=reference,
-        enable_categorical=True,
-        max_bin=bins,
-        nthread=1,
+        feed, ref=reference, enable_categorical=True, max_bin=bins, nthread=1
     )
 
 
@@ -87,7 +93,8 @@ def _binned(schema: Schema, matrix: xgboost.QuantileDMatrix, x: Array) -> Array:
     labels = x.astype(np.float32)
     for column, feature in enumerate(schema.features):
         if not feature.unordered:
-            values, edges = labels[:, column], cuts[starts[column] : starts[column + 1]]
+            values = labels[:, column]
+            edges = cuts[starts[column] : starts[column + 1]]
             values[:] = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values, "right"))
     return labels
 

@@ -7,21 +7,24 @@ from typing import Self
 import numpy as np
 import xgboost
 
-from xai_audit.core.types import Array, Attribution
+from xai_audit.core.model import Attribution
+from xai_audit.core.types import Array
 from xai_audit.models.trees.forest import Forest
 from xai_audit.models.trees.model import ForestModel
 
 # In predictions by one tree: up to here, XGBoost is done before its trees would have been read.
 LITTLE_WORK = 3_000_000
 TREE_SHAP_COST = 400
+MANY_TREES = 250
 
 
 class BoostedModel(ForestModel):
-    """XGBoost itself predicts, and its trees are read only for the shortcuts."""
+    """XGBoost itself answers, unless the work is worth reading its trees for."""
 
     def __init__(self, booster: xgboost.Booster) -> None:
         booster.set_param({"nthread": 1})
-        self.booster, self.width = booster, booster.num_features()
+        self.booster = booster
+        self.width = booster.num_features()
 
     @classmethod
     def from_bytes(cls, content: Array) -> Self:
@@ -52,10 +55,21 @@ class BoostedModel(ForestModel):
         )
         return margins.reshape(len(x), -1).astype(np.float64)
 
+    def predict_often(self, x: Array) -> Array:
+        return ForestModel.predict(self, x) if self._is_slow else self.predict(x)
+
     @cached_property
     def rows_worth_a_shortcut(self) -> int:  # type: ignore[override]
-        outputs = self.predict(np.zeros((1, self.width))).size
-        return LITTLE_WORK // (self.booster.num_boosted_rounds() * outputs)
+        return LITTLE_WORK // self._trees
+
+    @cached_property
+    def _trees(self) -> int:
+        return self.booster.num_boosted_rounds() * self.predict(np.zeros((1, self.width))).size
+
+    @cached_property
+    def _is_slow(self) -> bool:
+        """XGBoost takes four times as long over a split by levels."""
+        return self._trees > MANY_TREES or "c" in (self.booster.feature_types or [])
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
         if len(x) * TREE_SHAP_COST > self.rows_worth_a_shortcut:

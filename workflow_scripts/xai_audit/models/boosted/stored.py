@@ -5,7 +5,8 @@ import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from xai_audit.core.types import Array, Model
+from xai_audit.core.model import Model
+from xai_audit.core.types import Array
 
 if TYPE_CHECKING:
     from xai_audit.models.boosted.learner import BoostedLearner

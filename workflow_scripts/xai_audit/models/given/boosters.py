@@ -8,7 +8,7 @@ import numpy as np
 
 from xai_audit.core.cards import TableCard, spell
 from xai_audit.core.errors import InputError
-from xai_audit.models.given.predictor import Predictor
+from xai_audit.models.given.predictor import Predictor, Scale
 from xai_audit.models.trees.forest import Forest
 
 _IDENTITY = (
@@ -28,7 +28,8 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
     booster.set_param({"nthread": 1, "device": "cpu"})
     config = json.loads(booster.save_config())["learner"]
     objective, kind = config["objective"]["name"], config["gradient_booster"]["name"]
-    classifies, names = objective.startswith(("binary:", "multi:")), booster.feature_names
+    classifies = objective.startswith(("binary:", "multi:"))
+    names = booster.feature_names
     on_margin = classifies or objective.startswith(_IDENTITY)
     levelled = [
         n for n, t in zip(names or [], booster.feature_types or [], strict=False) if t == "c"
@@ -71,10 +72,8 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
 
 def from_lightgbm(booster: Any) -> Predictor:
     described = booster.dump_model(num_iteration=1)
-    objective, names = (
-        described.get("objective", "custom").partition(" ")[0],
-        booster.feature_name(),
-    )
+    objective = described.get("objective", "custom").partition(" ")[0]
+    names = booster.feature_name()
     classifies = objective.startswith(("binary", "multiclass"))
     levelled = [name for name, info in described["feature_infos"].items() if info["values"]]
     known = booster.pandas_categorical or []
@@ -94,6 +93,7 @@ def from_lightgbm(booster: Any) -> Predictor:
         wants_category_type=True,
         trees=True,
     )
+    usual: Scale = "probability" if classifies else "value"
     # Only for these is the raw score the log-odds.
     logits = (
         described.get("objective", "").startswith(("binary sigmoid:1", "multiclass "))
@@ -102,7 +102,7 @@ def from_lightgbm(booster: Any) -> Predictor:
     return Predictor(
         card,
         lambda frame: ask(frame, raw_score=logits),
-        "margin" if logits else "probability" if classifies else "value",
+        "margin" if logits else usual,
         lambda frame: ask(frame, pred_contrib=True).reshape(len(frame), -1, len(names) + 1),
         "raw score",
         forest=partial(Forest.of_lightgbm, booster),
@@ -112,11 +112,10 @@ def from_lightgbm(booster: Any) -> Predictor:
 def from_catboost(model: Any) -> Predictor:
     import catboost
 
-    loss, names = model.get_all_params().get("loss_function", "RMSE"), list(model.feature_names_)
-    classes, levelled = (
-        [spell(c) for c in np.asarray(model.classes_).tolist()],
-        model.get_cat_feature_indices(),
-    )
+    loss = model.get_all_params().get("loss_function", "RMSE")
+    names = list(model.feature_names_)
+    classes = [spell(c) for c in np.asarray(model.classes_).tolist()]
+    levelled = model.get_cat_feature_indices()
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise InputError(
             "This CatBoost model has text or embedding features. Wrap it in a function."

@@ -24,7 +24,8 @@ class CopiedTrees(ForestModel):
     rows_seen: int | None = None
 
     def __post_init__(self) -> None:
-        self.width, self.additive = len(self.dtypes), self.reading.scale != "probability"
+        self.width = len(self.dtypes)
+        self.additive = self.reading.scale != "probability"
         steps = enumerate(map(_conversion, self.dtypes, self.codes))
         self._conversions = {column: step for column, step in steps if step}
 

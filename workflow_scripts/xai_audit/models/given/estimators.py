@@ -52,7 +52,8 @@ def from_estimator(given: Any) -> Predictor:
 
 def _card_of(estimator: Any) -> TableCard:
     """What can be told before it is fitted."""
-    name, library = type(estimator).__name__, library_of(estimator)
+    name = type(estimator).__name__
+    library = library_of(estimator)
     steps = (
         [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
     )

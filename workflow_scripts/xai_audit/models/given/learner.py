@@ -11,8 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from xai_audit.core.cards import spell
 from xai_audit.core.frames import frame_maker
+from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
-from xai_audit.core.types import Array, Dataset, Model, Schema
+from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.given.cloning import clone_for, last_step, library_of
 from xai_audit.models.given.estimators import from_estimator
 from xai_audit.models.given.loading import load_predictor
@@ -30,7 +31,9 @@ class EstimatorLearner(Learner):
     large_cells = 15_000_000
 
     def __init__(self, source: dict[str, Any], seed: int) -> None:
-        self._source, self._seed, self._template = source, seed, load_predictor(**source)
+        self._source = source
+        self._seed = seed
+        self._template = load_predictor(**source)
         self.thread_safe = self._template.thread_safe
         self._made = WeakKeyDictionary[Model, tuple[Any, Array, StoredGiven]]()
 

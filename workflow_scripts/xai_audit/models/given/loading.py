@@ -15,7 +15,8 @@ from xai_audit.models.user_code import call_users, load_object
 
 
 def load_predictor(file: str, name: str | None = None) -> Predictor:
-    path, title = Path(file), f"{file}:{name}" if name else file
+    path = Path(file)
+    title = f"{file}:{name}" if name else file
     try:
         thing = load_object(path, name) if name else _read(path)
         if inspect.isclass(thing) or (inspect.isfunction(thing) and not _takes_an_argument(thing)):
@@ -30,7 +31,8 @@ def load_predictor(file: str, name: str | None = None) -> Predictor:
 
 
 def predictor_of(thing: Any, title: str) -> Predictor:
-    library, kind = type(thing).__module__.partition(".")[0], type(thing).__name__
+    library = type(thing).__module__.partition(".")[0]
+    kind = type(thing).__name__
     if (library, kind) == ("xgboost", "Booster"):
         return boosters.from_xgboost(thing, to_best_round=bool(thing.attr("scikit_learn")))
     if (library, kind) == ("lightgbm", "Booster"):
@@ -45,8 +47,10 @@ def predictor_of(thing: Any, title: str) -> Predictor:
         return from_estimator(thing)
     if callable(thing):
         return Predictor(TableCard("a function"), thing, thread_safe=False)
-    hint = ' If these are weights alone, build the model around them in "file.py:build".'
-    raise InputError(f"{title} is a {kind}, which cannot predict." + hint * isinstance(thing, dict))
+    fault = f"{title} is a {kind}, which cannot predict."
+    if isinstance(thing, dict):
+        fault += ' If these are weights alone, build the model around them in "file.py:build".'
+    raise InputError(fault)
 
 
 def _takes_an_argument(function: Any) -> bool:

@@ -8,9 +8,10 @@ import numpy as np
 from xai_audit.core.cards import probed_rows
 from xai_audit.core.errors import InputError
 from xai_audit.core.frames import frame_maker
+from xai_audit.core.model import Attribution, Model, TreeModel
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array, Attribution, Feature, Model, Schema, TreeModel
+from xai_audit.core.types import Array, Feature, Schema
 from xai_audit.models.boosted.stored import StoredModel
 from xai_audit.models.given.copies import CopiedTrees
 from xai_audit.models.given.loading import load_predictor, predictor_of
@@ -20,7 +21,9 @@ from xai_audit.models.given.reading import Reading
 
 class GivenModel(Model):
     def __init__(self, predictor: Predictor, schema: Schema, reading: Reading) -> None:
-        self.predictor, self.reading, self.width = predictor, reading, len(schema.features)
+        self.predictor = predictor
+        self.reading = reading
+        self.width = len(schema.features)
         self._frame = frame_maker(schema)
 
     def predict(self, x: Array) -> Array:
@@ -104,7 +107,8 @@ def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredM
         return None
     from treelite import TreeliteError
 
-    trial, known = _trial_rows(schema, x), predictor.card.categories
+    trial = _trial_rows(schema, x)
+    known = predictor.card.categories
     try:
         codes = [_codes(feature, known.get(feature.name)) for feature in schema.features]
         dtypes = [feature.dtype for feature in schema.features]
@@ -130,7 +134,8 @@ def _codes(feature: Feature, known: list[Any] | None) -> Array | None:
 
 def _trial_rows(schema: Schema, x: Array) -> Array:
     """Real rows, and the same with what methods put in: other values, zeros and missing ones."""
-    rng, real = stream(0, "trial rows"), x[probed_rows(len(x))]
+    rng = stream(0, "trial rows")
+    real = x[probed_rows(len(x))]
     changed = rng.permuted(real, axis=0)
     for column, feature in enumerate(schema.features):
         special = range(len(feature.levels)) if feature.levels else [0]

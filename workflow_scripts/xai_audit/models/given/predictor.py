@@ -39,7 +39,8 @@ class Predictor:
 
     def answers(self, frame: Any) -> Array:
         """One row of numbers per row."""
-        name, size = f"The model ({self.card.kind})", len(frame)
+        name = f"The model ({self.card.kind})"
+        size = len(frame)
         with nullcontext() if self.thread_safe else _ONE_AT_A_TIME:
             answer = call_users(name, self.predict, frame)
         try:

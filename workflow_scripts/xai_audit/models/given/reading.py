@@ -21,7 +21,8 @@ class Reading:
     @classmethod
     def of(cls, answers: Array, schema: Schema, scale: Scale | None) -> Self:
         """From a sample of the model's answers."""
-        width, classes = answers.shape[1], len(schema.classes)
+        width = answers.shape[1]
+        classes = len(schema.classes)
         if width != max(classes, 1) and (width, classes) != (1, 2):
             wanted = f"there are {classes} classes" if classes else "the task is regression"
             raise InputError(
@@ -39,12 +40,10 @@ class Reading:
         if scale not in ("probability", None) or not (scale or likely):
             return cls("margin")
         least = shares[shares > 0].min() / 2
-        return cls(
-            "probability",
-            min(HIGHEST_FLOOR, least)
-            if least > 1e-5 and not shares.all()
-            else min(max(least / 1e4, LOWEST_FLOOR), HIGHEST_FLOOR),
-        )
+        # A few votes give zeros beside coarse shares. A smooth model can go far below those seen.
+        votes = least > 1e-5 and not shares.all()
+        floor = least if votes else max(least / 1e4, LOWEST_FLOOR)
+        return cls("probability", min(floor, HIGHEST_FLOOR))
 
     def raw(self, answers: Array) -> Array:
         if self.scale == "probability":

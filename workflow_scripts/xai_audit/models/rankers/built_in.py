@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from xai_audit.core.errors import InputError
+from xai_audit.core.model import Model
 from xai_audit.core.papers import Judgements, Paper, encode
+from xai_audit.core.results import Quality
 from xai_audit.core.scores import score_for
-from xai_audit.core.types import Array, Dataset, Feature, Model, Quality, Rows, Schema
+from xai_audit.core.types import Array, Dataset, Feature, Rows, Schema
 from xai_audit.models.boosted.stored import StoredModel, learner_for
 from xai_audit.models.quality import quality_of
 from xai_audit.models.rankers.matching import CITATIONS, YEAR, Matches
@@ -51,7 +53,8 @@ class BoundRanker(Model):
 
     def predict(self, x: Array) -> Array:
         """Scores each kind of row that the trees can tell apart only once."""
-        reduced, cuts = self.matches.reduce(x), self.ranker.cuts
+        reduced = self.matches.reduce(x)
+        cuts = self.ranker.cuts
         sizes = [*map(len, self.matches.matches), *(len(some) + 1 for some in cuts)]
 
         def score(rows: Array | slice) -> Array:
@@ -73,21 +76,24 @@ class _Memo:
     """Scores by key, in a table of fixed size where a new key may push out an old one."""
 
     def __init__(self) -> None:
-        self._keys, self._scores = np.full(MEMO_SLOTS, -1), np.empty(MEMO_SLOTS)
+        self._keys = np.full(MEMO_SLOTS, -1)
+        self._scores = np.empty(MEMO_SLOTS)
         self._lock = threading.Lock()
 
     def get(self, keys: Array, score: Callable[[Array], Array]) -> Array:
         """`score` is given the position of one row for each key that is not known."""
         slots = keys % MEMO_SLOTS
         with self._lock:
-            scores, unknown = self._scores[slots], np.flatnonzero(self._keys[slots] != keys)
+            scores = self._scores[slots]
+            unknown = np.flatnonzero(self._keys[slots] != keys)
         if len(unknown):
             new, first, which = np.unique(keys[unknown], return_index=True, return_inverse=True)
             found = score(unknown[first])
             scores[unknown] = found[which]
             free, one_each = np.unique(new % MEMO_SLOTS, return_index=True)
             with self._lock:
-                self._keys[free], self._scores[free] = new[one_each], found[one_each]
+                self._keys[free] = new[one_each]
+                self._scores[free] = found[one_each]
         return scores
 
 

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from xai_audit.core.errors import InputError
+from xai_audit.core.model import Model
 from xai_audit.core.papers import Paper, decode
 from xai_audit.core.progress import Progress
 from xai_audit.core.rows import equal_rows
-from xai_audit.core.types import Array, Model
+from xai_audit.core.types import Array
 from xai_audit.models.user_code import load_object
 
 PAPERS_PER_CALL = 2000
@@ -37,7 +38,8 @@ class FunctionRanker(Model):
 
     def predict(self, x: Array) -> Array:
         first, group = equal_rows(x)
-        progress, scores = Progress(len(first), "papers of a batch"), []
+        progress = Progress(len(first), "papers of a batch")
+        scores = []
         with _ONE_AT_A_TIME:
             for start in range(0, len(first), PAPERS_PER_CALL):
                 papers = decode(x[first[start : start + PAPERS_PER_CALL]], self.values)
@@ -71,11 +73,14 @@ class FunctionRanker(Model):
         self.checked = True
 
     def _checked_scores(self, papers: list[Paper]) -> Array:
-        name, score, size = self._name, self._score, len(papers)
+        name = self._name
+        score = self._score
+        size = len(papers)
         try:
             answer = score(self.query, list(papers))
         except (Exception, SystemExit) as error:
-            hint = " A removed field is absent from its paper." * isinstance(error, KeyError)
+            lacking = isinstance(error, KeyError)
+            hint = " A removed field is absent from its paper." if lacking else ""
             raise InputError(
                 f"The ranker {name} raised {type(error).__name__}: {error}.{hint}"
             ) from error

@@ -42,7 +42,9 @@ class Matches:
 
     @classmethod
     def of(cls, query: str, values: list[list[Any]]) -> Self:
-        matcher, matches, match_of_text = _Matcher(query), [], []
+        matcher = _Matcher(query)
+        matches = []
+        match_of_text = []
         for field, texts in zip(TEXT_FIELDS, values, strict=True):
             match: Callable[[Any], tuple[int, int, int]] = getattr(matcher, field)
             numbers = {_NO_MATCH: 0}
@@ -58,7 +60,8 @@ class Matches:
         return [*(match_of[codes] for match_of, codes in texts), *filled[4:]]
 
     def features(self, reduced: list[Array]) -> Array:
-        lengths, columns = self.term_lengths, reduced[4:]
+        lengths = self.term_lengths
+        columns = reduced[4:]
         anywhere = np.zeros((len(reduced[0]), len(lengths)), dtype=bool)
         for matches, which in zip(self.matches, reduced, strict=False):
             found = (matches[:, :1] >> np.arange(len(lengths)) & 1).astype(bool)
@@ -100,7 +103,8 @@ class _Matcher:
         return terms, run, sum(term in within_names for term in self.terms)
 
     def _find(self, text: str) -> tuple[int, int]:
-        text, terms = _plain(text[:READ_CHARACTERS]), 0
+        text = _plain(text[:READ_CHARACTERS])
+        terms = 0
         for bit, (term, pattern) in enumerate(self._terms):
             if term in text and pattern.search(text):
                 terms |= 1 << bit

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from xai_audit.core.results import Quality
 from xai_audit.core.scores import SCORES, Score
-from xai_audit.core.types import Dataset, Quality, Rows
+from xai_audit.core.types import Dataset, Rows
 from xai_audit.models.quality import quality_from
 from xai_audit.models.text.classifier import TextClassifier
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from xai_audit.core.model import Model
 from xai_audit.core.progress import Progress
-from xai_audit.core.types import Array, Model
+from xai_audit.core.types import Array
 from xai_audit.models.hub import from_pretrained
 from xai_audit.models.text.tokens import Tokens
 
@@ -27,7 +28,9 @@ class TextClassifier(Model):
 
     def __init__(self, load: Callable[[], Any], tokens: Tokens) -> None:
         """The network is loaded when first asked, since most jobs only read the coalitions."""
-        self.tokens, self._network, self._one_at_a_time = tokens, cache(load), threading.Lock()
+        self.tokens = tokens
+        self._network = cache(load)
+        self._one_at_a_time = threading.Lock()
 
     def predict(self, x: Array) -> Array:
         """Scores equal inputs once, in batches of like length."""

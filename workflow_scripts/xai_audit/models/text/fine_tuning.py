@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from xai_audit.core.errors import InputError
+from xai_audit.core.model import Model
 from xai_audit.core.progress import Progress
 from xai_audit.core.seeds import stream
 from xai_audit.core.state import atomically
-from xai_audit.core.types import Array, Dataset, Model, Schema
+from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.text.classifier import TextClassifier, load_network, logits_of
 from xai_audit.models.text.tokens import Tokens
@@ -52,14 +53,16 @@ class FineTuner(Learner):
 
     def train(self, schema: Schema, x: Array, y: Array, checkpoint: Path | None = None) -> Any:
         """Every step is seeded by its number, so a resumed run ends as an unbroken one would."""
-        pieces, labels = self.tokens.pieces_of(x), torch.from_numpy(y.astype(np.int64))
+        pieces = self.tokens.pieces_of(x)
+        labels = torch.from_numpy(y.astype(np.int64))
         batches = self._batches(self.tokens.lengths(pieces))
         network = self._new_network(schema.classes).train()
         torch.set_num_threads(self.threads)
         rate = self.learning_rate or RATE_TIMES_WIDTH / network.config.hidden_size
         optimiser = torch.optim.AdamW(network.parameters(), rate, fused=True)
         done = _resume(checkpoint, network, optimiser)
-        progress, saved = Progress(len(batches) - done, "steps"), time.monotonic()
+        progress = Progress(len(batches) - done, "steps")
+        saved = time.monotonic()
         for step, rows in enumerate(batches[done:], start=done + 1):
             self._seed("step", step)
             position = step / (len(batches) + 1)
@@ -98,7 +101,8 @@ class FineTuner(Learner):
 
     def _batches(self, lengths: Array) -> list[Array]:
         """All steps' rows. Those of like length go together, but only among a few batches."""
-        per_epoch, rng = -(-len(lengths) // self.batch_size), stream(self.seed, "batches")
+        per_epoch = -(-len(lengths) // self.batch_size)
+        rng = stream(self.seed, "batches")
         usual = min(max(FEWEST_EPOCHS, -(-WANTED_STEPS // per_epoch)), MOST_EPOCHS)
         batches = []
         for _ in range(self.epochs or usual):

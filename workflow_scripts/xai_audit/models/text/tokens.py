@@ -63,7 +63,8 @@ class Tokens:
     @classmethod
     def of(cls, texts: list[list[str]], model: Path, limit: int | None) -> Self:
         tokenizer = from_pretrained("AutoTokenizer", model)
-        frame, parts = Frame.of(tokenizer), len(texts[0])
+        frame = Frame.of(tokenizer)
+        parts = len(texts[0])
         budget = _limit(model, tokenizer, limit) - frame.length
         if budget < parts:
             raise InputError(
@@ -90,7 +91,8 @@ class Tokens:
 
     def batch(self, pieces: Array) -> dict[str, Array]:
         """The network's inputs, padded to the longest."""
-        frame, lengths = self.frame, self.lengths(pieces)
+        frame = self.frame
+        lengths = self.lengths(pieces)
         lines = np.zeros((3, len(pieces), lengths.max()), dtype=np.int64)
         lines[0] = frame.pad
         for row, (numbers, length) in enumerate(zip(pieces, lengths, strict=True)):
@@ -99,7 +101,8 @@ class Tokens:
             sizes = fair_shares(list(map(len, parts)), self.budget)
             text = np.concatenate([part[:size] for part, size in zip(parts, sizes, strict=True)])
             typed = [text, np.full(len(text), frame.text_type or 0)]
-            whole, start = np.hstack([frame.before, typed, frame.after]), lines.shape[2] - length
+            whole = np.hstack([frame.before, typed, frame.after])
+            start = lines.shape[2] - length
             start *= frame.pads_left
             lines[:2, row, start : start + whole.shape[1]] = whole
             lines[2, row, start : start + length] = 1

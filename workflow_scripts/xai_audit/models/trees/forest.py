@@ -75,8 +75,10 @@ class Forest:
             return np.concatenate([tree(name) for tree in trees])
 
         sizes = [len(tree("cleft")) for tree in trees]
-        tree_of, starts = np.repeat(np.arange(len(trees)), sizes), np.cumsum(sizes) - sizes
-        is_split, by_levels = field("cleft") >= 0, field("node_type") == _TREELITE_BY_LEVELS
+        tree_of = np.repeat(np.arange(len(trees)), sizes)
+        starts = np.cumsum(sizes) - sizes
+        is_split = field("cleft") >= 0
+        by_levels = field("node_type") == _TREELITE_BY_LEVELS
         # Here the listed levels always go right, so some children change sides.
         swapped = by_levels & (field("category_list_right_child") == 0)
         children = np.column_stack([field("cleft"), field("cright")]) + starts[tree_of, None]
@@ -85,9 +87,12 @@ class Forest:
         place = np.zeros(len(tree_of), dtype=int)
         place[order] = np.arange(len(order))
 
-        nodes, threshold = np.zeros(len(tree_of), NODE), field("threshold").astype(float)
+        nodes = np.zeros(len(tree_of), NODE)
+        threshold = field("threshold").astype(float)
         at_most = field("cmp") == _TREELITE_AT_MOST
         threshold[at_most] = np.nextafter(threshold[at_most], np.inf)
+        if single_precision:
+            threshold = _next_single(threshold)
         nodes["threshold"] = np.where(is_split & ~by_levels, threshold, np.nan)
         nodes["left"] = np.where(is_split, place[children[:, 0]], place)
         nodes["column"] = field("split_index") * is_split
@@ -132,7 +137,8 @@ class Forest:
 
     def first_uses(self, width: int) -> Array:
         """Per column, the first tree that splits on it, or else the number of trees."""
-        splits, first = np.flatnonzero(self.nodes["is_split"]), np.full(width, len(self.roots))
+        splits = np.flatnonzero(self.nodes["is_split"])
+        first = np.full(width, len(self.roots))
         np.minimum.at(first, self.nodes["column"][splits], self._tree_of[splits])
         return first
 
@@ -160,7 +166,15 @@ def _top_down(roots: Array, children: Array, is_split: Array, tree: Array) -> tu
     return nodes[np.argsort(tree[nodes], kind="stable")], len(layers) - 1
 
 
+def _next_single(values: Array) -> Array:
+    """The least 32-bit floats that are not below these."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return np.where(single < values, np.nextafter(single, np.float32(np.inf)), single)
+
+
 def _as_bits(levels: Array, sizes: Array) -> Array:
-    lines, width = len(sizes) + 1, int(levels.max(initial=0)) // 8 + 1
+    lines = len(sizes) + 1
+    width = int(levels.max(initial=0)) // 8 + 1
     byte = np.repeat(np.arange(1, lines) * width, sizes) + levels // 8
     return np.bincount(byte, 1 << levels % 8, lines * width).astype(np.uint8).reshape(lines, width)

@@ -60,7 +60,8 @@ def _lay_out(forest: Forest) -> Layout:
     leaves: list[int] = []
     slots: list[list[list[int]]] = []
     roots, value = forest.of_output(0)
-    left, columns = forest.nodes["left"].tolist(), forest.nodes["column"].tolist()
+    left = forest.nodes["left"].tolist()
+    columns = forest.nodes["column"].tolist()
     for root in roots.tolist():
         for splits, members in _neighbours(_paths(left, root)):
             groups.append(Group(np.array(splits), slice(len(leaves), len(leaves) + len(members))))
@@ -94,7 +95,8 @@ def _tables(layout: Layout, background: Array) -> Array:
     bits = (np.arange(2**slots)[:, None] >> np.arange(slots) & 1).astype(bool)
     other, own = bits[:, None], bits[None]
     present, absent = own & ~other, other & ~own
-    a, b = present.sum(axis=2, keepdims=True), absent.sum(axis=2, keepdims=True)
+    a = present.sum(axis=2, keepdims=True)
+    b = absent.sum(axis=2, keepdims=True)
     factorial = np.cumprod([1.0, *range(1, slots + 1)])
     chance = (
         (own | other).all(axis=2, keepdims=True) * factorial[a] * factorial[b] / factorial[a + b]
@@ -163,7 +165,8 @@ def _neighbours(
         own = {node for node, _ in path}
         if len(splits | own) > GROUP_SPLITS:
             yield sorted(splits), members
-            splits, members = set(), []
+            splits = set()
+            members = []
         splits |= own
         members.append((leaf, path))
     if splits:  # A tree that is one leaf credits no column.

@@ -6,13 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from xai_audit.core.model import Attribution, TreeModel, Variation
 from xai_audit.core.parallel import thread_map
-from xai_audit.core.types import Array, Attribution, TreeModel, Variation
+from xai_audit.core.types import Array
 from xai_audit.models.trees.forest import Forest
 
 # Up to this depth a leaf's table is small, and 32-bit floats are enough for its products.
 SHALLOW = 8
 FEWEST_ROWS_FOR_TABLES = 400
+MOST_NODES_TO_SWEEP = 300
 # The leaves of all rows then take 512 MB.
 MOST_KEPT_LEAVES = 2**27
 
@@ -38,7 +40,8 @@ class ForestModel(TreeModel):
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         from xai_audit.models.trees.walks import add_changes
 
-        forest, x = self.forest, self.numbers(rows)
+        forest = self.forest
+        x = self.numbers(rows)
         if len(rows) * len(forest.roots) > MOST_KEPT_LEAVES:
             return None
         sums, leaves = self._walk(x, keep_leaves=True)
@@ -49,7 +52,8 @@ class ForestModel(TreeModel):
         def vary(column: int, values: Array) -> Array:
             if unused[column]:
                 return np.tile(outputs, (len(values), 1, 1))
-            changed, tried = np.tile(sums, (len(values), 1, 1)), self.numbers(values, column)
+            changed = np.tile(sums, (len(values), 1, 1))
+            tried = self.numbers(values, column)
             trees = forest.nodes, forest.level_sets, forest.value, forest.first_output
             add_changes(*trees, x, leaves, column, tried, changed)
             return self.raw(changed.reshape(-1, sums.shape[1])).reshape(*values.shape, -1)
@@ -77,13 +81,18 @@ class ForestModel(TreeModel):
         return partial(self._interventional, background) if single else None
 
     def _walk(self, x: Array, keep_leaves: bool) -> tuple[Array, Array]:
-        from xai_audit.models.trees.walks import add_leaves
+        """Either way gives the same sums, to the last bit."""
+        from xai_audit.models.trees.walks import add_leaves, sweep_leaves
 
         forest = self.forest
         sums = np.repeat(forest.base[:, None], len(x), axis=1)
         leaves = np.empty((len(forest.roots) * keep_leaves, len(x)), dtype=np.uint32)
-        trees = forest.nodes, forest.level_sets, forest.value, forest.roots, forest.first_output
-        add_leaves(*trees, x, sums, leaves)
+        rest = forest.value, forest.roots, forest.first_output, x, sums, leaves
+        small = len(forest.nodes) <= MOST_NODES_TO_SWEEP * len(forest.roots)
+        if small and forest.single_precision and len(forest.level_sets) == 1:
+            sweep_leaves(forest.nodes, *rest)
+        else:
+            add_leaves(forest.nodes, forest.level_sets, *rest)
         return sums.T, leaves
 
     def _turns(self, x: Array) -> Array:
@@ -94,7 +103,8 @@ class ForestModel(TreeModel):
     def _path_dependent(self, x: Array, output: int, threads: int) -> Array:
         from xai_audit.models.trees.shapley_walks import LANES, path_dependent, quadrature
 
-        forest, (roots, value) = self.forest, self.forest.of_output(output)
+        forest = self.forest
+        roots, value = self.forest.of_output(output)
         trees = forest.nodes, value, forest.cover, roots, forest.deepest, self.width
         precision = np.float32 if forest.deepest <= SHALLOW else np.float64
         rule = quadrature(min(forest.deepest, self.width)).astype(precision)
@@ -110,10 +120,13 @@ class ForestModel(TreeModel):
         from xai_audit.models.trees.shapley_walks import interventional
         from xai_audit.models.trees.walks import WORD
 
-        forest, background, x = self.forest, self.numbers(background), self.numbers(x)
+        forest = self.forest
+        background = self.numbers(background)
+        x = self.numbers(x)
         if forest.deepest <= SHALLOW and len(x) >= FEWEST_ROWS_FOR_TABLES:
             return leaf_tables.interventional(forest, background, x, threads)
-        (roots, value), sizes = forest.of_output(0), range(forest.deepest + 1)
+        roots, value = forest.of_output(0)
+        sizes = range(forest.deepest + 1)
         chances = np.array(
             [[1 / ((a + b + 1) * math.comb(a + b, a)) for b in sizes] for a in sizes]
         )

@@ -132,12 +132,10 @@ def interventional(
         totals[:] = 0
         while top:
             top -= 1
-            at, column, source, group = (
-                pending[top, 0],
-                pending[top, 1],
-                pending[top, 2],
-                groups[top],
-            )
+            at = pending[top, 0]
+            column = pending[top, 1]
+            source = pending[top, 2]
+            group = groups[top]
             if at < 0:
                 values[row, column] += totals[source]
                 source_of[column] = _OPEN

@@ -39,6 +39,12 @@ def _goes_right(node: Any, level_sets: Array, value: float) -> Any:
 
 
 @_inlined
+def _is_past(value: float, threshold: Any, if_missing: bool) -> Any:
+    """`_goes_right` for numbers, without a branch, so that many rows go at once."""
+    return (value >= threshold) | (if_missing & np.isnan(value))
+
+
+@_inlined
 def _descend(
     nodes: Array, level_sets: Array, x: Array, rows: Array, at: Array, moving: Array, size: int
 ) -> None:
@@ -80,12 +86,57 @@ def add_leaves(
                 block = rows[start : start + BLOCK_ROWS]
                 at[:] = roots[tree]
                 _descend(nodes, level_sets, x, block, at, moving, len(block))
-                for extra in range(value.shape[1]):
-                    line = sums[first_output[tree] + extra]
-                    for walker in range(len(block)):
-                        line[block[walker]] += value[at[walker], extra]
-                for walker in range(len(block) if len(leaves) else 0):
-                    leaves[tree, block[walker]] = at[walker]
+                _collect(value, first_output, tree, at[: len(block)], first + start, sums, leaves)
+
+
+@compiled
+def sweep_leaves(
+    nodes: Array,
+    value: Array,
+    roots: Array,
+    first_output: Array,
+    x: Array,
+    sums: Array,
+    leaves: Array,
+) -> None:
+    """As `add_leaves`, for small trees on 32-bit numbers. Every split looks at every row, which
+    the processor does for many at once, and that is sooner done than a walk."""
+    at = np.empty(BLOCK_ROWS, np.uint32)
+    block = np.zeros((x.shape[1], BLOCK_ROWS), np.float32)
+    for start in range(0, len(x), BLOCK_ROWS):
+        size = min(BLOCK_ROWS, len(x) - start)
+        for row in range(size):
+            for column in range(x.shape[1]):
+                block[column, row] = x[start + row, column]
+        for tree in range(len(roots)):
+            at[:] = roots[tree]
+            for number in range(
+                roots[tree], roots[tree + 1] if tree + 1 < len(roots) else len(nodes)
+            ):
+                node = nodes[number]
+                if not node.is_split:
+                    continue
+                here, left, right = np.uint32(number), node.left, np.uint32(node.left + 1)
+                column, threshold = node.column, np.float32(node.threshold)
+                if_missing = node.missing_right > 0
+                for row in range(-(-size // WORD) * WORD):
+                    below = right if _is_past(block[column, row], threshold, if_missing) else left
+                    at[row] = below if at[row] == here else at[row]
+            _collect(value, first_output, tree, at[:size], start, sums, leaves)
+
+
+@_inlined
+def _collect(
+    value: Array, first_output: Array, tree: int, at: Array, start: int, sums: Array, leaves: Array
+) -> None:
+    for extra in range(value.shape[1]):
+        line = sums[first_output[tree] + extra, start:]
+        for row in range(len(at)):
+            line[row] += value[at[row], extra]
+    if len(leaves):
+        kept = leaves[tree, start:]
+        for row in range(len(at)):
+            kept[row] = at[row]
 
 
 @compiled
@@ -134,14 +185,13 @@ def add_changes(
 
 @compiled
 def _mark_turns(node: Any, level_sets: Array, values: Array, right: Array) -> None:
-    """`_goes_right` for many values. For numbers it is written out, so that all go at once."""
     threshold, if_missing = node.threshold, node.missing_right > 0
     if node.levels:
         for row in range(len(values)):
             right[row] = _goes_right(node, level_sets, values[row])
     else:
         for row in range(len(values)):
-            right[row] = (values[row] >= threshold) | (if_missing & np.isnan(values[row]))
+            right[row] = _is_past(values[row], threshold, if_missing)
 
 
 @compiled

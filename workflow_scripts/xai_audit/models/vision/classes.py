@@ -18,7 +18,8 @@ def match_classes(
         names = [f"not {names[0]}", *names] if len(names) == 1 and outputs == 2 else names
     if names and len(names) != outputs:
         raise InputError(f"`classes` lists {len(names):,} names, but the model has {outputs:,}.")
-    spellings, notes = [[name, *name.split(",")] for name in names], []
+    spellings = [[name, *name.split(",")] for name in names]
+    notes = []
     if outputs == IMAGENET_CLASSES and (not names or any(map(_WORDNET_ID.fullmatch, labels))):
         from timm.data import ImageNetInfo
 
@@ -31,7 +32,8 @@ def match_classes(
                 f"The model has {outputs:,} classes without names, and the images have these "
                 f"labels: {listing(labels)}. List the model's classes in order under `classes`."
             )
-        names, spellings = sorted(labels), [[label] for label in sorted(labels)]
+        names = sorted(labels)
+        spellings = [[label] for label in sorted(labels)]
         notes.append(f"The model's classes are taken to be the labels in order: {listing(names)}.")
     elif (
         not names

@@ -14,7 +14,8 @@ from xai_audit.core.types import Array
 
 def fold_batch_norms(module: torch.nn.Module, run: Callable[[], Array], spared: str | None) -> None:
     """In place, and undone if the logits that `run` gives change. `spared` keeps its own output."""
-    last, pairs = dict[str, Any](), dict[str, str]()
+    last = dict[str, Any]()
+    pairs = dict[str, str]()
 
     def note(name: str, layer: Any, inputs: Any, output: Any) -> None:
         if type(layer) is torch.nn.Conv2d:

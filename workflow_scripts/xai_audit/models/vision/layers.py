@@ -39,7 +39,8 @@ def candidates(
     That is the last of a CNN. In a transformer it is the last normalisation that works, since
     after the last attention only the class token counts.
     """
-    calls, grids = Counter[str](), dict[str, int]()
+    calls = Counter[str]()
+    grids = dict[str, int]()
 
     def note(name: str, _layer: Any, _inputs: Any, output: Any) -> None:
         calls[name] += 1

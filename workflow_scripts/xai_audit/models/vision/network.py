@@ -22,7 +22,8 @@ BATCH_PIXELS = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
 
 class Network:
     def __init__(self, classifier: Classifier, layer: str | None = None) -> None:
-        self.device, self._transform = choose_device(), classifier.transform
+        self.device = choose_device()
+        self._transform = classifier.transform
         # This layout is quicker, but a user's own module may count on the usual one.
         self._layout = torch.channels_last if classifier.from_library else torch.contiguous_format
         self.module = classifier.module.eval().to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
@@ -30,7 +31,8 @@ class Network:
         self._black, white = (
             self._input(Image.new("RGB", (256, 256), c)) for c in ("black", "white")
         )
-        self._span, self.size = white - self._black, tuple(white.shape[1:])
+        self._span = white - self._black
+        self.size = tuple(white.shape[1:])
         if white.ndim != 3 or not self._span.all() or not np.isfinite(self._span).all():
             raise InputError(
                 "The model's transform must give channels, rows and columns, "
@@ -38,7 +40,8 @@ class Network:
             )
         self._batches = Batches(self.device, threads=1)
         self._batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
-        self.classes, self.layer = 0, layer or ""
+        self.classes = 0
+        self.layer = layer or ""
         probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
         self._choose_layer(layer, probe)
         if classifier.from_library:
@@ -63,7 +66,8 @@ class Network:
     def look(self, pixels: Array, explained: int | None = None) -> tuple[Array, Array, Array]:
         """The logits, the layer's activations, and their gradients for the explained class or else
         the predicted one. The backward pass crosses only what follows the layer."""
-        caller, leaves = threading.get_ident(), []
+        caller = threading.get_ident()
+        leaves = []
 
         def start_recording(_layer: Any, _inputs: Any, output: torch.Tensor) -> torch.Tensor | None:
             if threading.get_ident() != caller:
@@ -114,9 +118,8 @@ class Network:
         with quick_kernels(self.device, linear):
             output = self.module(batch.to(self.device, memory_format=self._layout))
         logits = getattr(output, "logits", output)
-        if not isinstance(logits, torch.Tensor) or logits.numel() != len(batch) * max(
-            logits.shape[1:], default=1
-        ):
+        is_tensor = isinstance(logits, torch.Tensor)
+        if not is_tensor or logits.numel() != len(batch) * max(logits.shape[1:], default=1):
             raise InputError("The model must return a tensor with one row of logits per image.")
         logits = logits.reshape(len(batch), -1)
         return logits if logits.shape[1] > 1 else torch.cat([-logits, logits], dim=1)

@@ -40,10 +40,8 @@ def _torchvision(name: str, folder: Path) -> Classifier:
 
     import torchvision
 
-    weights, state = (
-        torchvision_weights(name),
-        torch.load(folder / TORCHVISION_FILE, weights_only=True),
-    )
+    weights = torchvision_weights(name)
+    state = torch.load(folder / TORCHVISION_FILE, weights_only=True)
     # A builder sets options by its weights, but would look for them in a cache that a node lacks.
     with patch.object(type(weights), "get_state_dict", return_value=state):
         module = torchvision.models.get_model(name.partition(".")[0], weights=weights)
@@ -66,7 +64,8 @@ def _timms_transform(module: torch.nn.Module) -> Any:
 
 def _transformers(folder: Path) -> Classifier:
     module = from_pretrained("AutoModelForImageClassification", folder, dtype=torch.float32)
-    processor, names = from_pretrained("AutoImageProcessor", folder), module.config.id2label
+    processor = from_pretrained("AutoImageProcessor", folder)
+    names = module.config.id2label
     return Classifier(
         module,
         lambda image: processor(image, return_tensors="pt")["pixel_values"][0],

@@ -18,18 +18,15 @@ MOST_PAIRS = 20_000
 
 
 def _violins(summary: Summary, colours: dict[str, str]) -> Drawn:
-    evidence, measured = summary.evidence, set(summary.measures)
-    unit, results, scale = (
-        "Kendall distance",
-        "orders on every two data sets",
-        " 0 is the same order, and 0.5 is chance.",
-    )
+    evidence = summary.evidence
+    measured = set(summary.measures)
+    unit = "Kendall distance"
+    results = "orders on every two data sets"
+    scale = " 0 is the same order, and 0.5 is chance."
     if evidence.maps:
-        unit, results, scale = (
-            "difference in points",
-            "prediction changes on two images",
-            "",
-        )
+        unit = "difference in points"
+        results = "prediction changes on two images"
+        scale = ""
         samples = {method: values[:, 0] for method, values in evidence.importances.items()}
         reading = "How far the logit moves when the image is multiplied by the map."
         caption = Caption("agreement", "prediction_change", "Prediction change", reading, True)
@@ -72,21 +69,25 @@ def _pairs(evidence: Evidence, values: Array) -> Array:
 
 
 def _matrices(summary: Summary, colours: dict[str, str]) -> Drawn:
-    evidence, names = summary.evidence, list(summary.evidence.importances)
+    evidence = summary.evidence
+    names = list(summary.evidence.importances)
     if evidence.maps:
         matrix, title = evidence.maps.similarity, "Correlation between maps"
         reading = "Averaged over images. 1 is the same map."
     else:
         every = evidence.by_dataset
         if evidence.reference is not None and not np.isnan(evidence.reference).any():
-            names, every = [*names, REFERENCE], np.hstack([every, evidence.reference[:, None]])
-        matrix, title = correlations(every), "Spearman correlation between methods"
+            names = [*names, REFERENCE]
+            every = np.hstack([every, evidence.reference[:, None]])
+        matrix = correlations(every)
+        title = "Spearman correlation between methods"
         reading = "Over all features, averaged over data sets. 1 is the same order."
     if len(names) > 1:
         figure = charts.heat_map(matrix.mean(axis=0), names, names, 1, "z.2f")
         yield Caption("agreement", "similarity", title, reading), figure
     if "feature_agreement" in summary.measures:
-        names, title = list(evidence.importances), f"Shared features among the top {evidence.k}"
+        names = list(evidence.importances)
+        title = f"Shared features among the top {evidence.k}"
         figure = charts.heat_map(shared_features(evidence).mean(axis=0), names, names, 1, "z.2f")
         reading = "As a share, averaged over data sets. 1 is the same features in any order."
         yield Caption("agreement", "shared_features", title, reading), figure

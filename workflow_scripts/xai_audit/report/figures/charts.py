@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
-from xai_audit.core.types import Array, Curve
+from xai_audit.core.results import Curve
+from xai_audit.core.types import Array
 from xai_audit.report.captions import Caption
 from xai_audit.report.colours import GREY, INK, PALETTE
 from xai_audit.verdict.intervals import Estimate
@@ -183,9 +184,8 @@ def _draw_curves(axes: Axes, curves: Sequence[Curve], named: bool) -> list[Line2
         look: dict[str, Any] = {"color": colour, "markersize": 3, "linewidth": 1}
         look["alpha"] = 1 if named else max(0.3, len(curves) ** -0.3)
         x = [levels.index(name) for name in curve.labels] if by_name else curve.positions
-        lines += axes.plot(
-            x, curve.effects, "o" if by_name else "-" if kind == "number" else ".-", **look
-        )
+        line = "-" if kind == "number" else ".-"
+        lines += axes.plot(x, curve.effects, "o" if by_name else line, **look)
         if curve.if_missing is not None:
             axes.plot(
                 1,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import matplotlib
 
-from xai_audit.core.types import Finding
+from xai_audit.core.results import Finding
 from xai_audit.report.captions import Caption
 from xai_audit.report.colours import colours_of
 from xai_audit.report.figures import agreement, charts, features, judging
@@ -14,7 +14,8 @@ from xai_audit.verdict.summary import Summary
 
 
 def draw_all(summary: Summary, findings: Sequence[Finding], folder: Path) -> list[Caption]:
-    captions, colours = [], colours_of(summary.evidence.importances, summary.evidence.controls)
+    captions = []
+    colours = colours_of(summary.evidence.importances, summary.evidence.controls)
     with matplotlib.rc_context(charts.STYLE):
         drawers = (*judging.DRAWERS, *agreement.DRAWERS)
         drawn = [draw(summary, colours) for draw in drawers]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xai_audit.core.types import Finding
+from xai_audit.core.results import Finding
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
@@ -19,7 +19,8 @@ def importances(summary: Summary) -> Drawn:
     evidence = summary.evidence
     shown = [evidence.features.index(name) for name in list(vote(summary).features)[:MOST_FEATURES]]
     percent = 100 * np.column_stack(list(mean_shares(evidence).values()))[shown]
-    rows, limit = [evidence.features[column] for column in shown], np.abs(percent).max() or 1
+    rows = [evidence.features[column] for column in shown]
+    limit = np.abs(percent).max() or 1
     caption = Caption(
         "importance",
         "importance",

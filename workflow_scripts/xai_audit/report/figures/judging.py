@@ -52,7 +52,8 @@ def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
     if (curves := summary.evidence.retrained) is None or (answer := summary.verdict.task) is None:
         return
-    (series, band), whole = _means(curves), curves.whole
+    series, band = _means(curves)
+    whole = curves.whole
     caption = Caption(
         "task",
         "drop_curves",

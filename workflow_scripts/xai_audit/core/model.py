@@ -1,0 +1,68 @@
+"""What a method can ask of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+from xai_audit.core.types import Array
+
+Variation: TypeAlias = Callable[[int, Array], Array]
+"""Takes a column and its values by trial and row, and gives outputs by trial and row."""
+
+
+class Model(ABC):
+    cost = 1
+    """How many rows of a method's budget one of its rows takes."""
+    threads = 1
+    """For a model that answers one call at a time, how many it may use for that."""
+    given = False
+    """Whether the user trained it, on rows that the workflow does not know."""
+    rows_seen: int | None = None
+    """For a method's second model, how many of the training rows went into it at a time."""
+
+    rows_worth_a_shortcut = 0
+    """Fewer are predicted sooner than `shortcut_around` is set up."""
+
+    @abstractmethod
+    def predict(self, x: Array) -> Array:
+        """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
+
+    def predict_often(self, x: Array) -> Array:
+        """As `predict` but for rounding, by a way that may take time to set up."""
+        return self.predict(x)
+
+    def open(self) -> Self:
+        """A model that is a dataclass is its own record, which jobs can pass on."""
+        return self
+
+    def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
+        """A quicker way than `predict` to vary these rows, whose outputs are given."""
+        return None
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Per-row values that, with the base, add up to the explained output."""
+
+    values: Array
+    base: Array
+
+
+class TreeModel(Model):
+    width: int
+    """The number of columns that it was trained on."""
+    shap_scale = "margin"
+
+    def shap_cost(self, background_rows: int = 0) -> int:
+        """About what explaining one row costs, in predictions."""
+        return 20
+
+    @abstractmethod
+    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
+        """Path-dependent TreeSHAP of one raw output per row, given by its position."""
+
+    def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
+        """A quick way to the exact Shapley values of a single raw output, given rows and threads,
+        when removed features come from `background`."""
+        return None
