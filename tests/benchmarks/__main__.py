@@ -3,11 +3,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agnostic, images, methods, ranking, tables, text, verdict, workflow
+from benchmarks import agnostic, images, methods, ranking, sizes, tables, text, verdict, workflow
 from benchmarks.timing import HEADER
 
-MODULES = (tables, agnostic, methods, ranking, text, images, workflow, verdict)
-BENCHMARKS = {f.__name__: f for module in MODULES for f in module.BENCHMARKS}
+MODULES = (tables, agnostic, methods, ranking, text, images, sizes, workflow, verdict)
+BENCHMARKS = {name: run for module in MODULES for name, run in module.BENCHMARKS.items()}
 
 parser = argparse.ArgumentParser(prog="make bench")
 parser.add_argument("--data", type=Path, help="a folder of real data; without it, data is made up")

@@ -127,4 +127,4 @@ def kernel_shap(data):
         yield Comparison(work, f"{peer}, the fastest", theirs, seconds, check)
 
 
-BENCHMARKS = [ale, anchor, kernel_shap]
+BENCHMARKS = {"ale": ale, "anchor": anchor, "kernel_shap": kernel_shap}

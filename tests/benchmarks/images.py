@@ -1,16 +1,17 @@
 """Six CAM methods and their prediction changes."""
 
 import sys
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-from benchmarks.tables import SCRATCH, run_workflow
+from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import Comparison, by_turns, run_process
+from xai_audit.core.images import smooth_noise
+from xai_audit.metrics._pixel_removal import areas
+from xai_audit.metrics._road import impute
 from xai_audit.models.downloads import fetch_from_hub
 from xai_audit.plan.spec import JOB_VARIABLES
 
@@ -20,17 +21,17 @@ SAMPLE = 40
 
 @cache
 def photographs(data):
-    if data:
-        return data / "images" / "imagenet"
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    return data / "images" / "imagenet" if data else generated(100)
+
+
+def generated(count):
+    folder = new_folder()
     rng = np.random.default_rng(0)
-    for number in range(100):
-        Image.fromarray(rng.integers(256, size=(9, 12, 3), dtype=np.uint8)).resize((500, 375)).save(
-            folder / f"{number}.jpg"
-        )
-    (folder / "labels.csv").write_text(
-        "file,label\n" + "".join(f"{n}.jpg,{n}\n" for n in range(100))
-    )
+    for number in range(count):
+        blotches = Image.fromarray(rng.integers(256, size=(9, 12, 3), dtype=np.uint8))
+        blotches.resize((500, 375)).save(folder / f"{number}.jpg")
+    lines = "".join(f"{number}.jpg,{number % 1000}\n" for number in range(count))
+    (folder / "labels.csv").write_text(f"file,label\n{lines}")
     return folder
 
 
@@ -45,7 +46,7 @@ def cams(data):
 
 
 def _cams(folder, name):
-    fetch_from_hub(name, weights := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
+    fetch_from_hub(name, weights := new_folder() / "model")
 
     def side(which, *variables):
         output = weights.with_name(f"{which}.npz")
@@ -72,19 +73,21 @@ def image_command(data):
     from benchmarks import plain_cam
 
     folder = photographs(data)
-    output = Path(SCRATCH.name, "changes.npy")
+    output = new_folder() / "changes.npy"
     study = {
         "kind": "image",
         "data": str(folder),
         "model": RESNET,
         "methods": list(plain_cam.METHODS),
     }
-    (peer, _), (seconds, (results, _)) = by_turns(
+    (peer, _), (seconds, run) = by_turns(
         lambda: run_process([sys.executable, plain_cam.__file__, folder, RESNET, output]),
-        lambda: run_workflow(study | {"metrics": ["stability", "consistency"]}),
+        lambda: run_study(study | {"metrics": ["stability", "consistency"]}),
         rounds=1,
     )
-    table = pd.read_csv(results / "prediction_change.csv").pivot_table("value", "image", "method")
+    table = pd.read_csv(run.results / "prediction_change.csv").pivot_table(
+        "value", "image", "method"
+    )
     found = table.loc[[path.name for path in plain_cam.labelled(folder)[0]], study["methods"]]
     check = _agreement(found.to_numpy(), np.load(output))
     yield Comparison(
@@ -92,4 +95,21 @@ def image_command(data):
     )
 
 
-BENCHMARKS = [cams, image_command]
+def road(data):
+    import torch
+    from pytorch_grad_cam.metrics.road import NoisyLinearImputer
+
+    photograph = Image.open(min(photographs(data).glob("*.jp*"))).convert("RGB").resize((224, 224))
+    pixels = np.moveaxis(np.asarray(photograph, dtype=np.float32) / 255, 2, 0)
+    heat = smooth_noise((224, 224), np.random.default_rng(0))
+    masks = [heat < np.quantile(heat, area) for area in areas(4)]
+    imputer = NoisyLinearImputer(noise=0)
+    (theirs, expected), (ours, found) = by_turns(
+        lambda: [imputer(torch.tensor(pixels), torch.tensor(~mask).float()) for mask in masks],
+        lambda: [impute(pixels, mask) for mask in masks],
+    )
+    check = f"pixels within {np.abs(np.subtract(found, np.array(expected))).max():.0e}"
+    yield Comparison("ROAD's imputation at four areas", "pytorch-grad-cam", theirs, ours, check)
+
+
+BENCHMARKS = {"road": road, "cams": cams, "image_command": image_command}

@@ -5,7 +5,6 @@ Both sides get one thread, as each of the workflow's jobs does when there are mo
 
 import itertools
 import subprocess
-import tempfile
 import time
 import warnings
 from dataclasses import replace
@@ -18,8 +17,9 @@ import xgboost
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
+from benchmarks.runs import new_folder
 from benchmarks.shapes import SHAPES, write_study
-from benchmarks.tables import LEARNER, SCRATCH
+from benchmarks.tables import LEARNER
 from benchmarks.timing import Comparison, by_turns
 from builders import case_of
 from xai_audit.config.catalogue import all_methods
@@ -52,7 +52,7 @@ class Subject:
 
     def __init__(self, name):
         self.name, self.model_seconds = name, 0.0
-        study = write_study(SHAPES[name], Path(tempfile.mkdtemp(dir=SCRATCH.name)))
+        study = write_study(SHAPES[name], new_folder())
         source = (
             dict(zip(("file", "name"), study["model"].split(":"), strict=False))
             if "model" in study
@@ -277,14 +277,10 @@ def _warm_up():
     _exact_shapley(subject)
 
 
-def _benchmark_of(shape):
-    def benchmark(data):
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            _warm_up()
-            yield from _compare(Subject(shape))
-
-    benchmark.__name__ = f"methods_{shape}"
-    return benchmark
+def _benchmark(shape, data):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        _warm_up()
+        yield from _compare(Subject(shape))
 
 
-BENCHMARKS = list(map(_benchmark_of, SHAPES))
+BENCHMARKS = {f"methods_{shape}": partial(_benchmark, shape) for shape in SHAPES}

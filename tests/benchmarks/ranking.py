@@ -3,7 +3,6 @@
 import gzip
 import json
 import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 import shap
 
 import papers
-from benchmarks.tables import SCRATCH, run_workflow
+from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES, Comparison, by_turns
 from builders import case_of
 from xai_audit.core.files import load
@@ -43,7 +42,7 @@ def corpus(data):
 
 
 def study_of(records, queries, methods):
-    path = papers.write_records(Path(tempfile.mkdtemp(dir=SCRATCH.name), "papers.jsonl"), records)
+    path = papers.write_records(new_folder() / "papers.jsonl", records)
     study = {"kind": "ranking", "data": str(path), "queries": queries, "explain_rows": "all"}
     return study | {"methods": methods, "metrics": ["stability", "consistency"][: len(methods)]}
 
@@ -51,7 +50,7 @@ def study_of(records, queries, methods):
 def ranker(data):
     records, queries, _ = corpus(data)
     study = study_of(records, queries, ["random"])
-    work = run_workflow(study, "--until", "train_ranker")[0] / "work"
+    work = run_study(study, "--until", "train_ranker").results / "work"
     trained = load(work / "ranker.zip")
     query = queries[SUBSET]
     dataset, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", SUBSET, 0, halved=False)
@@ -110,9 +109,7 @@ def full_size(data):
     for share in (0.1, 1):
         scaled = {subset: round(size * share) for subset, size in sizes.items()}
         study = study_of(recombined(records, scaled), queries, [m.name for m in METHODS])
-        ((seconds, (_, peak)),) = by_turns(lambda study=study: run_workflow(study), rounds=1)
-        work = f"Four methods on {sum(scaled.values()):,} rows in {len(sizes)} subsets"
-        yield f"| {work}, whole command | | | {seconds:.0f} s | | largest job {peak:,.0f} MB |"
+        yield run_study(study).row(f"{sum(scaled.values()):,} papers in {len(sizes)} subsets")
 
 
-BENCHMARKS = [ranker, full_size]
+BENCHMARKS = {"ranker": ranker, "full_size": full_size}

@@ -1,11 +1,8 @@
 """Kim's experiment and its stages, on the PE-header table."""
 
-import json
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +11,7 @@ import xgboost
 from sklearn.inspection import permutation_importance
 
 from benchmarks import plain_kim
+from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES, Comparison, by_turns, run_process
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.files import save
@@ -29,8 +27,6 @@ from xai_audit.models.boosted.learner import BoostedLearner
 KIMS_METHODS = ["drop_min", "drop_max", "drop_mean", "permutation", "tree_shap", "hfd"]
 KIMS_CRITERIA = ["cumulative_auc", "single_spearman", "ratio_std", "covariance"]
 LEARNER = BoostedLearner(n_estimators=100, learning_rate=0.1, max_depth=6)
-SCRATCH = tempfile.TemporaryDirectory()
-XAI_AUDIT = Path(sys.executable).with_name("xai-audit")
 
 
 @cache
@@ -42,7 +38,7 @@ def table_file(data):
     frame = pd.DataFrame(x).add_prefix("field")
     signal = np.log1p(x[:, :20]) @ rng.normal(size=20) + rng.normal(size=len(x))
     frame["Malware"] = (signal > np.median(signal)).astype(int)
-    frame.to_csv(path := Path(SCRATCH.name, "generated.csv"), index=False)
+    frame.to_csv(path := new_folder() / "generated.csv", index=False)
     return path
 
 
@@ -59,22 +55,15 @@ def first_fold(data):
     return dataset, LEARNER.fit(dataset.schema, x, y), plain_kim.fit(x, y)
 
 
-def run_workflow(study, *options):
-    """Run one study from nothing, as a user would. Gives its folder and its peak memory."""
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-    (folder / "config.yaml").write_text(json.dumps({"studies": {"bench": study}}))
-    return folder / "results" / "bench", run_process([XAI_AUDIT, "run", *options], folder)
-
-
 def whole_command(data):
     study = {"data": str(table_file(data)), "target": "Malware", "score": "accuracy"}
     study |= {"methods": KIMS_METHODS, "metrics": KIMS_CRITERIA, "random_orders": 0}
-    output = Path(SCRATCH.name, "plain.csv")
+    output = new_folder() / "plain.csv"
     script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
-    (theirs, _), (ours, (results, _)) = by_turns(
-        lambda: run_process(script), lambda: run_workflow(study), rounds=1
+    (theirs, _), (ours, run) = by_turns(
+        lambda: run_process(script), lambda: run_study(study), rounds=1
     )
-    scores = pd.read_csv(results / "scores.csv").set_index(["metric", "method"]).value
+    scores = pd.read_csv(run.results / "scores.csv").set_index(["metric", "method"]).value
     plain = pd.read_csv(output, index_col="method").cumulative_auc
     gap = (scores["cumulative_auc"] - plain).abs().max()
     check = f"`cumulative_auc` within {gap:.3f}, on other folds"
@@ -104,11 +93,11 @@ def drop_column(data):
 
 
 def hfd(data):
-    save(table := Path(SCRATCH.name, "table.zip"), folded(data))
+    save(table := new_folder() / "table.zip", folded(data))
     folds = folded(data).names[:CORES]
 
     def side(name, fold):
-        output = Path(SCRATCH.name, f"{name}-{fold}.npy")
+        output = new_folder() / f"{name}-{fold}.npy"
         command = [sys.executable, "-m", "benchmarks.hfd_side", name, table, fold, output]
         return run_process(command), np.load(output)
 
@@ -175,4 +164,10 @@ def fresh(model):
     return type(model)(model.booster)
 
 
-BENCHMARKS = [whole_command, drop_column, hfd, permutation, tree_shap]
+BENCHMARKS = {
+    "whole_command": whole_command,
+    "drop_column": drop_column,
+    "hfd": hfd,
+    "permutation": permutation,
+    "tree_shap": tree_shap,
+}

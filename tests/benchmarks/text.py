@@ -2,15 +2,16 @@
 
 import itertools
 import math
-import tempfile
-from pathlib import Path
+import re
+from functools import cache
 
 import numpy as np
 
-from benchmarks.tables import SCRATCH
+from benchmarks.runs import new_folder
 from benchmarks.timing import CORES, Comparison, by_turns
 from builders import case_of
 from texts import planted
+from xai_audit.core.environments import ROOT
 from xai_audit.core.scores import explained_output
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.kernel_shap import kernel_shap
@@ -29,17 +30,40 @@ def corpora(data):
         return {
             n: read_java(data / "java" / n, False, cwes, 0.1, None) for n in ("juliet", "owasp")
         }
-    table = planted(1000)
-    table[["first", "middle", "last"]] *= 15
-    table.to_csv(path := Path(SCRATCH.name, "texts.csv"), index=False)
-    return {"generated": read_text_table(path, "label", [], None)}
+    return {"generated": read_text_table(long_texts(1000), "label", [], None)}
+
+
+def long_texts(rows):
+    """Of about 1,500 words each, so that all are cut."""
+    rng = np.random.default_rng(0)
+    words = re.findall("[a-z]+", (ROOT / "LICENSE").read_text())
+    table = planted(rows)
+    for part in ("first", "middle", "last"):
+        table[part] += [
+            " ".join(["", *rng.choice(words, rng.integers(100, 900))]) for _ in range(rows)
+        ]
+    table.to_csv(path := new_folder() / "texts.csv", index=False)
+    return path
+
+
+@cache
+def classifier():
+    """The small BERT with an untrained head, which takes as long as a trained one."""
+    import transformers
+
+    labels = dict(enumerate(sorted(set(planted(100).label))))
+    folder = new_folder()
+    kind = transformers.AutoModelForSequenceClassification
+    kind.from_pretrained(MODEL, id2label=labels).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(MODEL).save_pretrained(folder)
+    return folder
 
 
 def text(data):
     from xai_audit.data.text_sets import TextRecipe, prepare_texts
     from xai_audit.models.downloads import fetch_from_hub
 
-    fetch_from_hub(MODEL, folder := Path(tempfile.mkdtemp(dir=SCRATCH.name), "model"))
+    fetch_from_hub(MODEL, folder := new_folder() / "model")
     for dataset, texts in prepare_texts(corpora(data), TextRecipe())[0]:
         yield _text(dataset, texts, folder)
 
@@ -138,4 +162,4 @@ def _text(dataset, texts, folder):
     return Comparison(work, "shap and plain loops", peer_seconds, seconds, check)
 
 
-BENCHMARKS = [text]
+BENCHMARKS = {"text": text}

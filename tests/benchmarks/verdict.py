@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from benchmarks.tables import run_workflow
+from benchmarks.runs import run_study
 from simulation import KIMS, STEPS, TASKS, one_run
 from xai_audit.metrics.base import Sampling
 from xai_audit.verdict.intervals import estimate
@@ -45,7 +45,7 @@ def hfd_against_tree_shap(data):
             "target": target,
             "metrics": ["cumulative_auc"],
         }
-        results, _ = run_workflow(study | {"methods": ["hfd", "tree_shap"], "random_orders": 0})
+        results = run_study(study | {"methods": ["hfd", "tree_shap"], "random_orders": 0}).results
         scores = pd.read_csv(results / "scores_by_dataset.csv").pivot_table(
             "value", "dataset", "method"
         )
@@ -54,4 +54,4 @@ def hfd_against_tree_shap(data):
         yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {interval} |"
 
 
-BENCHMARKS = [simulation, hfd_against_tree_shap]
+BENCHMARKS = {"simulation": simulation, "hfd_against_tree_shap": hfd_against_tree_shap}

@@ -2,14 +2,11 @@
 
 import json
 import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import papers
-from benchmarks.tables import SCRATCH, XAI_AUDIT
+from benchmarks.runs import COMMANDS, SNAKEMAKE, XAI_AUDIT, new_folder
 from benchmarks.timing import CORES, Comparison, by_turns
-from projects import jobs
+from projects import ROOT, jobs
 
 BARE = """
 rule all:
@@ -30,7 +27,7 @@ def call(folder, *command):
 
 
 def ranker_of(subsets):
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    folder = new_folder()
     given = (
         r | {"categories": [f"s{n % subsets}"]} for n, r in enumerate(papers.records(10 * subsets))
     )
@@ -53,10 +50,10 @@ def ranker_of(subsets):
 def many_datasets(data):
     for subsets in (38, 380):
         ours = ranker_of(subsets)
-        bare = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+        bare = new_folder()
         (bare / "Snakefile").write_text(BARE.format(chains=subsets + 2))
         snakemake = [
-            Path(sys.executable).with_name("snakemake"),
+            SNAKEMAKE,
             f"-c{CORES}",
             "--scheduler",
             "greedy",
@@ -85,12 +82,19 @@ def many_datasets(data):
 
 
 def start_up(data):
-    folder = ranker_of(2)
+    folder = new_folder()
+    (folder / "config.yaml").write_text((ROOT / "config" / "config.yaml").read_text())
     (folder / "wrong.yaml").write_text("studies: {s: {dat: x}}")
     call(folder, XAI_AUDIT, "run")
     for words in ("--help", "run wrong.yaml", "run --dry-run", "run"):
         ((seconds, _),) = by_turns(lambda words=words: call(folder, XAI_AUDIT, *words.split()))
         yield f"| `xai-audit {words}` | | | {seconds:.2f} s | | |"
+    (bare := new_folder()).joinpath("Snakefile").write_text(BARE.format(chains=1))
+    (theirs, _), (seconds, _) = by_turns(
+        lambda: call(bare, SNAKEMAKE, "--dry-run"),
+        lambda: call(folder, *COMMANDS["snakemake"], "--dry-run"),
+    )
+    yield Comparison("`snakemake --dry-run`", "a bare Snakefile", theirs, seconds)
 
 
-BENCHMARKS = [many_datasets, start_up]
+BENCHMARKS = {"many_datasets": many_datasets, "start_up": start_up}

@@ -7,6 +7,8 @@ import numpy as np
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array
 
+PAIRS_AT_A_TIME = 4096
+
 
 def tie_breaks(seed: int, dataset: str, features: Sequence[str]) -> Array:
     """One draw per feature. It follows the name, so the order of columns decides nothing."""
@@ -37,12 +39,17 @@ def kendall_distances(importances: Array) -> Array:
 
     A pair that is tied in only one of the two counts one half.
     """
-    features = importances.shape[1]
-    disagreement = np.zeros((len(importances), len(importances)))
-    for column in range(features - 1):
-        signs = np.sign(importances[:, column + 1 :] - importances[:, [column]])
-        for side in (signs > 0, signs < 0):
-            side = side.astype(float)
-            one_only = side @ (1 - side).T
-            disagreement += one_only + one_only.T
+    orders, features = importances.shape
+    places = np.array(list(map(ranks, importances)), dtype=np.float32)
+    disagreement = np.zeros((orders, orders))
+    step = max(1, PAIRS_AT_A_TIME // features)
+    for start in range(0, features - 1, step):
+        columns = range(start, min(start + step, features - 1))
+        signs = np.hstack([places[:, c + 1 :] - places[:, c, None] for c in columns]).clip(-1, 1)
+        untied = np.abs(signs)
+        # For signs, |a - b| is |a| + |b| - |ab| - ab.
+        in_both = untied @ untied.T
+        disagreement += (
+            np.add.outer(in_both.diagonal(), in_both.diagonal()) - in_both - signs @ signs.T
+        )
     return disagreement / (features * (features - 1))

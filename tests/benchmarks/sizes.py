@@ -1,0 +1,88 @@
+"""Whole runs under default settings: on each generated shape, and at ten times the usual size."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kendalltau
+
+from benchmarks import images, text
+from benchmarks.runs import COMMANDS, new_folder, run_study
+from benchmarks.shapes import SHAPES, Shape, write_study
+from benchmarks.timing import Comparison, by_turns
+from xai_audit.core.orders import kendall_distances
+
+
+def _importances(datasets):
+    rng = np.random.default_rng(0)
+    keys = pd.MultiIndex.from_product(
+        [range(datasets), range(10), range(50)], names=["dataset", "method", "feature"]
+    )
+    values = rng.normal(keys.get_level_values("feature"), 5)
+    pd.Series(values, keys, name="value").to_csv(path := new_folder() / "importances.csv")
+    return {"kind": "importances", "data": str(path)}
+
+
+def _texts(rows):
+    return {
+        "kind": "text",
+        "data": str(text.long_texts(rows)),
+        "target": "label",
+        "model": str(text.classifier()),
+    }
+
+
+def _images(count, **rest):
+    return {"kind": "image", "data": str(images.generated(count)), "model": images.VIT, **rest}
+
+
+STUDIES = {
+    name: lambda shape=shape: write_study(shape, new_folder()) for name, shape in SHAPES.items()
+}
+STUDIES |= {"long_texts": partial(_texts, 300), "transformer": partial(_images, 50)}
+# By kind: the usual size, its unit, and the way to a study of any size.
+SIZES = {
+    "table": (
+        20_000,
+        "rows of 20 columns",
+        lambda rows: write_study(Shape(rows, 20), new_folder()),
+    ),
+    "text": (300, "long texts", _texts),
+    "image": (100, "images", partial(_images, metrics=["stability", "consistency"])),
+    "importances": (100, "data sets of 10 methods and 50 features", _importances),
+}
+
+
+def _whole(name, command, data):
+    yield run_study(STUDIES[name](), command=command).row(f"{name}, by `{command}`")
+
+
+def _tenfold(kind, data):
+    usual, unit, study_of = SIZES[kind]
+    for size in (usual, 10 * usual):
+        yield run_study(study_of(size)).row(f"{size:,} {unit}")
+
+
+def distances(data):
+    values = np.random.default_rng(0).normal(np.arange(500), 100, (100, 500))
+    (theirs, expected), (ours, found) = by_turns(
+        lambda: [
+            (1 - kendalltau(a, b).statistic) / 2 for a, b in itertools.combinations(values, 2)
+        ],
+        lambda: kendall_distances(values)[np.triu_indices(len(values), 1)],
+    )
+    check = f"within {np.abs(found - expected).max():.0e}"
+    yield Comparison(
+        "Kendall distances of 100 orders of 500 features", "SciPy", theirs, ours, check
+    )
+
+
+BENCHMARKS = {
+    **{
+        f"{command.split()[-1]}_{name}": partial(_whole, name, command)
+        for name, command in itertools.product(STUDIES, COMMANDS)
+    },
+    **{f"tenfold_{kind}": partial(_tenfold, kind) for kind in SIZES},
+    "distances": distances,
+}
