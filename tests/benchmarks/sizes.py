@@ -40,14 +40,13 @@ def _images(count, **rest):
 STUDIES = {
     name: lambda shape=shape: write_study(shape, new_folder()) for name, shape in SHAPES.items()
 }
-STUDIES |= {"long_texts": partial(_texts, 300), "transformer": partial(_images, 50)}
+STUDIES |= {
+    "usual": lambda: write_study(Shape(20_000, 20), new_folder()),
+    "long_texts": partial(_texts, 300),
+    "transformer": partial(_images, 50),
+}
 # By kind: the usual size, its unit, and the way to a study of any size.
 SIZES = {
-    "table": (
-        20_000,
-        "rows of 20 columns",
-        lambda rows: write_study(Shape(rows, 20), new_folder()),
-    ),
     "text": (300, "long texts", _texts),
     "image": (100, "images", partial(_images, metrics=["stability", "consistency"])),
     "importances": (100, "data sets of 10 methods and 50 features", _importances),

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from xai_audit.config.files import read_yaml
 from xai_audit.config.manual import manual
 from xai_audit.config.root import read_config
 from xai_audit.core.errors import InputError
@@ -92,3 +93,10 @@ def test_a_fault_in_a_ranking_study_is_named(keys, message):
     given = {"kind": "ranking", "data": "p.jsonl", "queries": {"a": "q"}} | keys
     with pytest.raises(InputError, match=message):
         read_config({"studies": {"s": given}})
+
+
+@pytest.mark.parametrize("name", ["010", "12:30", "0000-00-00"])
+def test_a_name_that_yaml_would_turn_into_another_number_is_refused(tmp_path, name):
+    (path := tmp_path / "config.yaml").write_text(f"ignore: [{name}]")
+    with pytest.raises(InputError, match="not valid YAML"):
+        read_yaml(path)

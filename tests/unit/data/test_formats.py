@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xopen import xopen
 
 from xai_audit.core.errors import InputError
 from xai_audit.data import limits
@@ -167,3 +168,13 @@ def test_parquet_is_thinned_across_its_batches_and_its_header_has_the_same_names
     pd.DataFrame({"a": range(70_000), "y": 2}, index).to_parquet(path := tmp_path / "t.parquet")
     assert read_header(path, Dialect(), ["y"]).names == list(read(path, ["y"]))
     assert read(path, ["y"], every=7)["a"].tolist() == list(range(0, 70_000, 7))
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".zst", ".xz", ".bz2"])
+def test_a_file_that_is_damaged_within_its_compression_is_named(tmp_path, suffix):
+    with xopen(path := tmp_path / f"t.csv{suffix}", "w") as file:
+        file.write("a,y\n" + "".join(f"{n},{n % 7}\n" for n in range(5000)))
+    content = path.read_bytes()
+    path.write_bytes(content[:20] + b"\xff" * 50 + content[70:])
+    with pytest.raises(InputError, match=path.name):
+        read(path, ["y"])

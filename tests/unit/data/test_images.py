@@ -110,3 +110,9 @@ def test_numbered_folders_whose_order_could_be_either_are_refused():
     assert match_classes(labels, [], 12)[0]["10"] == 10
     with pytest.raises(InputError, match="as ImageFolder does"):
         match_classes(labels, [], 12, folders=True)
+
+
+@pytest.mark.parametrize(("stored", "seen"), [(200, 200), (257 * 200, 200), (10**6, 255)])
+def test_plain_integers_are_scaled_by_the_depth_that_they_need(tmp_path, stored, seen):
+    Image.fromarray(np.full((4, 4), stored, dtype=np.int32)).save(path := tmp_path / "a.tif")
+    assert read_image(path).getpixel((0, 0)) == (seen,) * 3

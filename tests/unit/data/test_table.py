@@ -204,3 +204,13 @@ def test_a_weight_counts_as_copies_of_its_row(prepare):
             [*scores, *losses, *tree_shap.explain(case_of(one, model)).explanation.importance]
         )
     assert len(table.rows) == 80 and found[0] == pytest.approx(found[1], rel=1e-4)
+
+
+def test_groups_with_identifiers_of_many_digits_stay_apart(tmp_path):
+    rows = np.arange(100)
+    frame = pd.DataFrame({"id": 10**18 + rows // 2, "a": rows, "b": rows % 7, "y": rows % 2})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    table, _ = prepare_table([path], Dialect(), TableRecipe("y", group="id"))
+    assert (
+        np.bincount(table.fold).tolist() == [20] * 5 and (table.fold[::2] == table.fold[1::2]).all()
+    )

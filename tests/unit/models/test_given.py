@@ -23,6 +23,7 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 from builders import case_of
 from xai_audit.config.trials import failures_of
@@ -203,7 +204,12 @@ GAPS = NUMBERS.assign(**{"pay check": X["pay check"].where(X.index % 7 > 0).clip
             THREE,
             True,
         ),
-        (xgboost.XGBRegressor(n_estimators=5, missing=0), GAPS, GAPS["pay check"].fillna(2), False),
+        (
+            xgboost.XGBRegressor(n_estimators=5, missing=-999),
+            GAPS,
+            GAPS["pay check"].fillna(2),
+            False,
+        ),
         (HistGradientBoostingRegressor(loss="poisson", max_iter=5), GAPS, COUNTS, False),
         (lightgbm.LGBMRegressor(n_estimators=5, linear_tree=True, verbose=-1), GAPS, SIGNAL, False),
     ],
@@ -218,6 +224,60 @@ def test_trees_are_copied_only_where_the_copy_answers_as_the_library_does(model,
     ages = np.full((1, len(rows)), 49.7)
     found, expected = (Evaluator(one).around(rows)[1](0, ages) for one in (ours, library))
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+TWO_LOGITS = {"objective": "multi:softprob", "num_class": 2, "n_estimators": 5}
+QUIET = {"verbose": -1, "n_estimators": 5}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBClassifier(**TWO_LOGITS),
+        xgboost.XGBClassifier(objective="reg:logistic", n_estimators=5),
+        lightgbm.LGBMClassifier(objective="multiclass", num_class=2, **QUIET),
+        lightgbm.LGBMClassifier(objective="cross_entropy", **QUIET),
+        catboost.CatBoostClassifier(
+            5, loss_function="MultiClass", verbose=0, allow_writing_files=False
+        ),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_every_way_to_learn_two_classes_is_explained_by_the_log_odds_of_the_second(model):
+    folded, ours = audited(pickled(model.fit(NUMBERS, YES)), YES, table=NUMBERS)
+    x, chances = folded.rows.x, model.predict_proba(NUMBERS)
+    expected = np.log(chances[:, 1] / chances[:, 0])
+    found = ours.tree_shap(x, np.zeros(len(x), dtype=int))
+    assert folded.schema.task == "binary"
+    np.testing.assert_allclose(found.values.sum(axis=1) + found.base, expected, atol=1e-4)
+    reversed_ages = Evaluator(ours).around(x[:, :])[1](0, x[None, ::-1, 0])[0]
+    np.testing.assert_allclose(
+        reversed_ages, ours.predict(np.column_stack([x[::-1, 0], x[:, 1]])), atol=1e-5
+    )
+
+
+def test_a_steeper_sigmoid_and_a_column_of_one_level_are_read_as_lightgbm_means_them():
+    x = NUMBERS.assign(code=pd.Categorical(X.index % 3), rare=pd.Categorical(["a"] * 299 + ["b"]))
+    model = lightgbm.LGBMClassifier(sigmoid=1.5, **QUIET).fit(x, YES)
+    folded, ours = audited(pickled(model), YES, table=x)
+    np.testing.assert_allclose(
+        expit(ours.predict(folded.rows.x)[:, 0]), model.predict_proba(x)[:, 1]
+    )
+
+
+def test_a_machine_that_votes_by_pairs_gives_a_column_per_class():
+    model = SVC(decision_function_shape="ovo").fit(NUMBERS, THREE)
+    folded, ours = audited(pickled(model), THREE)
+    assert ours.predict(folded.rows.x).argmax(axis=1).tolist() == model.predict(NUMBERS).tolist()
+
+
+def test_tree_shap_is_left_out_where_no_library_can_give_it():
+    model = lightgbm.LGBMRegressor(linear_tree=True, **QUIET).fit(NUMBERS, SIGNAL)
+    audited(file := pickled(model), SIGNAL)
+    assert set(failures_of({"file": file}, [Path("t.csv")], Dialect(), TableRecipe("y"))) == {
+        "tree_shap",
+        "hfd",
+    }
 
 
 def test_a_function_gets_the_original_types_whatever_a_method_tries():

@@ -142,7 +142,7 @@ def test_a_sweep_equals_a_walk_to_the_last_bit_and_serves_a_model_of_many_trees(
     swept = Evaluator(model).predict(x)
     np.testing.assert_allclose(swept, model.predict(x), atol=1e-4)
     monkeypatch.setattr(adapter, "MOST_NODES_TO_SWEEP", 0)
-    np.testing.assert_array_equal(swept, adapter.ForestModel.predict(model, x))
+    np.testing.assert_array_equal(swept, Evaluator(model).predict(x))
 
 
 def test_a_forest_of_several_classes_explains_each_rows_own():

@@ -32,16 +32,7 @@ _DEFAULTS = [
     # So that a subset's file that is written again with the same bytes reruns nothing.
     *("--max-checksum-file-size", "300MB"),
 ]
-_ONLY_LOOKING = (
-    "dryrun",
-    "summary",
-    "detailed_summary",
-    "dag",
-    "rulegraph",
-    "lint",
-    "report",
-    "list_rules",
-)
+_ONLY_LOOKING = r"dryrun|lint|report|(detailed_)?summary|(d3)?dag|(rule|file)graph|list_\w+"
 
 
 def run(options: list[str], check: bool, slurm: bool) -> int:
@@ -79,7 +70,7 @@ def run(options: list[str], check: bool, slurm: bool) -> int:
             raise InputError(
                 "--check needs `thresholds` in a study, such as `thresholds: {stability: 0.2}`."
             )
-        if any(getattr(given, name, None) for name in _ONLY_LOOKING):
+        if any(value and re.fullmatch(_ONLY_LOOKING, name) for name, value in vars(given).items()):
             return int(not _snakemake(given, parser))
         plan.check()
         runs.take_over()

@@ -1,5 +1,6 @@
 """Reading a config file. Snakemake would not say where a fault is, nor refuse a repeated key."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: Any) -> Any:
+        if node.tag.endswith(":int") and re.fullmatch(r"[-+]?0[\d_]+|.*:.*", node.value):
+            why = f"{node.value} is read in base 8 or 60. Put a name in quotation marks"
+            raise yaml.MarkedYAMLError(None, None, why, node.start_mark)
+        return super().construct_scalar(node)
+
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
@@ -30,7 +37,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             content = yaml.load(file, _Loader)
     except OSError as error:
         raise InputError(f"The config {path} cannot be read: {error.strerror}.") from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"The config {path} is not valid YAML: {error}") from error
     if not isinstance(content, dict):
         raise InputError(

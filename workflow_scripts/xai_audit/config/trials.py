@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from xai_audit.core.errors import InputError
+from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.table import prepare_table
 from xai_audit.methods.hfd import train_on_dropouts
 from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import as_given
+from xai_audit.models.given.model import GivenTrees, as_given
+from xai_audit.models.learner import Learner
+from xai_audit.models.user_code import call_users
 
 TRIAL_ROWS = 200
 TRIAL_MB = 1
@@ -23,7 +27,7 @@ TRIAL_MB = 1
 def failures_of(
     source: dict[str, Any], paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe
 ) -> dict[str, str]:
-    """The reasons, for `drop_zero`, `hfd` and `retraining`."""
+    """The reasons, for `drop_zero`, `tree_shap`, `hfd` and `retraining`."""
     predictor = load_predictor(**source)
     rng = np.random.default_rng(0)
     try:
@@ -34,22 +38,37 @@ def failures_of(
     few = replace(whole, train=whole.train.take(rng.permutation(len(whole.train))[:TRIAL_ROWS]))
     schema = few.schema
     rows = few.train
-    trials = dict[str, Callable[[], Any]]()
     zeros = [stand_in(few, column, "zero") for column in range(len(schema.features))]
     zeroed = np.where(np.eye(len(zeros), dtype=bool), zeros, rows.x[0])
-    if predictor.card.fitted:
-        trials["drop_zero"] = lambda: (
-            as_given(source, schema, rows.x, None)[0].open().predict(zeroed)
-        )
-    if predictor.card.retrainable and recipe.target:
+    card = predictor.card
+
+    @cache
+    def learner() -> Learner:
         from xai_audit.models.given.learner import EstimatorLearner
 
-        learner = EstimatorLearner(source, 0)
-        trials["hfd"] = lambda: train_on_dropouts(few, learner, rng, memory_mb=TRIAL_MB)
-        if predictor.card.fitted:
-            trials["retraining"] = lambda: learner.fit(schema, rows.x, rows.y, rows.weight)
-        else:
-            trials["drop_zero"] = lambda: learner.fit(schema, rows.x, rows.y).predict(zeroed)
+        return EstimatorLearner(source, 0)
+
+    @cache
+    def model() -> Model:
+        if card.fitted:
+            return as_given(source, schema, rows.x, None)[0].open()
+        return learner().stored(learner().fit(schema, rows.x, rows.y)).open()
+
+    def explain_by_library() -> None:
+        if isinstance(found := model(), GivenTrees):
+            call_users("Its library's TreeSHAP", found.tree_shap, rows.x[:1], np.zeros(1, int))
+
+    def hfd() -> None:
+        explain_by_library()
+        train_on_dropouts(few, learner(), rng, memory_mb=TRIAL_MB)
+
+    trials: dict[str, Callable[[], Any]] = {"drop_zero": lambda: model().predict(zeroed)}
+    if card.trees:
+        trials["tree_shap"] = explain_by_library
+    if card.retrainable and recipe.target:
+        trials["hfd"] = hfd
+    if card.retrainable and recipe.target and card.fitted:
+        trials["retraining"] = lambda: learner().fit(schema, rows.x, rows.y, rows.weight)
     failures = {}
     for name, trial in trials.items():
         try:

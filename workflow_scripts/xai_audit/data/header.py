@@ -149,6 +149,8 @@ def _records(lines: list[str], separator: str) -> Iterable[Header]:
 
 
 def adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str]:
+    if not found:
+        raise InputError(f"{path} is empty.")
     names = [name or UNNAMED.format(number) for number, name in enumerate(found, start=1)]
     for name in wanted:
         alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]

@@ -32,13 +32,20 @@ def read_image(path: Path) -> Image.Image:
         ) from error
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to 255.
-        grey = np.asarray(image) * (
-            255 / max(1, np.asarray(image).max()) if image.mode == "F" else 1 / 257
-        )
+        values = np.asarray(image)
+        white = max(values.max(), _white_of(image.mode, values.max()))
+        grey = values * (255 / white)
         image = Image.fromarray(np.clip(grey.round(), 0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def _white_of(mode: str, brightest: float) -> int:
+    if mode == "F":
+        return 1
+    # Plain integers do not tell their depth.
+    return 255 if mode == "I" and brightest <= 255 else 65_535
 
 
 def check_images(images: ImageList, threads: int) -> None:

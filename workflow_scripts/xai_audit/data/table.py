@@ -64,6 +64,9 @@ def _usable_rows(
     required = list(dict.fromkeys([*recipe.roles, *((card and card.columns) or [])]))
     levelled = [*recipe.categorical, *(card.categories if card else [])]
     named = bool(card and card.columns)
+    if recipe.group and not (card and (card.is_function or recipe.group in (card.columns or []))):
+        # As floats, identifiers of 17 digits or more would merge.
+        levelled.append(recipe.group)
     # A model that does not tell its levels has learned them as pandas reads this file.
     tidy_only = None
     if card and card.fitted and not card.is_function:

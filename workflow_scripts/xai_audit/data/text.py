@@ -1,9 +1,7 @@
 """Opening a user's file, which may be compressed."""
 
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +11,14 @@ from xopen import xopen
 
 from xai_audit.core.errors import InputError, listing
 
+# By name, since xopen picks among libraries that differ by platform.
+_DECOMPRESSION_FAULTS = ("error", "IsalError", "LZMAError", "ZstdError", "BadZipFile")
+
 
 @contextmanager
 def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
     """Names the file in any error met while it is read, and in those of these kinds."""
-    faults += (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+    faults += (OSError, EOFError)
     try:
         with (
             _only_member(path)
@@ -25,7 +26,9 @@ def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
             else xopen(path, "rb", threads=0) as file
         ):
             yield file
-    except faults as error:
+    except Exception as error:
+        if not isinstance(error, faults) and type(error).__name__ not in _DECOMPRESSION_FAULTS:
+            raise
         raise InputError(f"{path} cannot be read: {error}.") from error
 
 

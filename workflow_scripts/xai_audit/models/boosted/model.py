@@ -1,6 +1,7 @@
 """The adapter for an XGBoost booster."""
 
 import json
+from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +21,8 @@ MANY_TREES = 250
 
 class BoostedModel(ForestModel):
     """XGBoost itself answers, unless the work is worth reading its trees for."""
+
+    predicts_by_library = True
 
     def __init__(self, booster: xgboost.Booster) -> None:
         booster.set_param({"nthread": 1})
@@ -56,7 +59,7 @@ class BoostedModel(ForestModel):
         return margins.reshape(len(x), -1).astype(np.float64)
 
     def predict_often(self, x: Array) -> Array:
-        return ForestModel.predict(self, x) if self._is_slow else self.predict(x)
+        return ForestModel.predict(self, x) + self._offset if self._is_slow else self.predict(x)
 
     @cached_property
     def rows_worth_a_shortcut(self) -> int:  # type: ignore[override]
@@ -67,14 +70,22 @@ class BoostedModel(ForestModel):
         return self.booster.num_boosted_rounds() * self.predict(np.zeros((1, self.width))).size
 
     @cached_property
+    def _offset(self) -> Array:
+        """For a few objectives, Treelite starts the sum from another base than XGBoost."""
+        row = np.zeros((1, self.width))
+        return self.predict(row) - ForestModel.predict(self, row)
+
+    @cached_property
     def _is_slow(self) -> bool:
         """XGBoost takes four times as long over a split by levels."""
         return self._trees > MANY_TREES or "c" in (self.booster.feature_types or [])
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
-        if len(x) * TREE_SHAP_COST > self.rows_worth_a_shortcut:
-            return super().tree_shap(x, outputs, threads)
-        matrix = xgboost.DMatrix(x, feature_types=self.booster.feature_types, nthread=1)
-        every = self.booster.predict(matrix, pred_contribs=True, strict_shape=True)
-        own = every[np.arange(len(x)), outputs].astype(float)
-        return Attribution(own[:, :-1], own[:, -1])
+        # XGBoost cannot explain a tree that has a value for every class in each leaf.
+        with suppress(xgboost.core.XGBoostError):
+            if len(x) * TREE_SHAP_COST <= self.rows_worth_a_shortcut:
+                matrix = xgboost.DMatrix(x, feature_types=self.booster.feature_types, nthread=1)
+                every = self.booster.predict(matrix, pred_contribs=True, strict_shape=True)
+                own = every[np.arange(len(x)), outputs].astype(float)
+                return Attribution(own[:, :-1], own[:, -1])
+        return super().tree_shap(x, outputs, threads)

@@ -1,6 +1,7 @@
 """The models of XGBoost, LightGBM and CatBoost, as their own libraries predict and explain them."""
 
 import json
+import re
 from functools import partial
 from typing import Any
 
@@ -20,17 +21,23 @@ _IDENTITY = (
 )
 
 
-def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = False) -> Predictor:
+def from_xgboost(
+    booster: Any, missing: float = np.nan, to_best_round: bool = False, task: str | None = None
+) -> Predictor:
+    """`task` is that of the estimator around it, which may use an objective meant for the other."""
     import xgboost
 
-    if to_best_round and booster.attr("best_iteration"):
+    config = json.loads(booster.save_config())["learner"]
+    objective = config["objective"]["name"]
+    kind = config["gradient_booster"]["name"]
+    if to_best_round and booster.attr("best_iteration") and kind != "gblinear":
         booster = booster[: booster.best_iteration + 1]
     booster.set_param({"nthread": 1, "device": "cpu"})
-    config = json.loads(booster.save_config())["learner"]
-    objective, kind = config["objective"]["name"], config["gradient_booster"]["name"]
-    classifies = objective.startswith(("binary:", "multi:"))
+    classifies = task == "classification" if task else objective.startswith(("binary:", "multi:"))
     names = booster.feature_names
     on_margin = classifies or objective.startswith(_IDENTITY)
+    two_logits = config["learner_model_param"]["num_class"] == "2"
+    plain_numbers = "c" not in (booster.feature_types or []) and bool(np.isnan(missing))
     levelled = [
         n for n, t in zip(names or [], booster.feature_types or [], strict=False) if t == "c"
     ]
@@ -54,10 +61,7 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
         wants_category_type=True,
         takes_other_text=False,
         trees=kind != "gblinear",
-        xgboost=kind == "gbtree"
-        and on_margin
-        and "c" not in (booster.feature_types or [])
-        and bool(np.isnan(missing)),
+        xgboost=kind == "gbtree" and on_margin and plain_numbers and not two_logits,
     )
     return Predictor(
         card,
@@ -66,22 +70,33 @@ def from_xgboost(booster: Any, missing: float = np.nan, to_best_round: bool = Fa
         lambda frame: ask(frame, pred_contribs=True),
         "margin" if on_margin else "margin, before the link of its objective",
         booster=booster,
-        forest=partial(Forest.of_xgboost, booster) if card.trees else None,
+        forest=partial(Forest.of_xgboost, booster) if card.trees and np.isnan(missing) else None,
     )
 
 
-def from_lightgbm(booster: Any) -> Predictor:
+def from_lightgbm(booster: Any, task: str | None = None) -> Predictor:
     described = booster.dump_model(num_iteration=1)
-    objective = described.get("objective", "custom").partition(" ")[0]
+    objective, *options = described.get("objective", "custom").split()
     names = booster.feature_name()
-    classifies = objective.startswith(("binary", "multiclass"))
-    levelled = [name for name, info in described["feature_infos"].items() if info["values"]]
+    classifies = (
+        task == "classification" if task else objective.startswith(("binary", "multiclass"))
+    )
     known = booster.pandas_categorical or []
+    # A column of one level is among those declared, but has no values.
+    declared = re.search(
+        r"\[categorical_feature: ([\d,]+)\]", booster.model_to_string(num_iteration=1)
+    )
+    levelled = [names[int(column)] for column in declared[1].split(",")] if declared else []
     if len(known) != len(levelled):
         # Which categories belong to which column can then be told only by the file's types.
         levelled = []
 
     def ask(frame: Any, **options: bool) -> Any:
+        if known and len(known) != sum(frame.dtypes == "category"):
+            raise InputError(
+                "This LightGBM model does not say which of its columns were pandas categories, as "
+                "happens with ordered ones. Wrap it in a function that sets those types."
+            )
         return booster.predict(frame, num_threads=1, **options)
 
     card = TableCard(
@@ -95,10 +110,11 @@ def from_lightgbm(booster: Any) -> Predictor:
     )
     usual: Scale = "probability" if classifies else "value"
     # Only for these is the raw score the log-odds.
-    logits = (
-        described.get("objective", "").startswith(("binary sigmoid:1", "multiclass "))
-        and not described["average_output"]
+    logistic = objective in ("multiclass", "cross_entropy", "custom") or (objective, options) == (
+        "binary",
+        ["sigmoid:1"],
     )
+    logits = classifies and logistic and not described["average_output"]
     return Predictor(
         card,
         lambda frame: ask(frame, raw_score=logits),
@@ -128,11 +144,14 @@ def from_catboost(model: Any) -> Predictor:
 
     def predict(frame: Any) -> Any:
         kind = "Exponent" if loss.startswith(("Poisson", "Tweedie")) else "RawFormulaVal"
-        return model.predict(pool(frame), prediction_type=kind, thread_count=1)
+        # A ranker's own `predict` takes no type.
+        answers = catboost.CatBoost.predict(model, pool(frame), kind, thread_count=1)
+        return answers[:, 0] if loss == "RMSEWithUncertainty" else answers
 
     def tree_shap(frame: Any) -> Any:
         values = model.get_feature_importance(pool(frame), "ShapValues", thread_count=1)
-        return values.reshape(len(frame), -1, len(names) + 1)
+        by_output = values.reshape(len(frame), -1, len(names) + 1)
+        return by_output if classes else by_output[:, :1]
 
     named = names != list(map(str, range(len(names))))
     card = TableCard(

@@ -45,7 +45,7 @@ def from_estimator(given: Any) -> Predictor:
         card = replace(card, classes=list(map(spell, np.asarray(estimator.classes_).tolist())))
     if library_of(estimator) not in _BOOSTERS:
         return _from_fitted(estimator, card)
-    inner = _booster_of(estimator)
+    inner = _booster_of(estimator, card.task)
     card = replace(inner.card, classes=card.classes, retrainable=card.retrainable)
     return replace(inner, card=card, estimator=estimator)
 
@@ -81,6 +81,10 @@ def _from_fitted(estimator: Any, card: TableCard) -> Predictor:
         trees=card.trees and (levelled is None or not levelled.any()),
     )
     method, scale = _way_to_predict(estimator, card)
+    for part in parts_of(estimator):
+        if getattr(part, "decision_function_shape", None) == "ovo":
+            # Or else its columns are pairs of classes.
+            part.decision_function_shape = "ovr"
 
     def predict(frame: Any) -> Any:
         return getattr(estimator, method)(
@@ -120,11 +124,13 @@ def _is_fitted(estimator: Any) -> bool:
     return True
 
 
-def _booster_of(estimator: Any) -> Predictor:
+def _booster_of(estimator: Any, task: str | None) -> Predictor:
     if library_of(estimator) == "xgboost":
-        return boosters.from_xgboost(estimator.get_booster(), estimator.missing, to_best_round=True)
+        return boosters.from_xgboost(
+            estimator.get_booster(), estimator.missing, to_best_round=True, task=task
+        )
     if library_of(estimator) == "lightgbm":
-        return boosters.from_lightgbm(estimator.booster_)
+        return boosters.from_lightgbm(estimator.booster_, task)
     return boosters.from_catboost(estimator)
 
 

@@ -131,6 +131,8 @@ def _from_torch(module: Any) -> Predictor:
 
     @torch.no_grad()
     def predict(frame: Any) -> Any:
-        return module(torch.tensor(frame.to_numpy(float), dtype=dtype, device=device)).cpu()
+        return (
+            module(torch.tensor(frame.to_numpy(float), dtype=dtype, device=device)).cpu().double()
+        )
 
     return Predictor(TableCard("a PyTorch module"), predict)

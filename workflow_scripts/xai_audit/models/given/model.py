@@ -45,8 +45,10 @@ class GivenTrees(GivenModel, TreeModel):
         every = np.concatenate(
             thread_map(lambda p: explain(self._frame(p)), parts, threads if safe else 1)
         )
-        # Of two classes, the one output is that of the second.
-        own = every[np.arange(len(x)), 1 if every.shape[1] == 2 else outputs].astype(float)
+        if every.shape[1] == 2:
+            # Two classes have one output: the second's probability, or its logit less the first's.
+            every = np.diff(every, axis=1) if self.reading.scale == "margin" else every[:, 1:]
+        own = every[np.arange(len(x)), outputs].astype(float)
         return Attribution(own[:, :-1], own[:, -1])
 
 
@@ -114,7 +116,7 @@ def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredM
         dtypes = [feature.dtype for feature in schema.features]
         copy = CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
         expected = model.predict(trial)
-    except (TreeliteError, InputError, NotImplementedError, ValueError):
+    except (TreeliteError, InputError, MemoryError, NotImplementedError, ValueError):
         return None
     found = copy.predict(trial)
     same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(

@@ -141,7 +141,11 @@ def _tokenised(texts: list[list[str]], tokenizer: Any) -> Iterator[list[list[int
 
 
 def _limit(model: Path, tokenizer: Any, asked: int | None) -> int:
-    positions = getattr(from_pretrained("AutoConfig", model), "max_position_embeddings", -1)
+    config = from_pretrained("AutoConfig", model)
+    positions = getattr(config, "max_position_embeddings", -1)
+    if "roberta" in config.model_type:
+        # It counts positions from after its padding token.
+        positions -= config.pad_token_id + 1
     most = min(tokenizer.model_max_length, positions if positions > 0 else np.inf)
     if asked and asked > most:
         raise InputError(f"`max_tokens` is {asked:,}, but this model takes at most {most:,}.")

@@ -174,7 +174,7 @@ def _next_single(values: Array) -> Array:
 
 
 def _as_bits(levels: Array, sizes: Array) -> Array:
-    lines = len(sizes) + 1
-    width = int(levels.max(initial=0)) // 8 + 1
-    byte = np.repeat(np.arange(1, lines) * width, sizes) + levels // 8
-    return np.bincount(byte, 1 << levels % 8, lines * width).astype(np.uint8).reshape(lines, width)
+    bits = np.zeros((len(sizes) + 1, int(levels.max(initial=0)) // 8 + 1), dtype=np.uint8)
+    starts = np.repeat(np.arange(1, len(bits)) * bits.shape[1], sizes)
+    np.add.at(bits.reshape(-1), starts + levels // 8, (1 << levels % 8).astype(np.uint8))
+    return bits

@@ -24,7 +24,8 @@ class ForestModel(TreeModel):
 
     forest: Forest
     additive = True
-    """Whether the raw outputs are the trees' sums themselves."""
+    """Whether the raw outputs are the trees' sums themselves, or the difference of two."""
+    predicts_by_library = False
 
     def numbers(self, x: Array, column: int | None = None) -> Array:
         """Rows, or values of one column, as the trees take them."""
@@ -46,7 +47,7 @@ class ForestModel(TreeModel):
             return None
         sums, leaves = self._walk(x, keep_leaves=True)
         # So that an unchanged row keeps the very output that its library has rounded.
-        sums = outputs if self.additive and forest.divisor == 1 else sums
+        sums = outputs if self.predicts_by_library else sums
         unused = forest.first_uses(self.width) == len(forest.roots)
 
         def vary(column: int, values: Array) -> Array:
@@ -68,17 +69,25 @@ class ForestModel(TreeModel):
         return max(super().shap_cost(), int(nodes * max(1 / 4, 2 * background_rows / 100)))
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
-        # Of two classes, the one output is that of the second.
-        outputs = np.ones_like(outputs) if len(self.forest.base) == 2 else outputs
+        if len(self.forest.base) != 2:
+            return self._tree_shap(x, outputs, threads)
+        # Two classes have one output: the second's probability, or its logit less the first's.
+        second = self._tree_shap(x, np.ones_like(outputs), threads)
+        if not self.additive:
+            return second
+        first = self._tree_shap(x, np.zeros_like(outputs), threads)
+        return Attribution(second.values - first.values, second.base - first.base)
+
+    def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
+        single = self.additive and len(self.forest.base) == 1
+        return partial(self._interventional, background) if single else None
+
+    def _tree_shap(self, x: Array, outputs: Array, threads: int) -> Attribution:
         values = np.empty(x.shape)
         for output in np.unique(outputs).tolist():
             rows = outputs == output
             values[rows] = self._path_dependent(self.numbers(x[rows]), output, threads)
         return Attribution(values, self.forest.means[outputs])
-
-    def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
-        single = self.additive and len(self.forest.base) == 1
-        return partial(self._interventional, background) if single else None
 
     def _walk(self, x: Array, keep_leaves: bool) -> tuple[Array, Array]:
         """Either way gives the same sums, to the last bit."""
