@@ -1,6 +1,7 @@
 """Parity with alibi, and the two methods that run it."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,7 +55,11 @@ def test_anchors_hold_on_fresh_samples_and_are_as_wide_and_short_as_alibis():
     assert np.mean(precisions < 0.95) <= 0.05 and precisions.min() > 0.94
     for row, number in zip(asked.explained.x, ours.rule_of_row, strict=True):
         assert meets(ours.rules[number].words, asked.schema.names, row[None])[0].all()
-    ratio = {name: value / theirs.figures[name] for name, value in ours.figures.items()}
+    # Rows share their rules, so one lucky or unlucky test of a wide rule moves a whole run.
+    runs = [anchor.explain(replace(asked, seed=seed)).explanation.figures for seed in range(5)]
+    ratio = {
+        name: np.mean([run[name] for run in runs]) / theirs.figures[name] for name in ours.figures
+    }
     assert ratio["Mean coverage"] >= 0.95
     assert ratio["Mean features per rule"] <= 1.25
     assert ours.importance.argmax() == theirs.importance.argmax() == 1
