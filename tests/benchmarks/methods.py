@@ -177,6 +177,8 @@ def _at_equal_error(subject, method, setting, usual):
         )
         if error(found.per_row) <= error(values):
             check = f"RMS error {error(found.per_row):.0e} against {error(values):.0e}"
+            if not options:
+                check = f"ours is exact, and the peer's estimate within {error(values):.0e} of it"
             return subject.compared(
                 f"`{method}`, {SAMPLED_ROWS} rows", peer, theirs, seconds, check
             )
