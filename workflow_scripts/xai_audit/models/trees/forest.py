@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import treelite
 
 from xai_audit.core.types import Array
 
@@ -48,6 +47,8 @@ class Forest:
 
     @classmethod
     def of_xgboost(cls, booster: Any) -> Self:
+        import treelite
+
         if not booster.feature_names or "c" not in (booster.feature_types or []):
             return cls._read(treelite.frontend.from_xgboost(booster), "sum_hess", True)
         # Treelite refuses a model that holds its levels' names, which the trees do not need.
@@ -57,10 +58,14 @@ class Forest:
 
     @classmethod
     def of_lightgbm(cls, booster: Any) -> Self:
+        import treelite
+
         return cls._read(treelite.frontend.from_lightgbm(booster), "data_count", False)
 
     @classmethod
     def of_scikit_learn(cls, ensemble: Any) -> Self:
+        import treelite
+
         model = treelite.sklearn.import_model(ensemble)
         if type(ensemble).__name__.startswith("HistGradient"):
             return cls._read(model, "data_count", False)
