@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-# A kernel machine behind a service: 2 ms a call, and about 10 microseconds a row.
+# A kernel machine behind a service: 2 ms a call, and a few microseconds a row.
 BLACK_BOX = """
 import time
 import numpy as np
