@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from xai_audit.core.errors import InputError
-from xai_audit.data.formats import format_of, is_typed, open_parquet, typed_columns
+from xai_audit.data.formats import format_of, open_parquet, typed_columns
 from xai_audit.data.header import Dialect, read_header
 from xai_audit.data.text import open_bytes
 
@@ -28,7 +28,7 @@ def check_table(
     memory_mb: float | None,
 ) -> None:
     """That it has the columns which are required or named, and is not too large."""
-    if is_typed(path):
+    if format_of(path) == "json":
         # Only the whole of a JSON file tells all its columns, so its size comes first.
         columns = typed_columns(path, dialect.encoding, SAMPLED_LINES)
         check_size(path, len(columns) - ignored, dialect.every, memory_mb)

@@ -10,12 +10,9 @@ from sklearn.pipeline import Pipeline
 
 from xai_audit.core.cards import spell
 from xai_audit.core.types import Schema
+from xai_audit.models.given.predictor import library_of
 
 _EARLY_STOPPING = "early_stopping(_rounds?)?|n_iter_no_change"
-
-
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
 
 
 def last_step(estimator: Any) -> Any:

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from xai_audit.core.cards import TableCard, spell
 from xai_audit.models.given import boosters
-from xai_audit.models.given.cloning import clone_of, last_step, library_of, parts_of, use_one_thread
-from xai_audit.models.given.predictor import Predictor, Scale
+from xai_audit.models.given.cloning import clone_of, last_step, parts_of, use_one_thread
+from xai_audit.models.given.predictor import Predictor, Scale, library_of
 from xai_audit.models.trees.forest import Forest
 
 _ENSEMBLES = ("ExtraTrees", "RandomForest", "GradientBoosting", "HistGradientBoosting")

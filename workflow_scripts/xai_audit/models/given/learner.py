@@ -14,10 +14,11 @@ from xai_audit.core.frames import frame_maker
 from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.core.types import Array, Dataset, Schema
-from xai_audit.models.given.cloning import clone_for, last_step, library_of
+from xai_audit.models.given.cloning import clone_for, last_step
 from xai_audit.models.given.estimators import from_estimator
 from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import StoredGiven, adapted, reading_of, trees_alone
+from xai_audit.models.given.predictor import library_of
 from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.user_code import call_users
 

@@ -10,7 +10,7 @@ from xai_audit.core.cards import TableCard
 from xai_audit.core.environments import CATBOOST, LIGHTGBM, TORCH
 from xai_audit.core.errors import InputError, listing, loading
 from xai_audit.models.given import boosters
-from xai_audit.models.given.predictor import Predictor
+from xai_audit.models.given.predictor import Predictor, library_of
 from xai_audit.models.user_code import call_users, load_object
 
 
@@ -31,7 +31,7 @@ def load_predictor(file: str, name: str | None = None) -> Predictor:
 
 
 def predictor_of(thing: Any, title: str) -> Predictor:
-    library = type(thing).__module__.partition(".")[0]
+    library = library_of(thing)
     kind = type(thing).__name__
     if (library, kind) == ("xgboost", "Booster"):
         return boosters.from_xgboost(thing, to_best_round=bool(thing.attr("scikit_learn")))

@@ -19,6 +19,10 @@ _ONE_AT_A_TIME = threading.Lock()
 Scale: TypeAlias = Literal["probability", "margin", "value"]
 
 
+def library_of(thing: Any) -> str:
+    return type(thing).__module__.partition(".")[0]
+
+
 @dataclass(frozen=True)
 class Predictor:
     card: TableCard

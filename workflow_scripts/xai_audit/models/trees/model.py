@@ -42,9 +42,9 @@ class ForestModel(TreeModel):
         from xai_audit.models.trees.walks import add_changes
 
         forest = self.forest
-        x = self.numbers(rows)
         if len(rows) * len(forest.roots) > MOST_KEPT_LEAVES:
             return None
+        x = self.numbers(rows)
         sums, leaves = self._walk(x, keep_leaves=True)
         # So that an unchanged row keeps the very output that its library has rounded.
         sums = outputs if self.predicts_by_library else sums
