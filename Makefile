@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The Python of an earlier install, or else the first of these that is new enough.
+IS_NEW = -c 'import sys; sys.exit(sys.version_info < (3, 14))'
+CANDIDATES = .venv/bin/python python$(shell cat .python-version) python3 python3.15
+PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(IS_NEW) 2> /dev/null && echo $$p && break; done)
 CORES ?= all
 CONFIG ?=
 # A folder with the real data that `bench` and `check` read; see docs/performance.md.
@@ -6,8 +9,10 @@ DATA ?=
 BENCH ?=
 
 BIN := .venv/bin
-INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
-PIP := $(BIN)/python $(INSTALL)
+UV_VERSION := 0.14.0
+# The system's certificates, which a proxy may have added to. pip reads those too.
+UV := $(BIN)/uv --quiet --system-certs
+INSTALL := $(UV) pip install --python $(BIN)/python
 
 .PHONY: run test install bench check lint docs pins
 
@@ -38,41 +43,53 @@ lint: .venv/dev.installed
 docs: .venv/dev.installed
 	$(BIN)/python -m xai_audit.config.manual > config/README.md
 
-# Needs uv. Rewrites the pinned files from pyproject.toml.
-PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
-without_cuda = grep -Ev '^(nvidia-|cuda-|triton)' $(1) > $(1).new && mv $(1).new $(1)
-pins:
-	$(PIN) pyproject.toml --output-file envs/core.txt
-	$(PIN) pyproject.toml --extra torch --constraint envs/core.txt --output-file envs/torch.txt
-	$(call without_cuda,envs/torch.txt)
-	for extra in catboost lightgbm; do \
-		$(PIN) pyproject.toml --extra $$extra --constraint envs/core.txt --output-file envs/$$extra.txt; done
-	$(PIN) pyproject.toml --all-extras --constraint envs/torch.txt --output-file envs/dev.txt
-	$(call without_cuda,envs/dev.txt)
-	$(PIN) --group alibi --output-file envs/alibi.txt
+# Rewrites the files in envs/ from pyproject.toml, with the latest release of each library.
+# They leave out CUDA: XGBoost needs it only across GPUs, and torch names its own by platform.
+pin = $(BIN)/uv --system-certs pip compile --universal --python $(BIN)/python --python-version 3.14 --no-header \
+	--no-annotate $(2) | grep -Ev '^(nvidia-|cuda-|triton)' > envs/$(1).new && mv envs/$(1).new envs/$(1).txt
+# Snakemake copies only the YAML file, so that must hold the pins itself.
+conda = { printf 'channels: [conda-forge, nodefaults]\ndependencies:\n  - python=%s\n  - pip\n  - pip:\n' \
+	"$$(cat .python-version)"; sed 's/^/      - /' envs/$(1).txt; } > envs/$(1).yaml
+pins: $(BIN)/uv
+	$(call pin,core,pyproject.toml)
+	$(call pin,torch,pyproject.toml --extra torch --constraint envs/core.txt)
+	$(call pin,catboost,pyproject.toml --extra catboost --constraint envs/core.txt)
+	$(call pin,lightgbm,pyproject.toml --extra lightgbm --constraint envs/core.txt)
+	$(call pin,dev,pyproject.toml --all-extras --constraint envs/torch.txt)
+	$(call pin,alibi,--group alibi)
+	$(call conda,core)
+	$(call conda,torch)
 
-.venv/core.installed: envs/core.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xai-audit needs Python 3.11 or newer: run make with PYTHON=python3.11")'
+$(BIN)/uv:
+	@$(or $(PYTHON),false) $(IS_NEW) 2> /dev/null || { echo "xai-audit needs Python 3.14 or newer." \
+		"Install one, or name it, as in: make run PYTHON=/opt/bin/python3.14" >&2; exit 1; }
+	@! test -e $(BIN)/python || $(BIN)/python $(IS_NEW) || \
+		{ echo ".venv holds an older Python. Remove that folder, and run make again." >&2; exit 1; }
+	@command -v $(firstword $(CC)) > /dev/null || { echo "xai-audit needs a C compiler, such as" \
+		"gcc, to build a library that Snakemake uses. Install one, or name it with CC=." >&2; exit 1; }
+	@$(PYTHON) -c 'import os, sys, sysconfig; os.path.exists(sysconfig.get_path("include") + "/Python.h") \
+		or sys.exit("xai-audit needs the headers of this Python, as in a package named python3-dev.")'
 	@echo "Installing into .venv; this happens once."
-	$(PYTHON) -m venv .venv
-	$(PIP) --requirement envs/core.txt
-	$(PIP) --editable .
+	@test -e $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
+
+.venv/core.installed: envs/core.txt pyproject.toml | $(BIN)/uv
+	@$(INSTALL) --no-deps --requirement envs/core.txt --editable .
 	@touch $@
 
-# torch pins its own CUDA libraries, which differ by platform, so this one is not --no-deps.
 .venv/torch.installed: envs/torch.txt .venv/core.installed
 	@echo "Installing torch and transformers into .venv; this happens once."
-	$(filter-out --no-deps,$(PIP)) --requirement $<
+	@$(INSTALL) --requirement $<
 	@touch $@
 
 .venv/dev.installed: .venv/torch.installed
 
 .venv/%.installed: envs/%.txt .venv/core.installed
-	$(PIP) --requirement $<
+	@$(INSTALL) --no-deps --requirement $<
 	@touch $@
 
-.venv-%/installed: envs/%.txt
+.venv-%/installed: envs/%.txt | $(BIN)/uv
 	@echo "Installing into $(@D); this happens once."
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python $(INSTALL) --requirement $<
+	@$(UV) venv --clear --python $(BIN)/python $(@D)
+	@$(UV) pip install --python $(@D) --no-deps --requirement $<
 	@touch $@

@@ -1,8 +1,93 @@
-channels:
-  - conda-forge
-  - nodefaults
+channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
-      - -r core.txt
+      - annotated-types==0.9.0
+      - argparse-dataclass==2.0.0
+      - attrs==26.2.0
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - cloudpickle==3.1.3
+      - colorama==0.4.6 ; sys_platform == 'win32'
+      - conda-inject==1.3.2
+      - configargparse==1.10.2
+      - connection-pool==0.0.3
+      - contourpy==1.4.0
+      - cycler==0.12.1
+      - docutils==0.22.4
+      - dpath==2.2.0
+      - fastjsonschema==2.22.3
+      - fonttools==4.69.1
+      - gitdb==4.0.12
+      - gitpython==3.3.1
+      - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
+      - humanfriendly==10.1
+      - idna==3.22
+      - immutables==0.21
+      - isal==1.9.1 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - jsonschema==4.26.0
+      - jsonschema-specifications==2025.9.1
+      - jupyter-core==5.9.1
+      - kiwisolver==1.5.1
+      - llvmlite==0.50.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - narwhals==2.31.0
+      - nbformat==5.11.1
+      - numba==0.68.1
+      - numpy==2.5.5
+      - packaging==25.0
+      - pandas==3.1.2
+      - pillow==13.1.0
+      - platformdirs==4.16.0
+      - pooch==1.9.0
+      - psutil==7.2.2
+      - pulp==3.3.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pygments==2.21.1
+      - pyparsing==3.3.4
+      - pyreadline3==3.6.1 ; sys_platform == 'win32'
+      - python-calamine==0.12.0
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - referencing==0.37.0
+      - requests==2.34.2
+      - rpds-py==2026.12.2
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
+      - shap==0.55.0
+      - slicer==0.0.8
+      - smart-open==7.7.1
+      - smmap==5.0.3
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - snakemake-executor-plugin-slurm-jobstep==0.6.1
+      - snakemake-interface-common==1.23.0
+      - snakemake-interface-executor-plugins==9.4.0
+      - snakemake-interface-logger-plugins==2.1.0
+      - snakemake-interface-report-plugins==1.3.0
+      - snakemake-interface-scheduler-plugins==2.0.2
+      - snakemake-interface-storage-plugins==4.4.1
+      - sqlalchemy==2.0.59
+      - sqlmodel==0.0.37
+      - tabulate==0.10.0
+      - tenacity==9.2.1
+      - threadpoolctl==3.8.0
+      - throttler==1.2.3
+      - tqdm==4.70.2
+      - traitlets==5.16.1
+      - treelite==4.8.1
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - wrapt==2.5.2
+      - xgboost==3.5.1
+      - xopen==2.1.0
+      - yte==1.9.4
+      - zlib-ng==1.1.0 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'

@@ -165,7 +165,7 @@ def _row_by_row(work, explain):
     def own(row, y):
         return explain(lambda x: work.explained(x, y), row[None])
 
-    return lambda: np.vstack(list(map(own, work.rows.x, work.rows.y)))
+    return lambda: np.vstack(list(map(own, work.rows.x, work.rows.y, strict=False)))
 
 
 def shapley(work):

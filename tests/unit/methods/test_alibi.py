@@ -1,6 +1,5 @@
 """Parity with alibi, and the two methods that run it."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +11,6 @@ from xai_audit.core.errors import InputError
 from xai_audit.methods.ale import ale
 from xai_audit.methods.alibi import alibi_ale, alibi_anchor, ask_alibi
 from xai_audit.methods.anchor import anchor
-
-pytestmark = pytest.mark.skipif(
-    sys.version_info >= (3, 13), reason="alibi needs Python 3.12 or older"
-)
 
 
 def case(task="binary", **options):

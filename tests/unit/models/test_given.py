@@ -1,9 +1,9 @@
 """A user's own model predicts here as its library does, and is read on the right scale."""
 
 import importlib
+import importlib.util
 from pathlib import Path
 
-import catboost
 import joblib
 import lightgbm
 import numpy as np
@@ -106,8 +106,16 @@ def by_lightgbm(x, y, objective):
     return "m.txt", model.predict(x), model.predict(x, raw_score=True)
 
 
+def with_catboost(*rest, **settings):
+    """A test's parameters, led by a classifier. Python 3.15 has no CatBoost."""
+    if not importlib.util.find_spec("catboost"):
+        return pytest.param(None, *rest, marks=pytest.mark.skip("CatBoost is not installed"))
+    make = importlib.import_module("catboost").CatBoostClassifier
+    return pytest.param(make(5, verbose=0, allow_writing_files=False, **settings), *rest)
+
+
 def by_catboost(x, y, objective):
-    model = catboost.CatBoost(
+    model = pytest.importorskip("catboost").CatBoost(
         {"loss_function": objective, "iterations": 8, "verbose": 0, "allow_writing_files": False}
     )
     model.fit(x, y, cat_features=["city"]).save_model("m.cbm")
@@ -237,9 +245,7 @@ QUIET = {"verbose": -1, "n_estimators": 5}
         xgboost.XGBClassifier(objective="reg:logistic", n_estimators=5),
         lightgbm.LGBMClassifier(objective="multiclass", num_class=2, **QUIET),
         lightgbm.LGBMClassifier(objective="cross_entropy", **QUIET),
-        catboost.CatBoostClassifier(
-            5, loss_function="MultiClass", verbose=0, allow_writing_files=False
-        ),
+        with_catboost(loss_function="MultiClass"),
     ],
     ids=lambda model: type(model).__name__,
 )
@@ -381,12 +387,7 @@ CARELESS = X.replace({"Rome": " Rome", "Bern": "?"})
         (xgboost.XGBClassifier(n_estimators=5), pd.get_dummies(X)),
         (lightgbm.LGBMClassifier(n_estimators=5, verbose=-1), pd.get_dummies(X)),
         (make_pipeline(lightgbm.LGBMClassifier(n_estimators=5, verbose=-1)), LEVELLED),
-        (
-            catboost.CatBoostClassifier(
-                5, cat_features=["city"], verbose=0, allow_writing_files=False
-            ),
-            CARELESS,
-        ),
+        with_catboost(CARELESS, cat_features=["city"]),
         (HistGradientBoostingClassifier(max_iter=5), CARELESS.astype({"city": "category"})),
         (CalibratedClassifierCV(pipeline(), cv=2), CARELESS),
     ],

@@ -1,7 +1,7 @@
 """What all settings share: unknown keys are refused, and errors are put in plain words."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -16,8 +16,6 @@ from pydantic import (
 
 from xai_audit.core.errors import suggestion
 from xai_audit.core.scores import SCORES
-
-T = TypeVar("T")
 
 
 class Settings(BaseModel):
@@ -76,7 +74,7 @@ def _count_or_all(given: Any) -> Any:
 
 
 HowMany = Annotated[int | Literal["all"] | None, PlainValidator(_count_or_all)]
-OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+type OneOrMore[T] = Annotated[list[T], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(_refuse_truth_value)]
 Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]
 Name = Annotated[Text, AfterValidator(_safe_as_file_name)]

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
@@ -68,7 +68,7 @@ def local_path(given: str) -> Path:
     return Path(given).expanduser() if given.startswith("~/") else Path(given)
 
 
-def _source(given: Any) -> "str | Download | Example":
+def _source(given: Any) -> str | Download | Example:
     if isinstance(given, dict):
         return (Example if "example" in given else Download).model_validate(given)
     if not isinstance(given, str) or not given.strip():
@@ -78,7 +78,7 @@ def _source(given: Any) -> "str | Download | Example":
     return given
 
 
-Source: TypeAlias = Annotated[str | Download | Example | Repository, PlainValidator(_source)]
+type Source = Annotated[str | Download | Example | Repository, PlainValidator(_source)]
 
 
 def _known_to_python(name: str) -> str:
@@ -89,7 +89,7 @@ def _known_to_python(name: str) -> str:
     return name
 
 
-Encoding: TypeAlias = Annotated[str, AfterValidator(_known_to_python)]
+type Encoding = Annotated[str, AfterValidator(_known_to_python)]
 
 
 class Delimited(Settings):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from xai_audit.config.sources import Download, Example, Source, check_readable, path_of
 from xai_audit.core.cards import TableCard
@@ -14,8 +14,6 @@ from xai_audit.data import limits, sources
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.models.user_code import files_behind, imported_from
-
-T = TypeVar("T")
 
 
 def card_of(source: dict[str, Any]) -> TableCard:
@@ -97,7 +95,7 @@ def at_hand(source: Source) -> Path:
     return path
 
 
-def _once(
+def _once[T](
     question: Any, files: Sequence[Path], compute: Callable[[], T], by_content: bool = True
 ) -> T:
     state = [digest_of(file) if by_content else file.stat().st_ctime_ns for file in files]

@@ -26,6 +26,8 @@ class Extra:
 
     name: str
     modules: tuple[str, ...]
+    newest_python: tuple[int, int] | None = None
+    """Set if a later one has no build."""
 
     @property
     def target(self) -> str:
@@ -33,8 +35,16 @@ class Extra:
 
     def check(self) -> None:
         if lacking := [name for name in self.modules if not importlib.util.find_spec(name)]:
+            if self.newest_python and sys.version_info[:2] > self.newest_python:
+                raise InputError(
+                    f"This study needs the extra `{self.name}`, which has no build for this "
+                    "Python. Install xai-audit on Python {}.{}.".format(*self.newest_python)
+                )
             pins = ROOT / "envs" / f"{self.name}.txt"
-            command = shlex.join([sys.executable, "-m", "pip", "install", "-r", str(pins)])
+            pip = [sys.executable, "-m", "pip", "install"]
+            if not importlib.util.find_spec("pip"):
+                pip = ["uv", "pip", "install", "--python", sys.executable]
+            command = shlex.join([*pip, "-r", str(pins)])
             needs = f"This study needs the extra `{self.name}`, for {listing(lacking)}."
             raise NotInstalledError(f"{needs} Install it with: {command}", self.target)
 
@@ -43,7 +53,7 @@ TORCH = Extra(
     "torch", ("torch", "torchvision", "timm", "transformers", "tree_sitter_java", "skimage")
 )
 LIGHTGBM = Extra("lightgbm", ("lightgbm",))
-CATBOOST = Extra("catboost", ("catboost",))
+CATBOOST = Extra("catboost", ("catboost",), newest_python=(3, 14))
 
 
 @dataclass(frozen=True)
@@ -78,10 +88,5 @@ class Environment:
         if not (ROOT / self.target).exists():
             raise InputError(
                 f"The {self.name} methods run in an environment of their own. Build it with "
-                f"`make {self.target}` in {ROOT}."
-            )
-        if not any(self.folder.glob(f"lib/*/site-packages/{self.name}")):
-            raise InputError(
-                f"{self.name} does not support this Python. Remove {self.folder}, and build it "
-                f"again with `make {self.target} PYTHON=python3.11`."
+                f"`make {self.target} PYTHON={sys.executable}` in {ROOT}."
             )

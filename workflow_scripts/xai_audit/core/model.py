@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 from xai_audit.core.types import Array
 
-Variation: TypeAlias = Callable[[int, Array], Array]
+type Variation = Callable[[int, Array], Array]
 """Takes a column and its values by trial and row, and gives outputs by trial and row."""
 
 

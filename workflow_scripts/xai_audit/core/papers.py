@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from xai_audit.core.types import Array, Task
 TEXT_FIELDS = ("title", "abstract", "venue", "authors")
 FIELDS = (*TEXT_FIELDS, "year", "n_citations")
 
-Paper: TypeAlias = dict[str, Any]
+type Paper = dict[str, Any]
 """Those of the fields that a paper has. `authors` is a list of names."""
 
 

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
     """Spread whole tasks over threads.
 
     Each task runs on one thread, which keeps the numbers the same for any count of cores, and

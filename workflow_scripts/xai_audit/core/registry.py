@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 
 class Described:
@@ -25,15 +25,12 @@ class Described:
         return " ".join((self.function.__doc__ or "").partition("\n\n")[0].split())
 
 
-T = TypeVar("T", bound=Described)
-
-
-def defined_in(module: str, kind: type[T]) -> dict[str, T]:
+def defined_in[T: Described](module: str, kind: type[T]) -> dict[str, T]:
     members = vars(importlib.import_module(module)).values()
     return {member.name: member for member in members if isinstance(member, kind)}
 
 
-def discover(package: str, kind: type[T]) -> dict[str, T]:
+def discover[T: Described](package: str, kind: type[T]) -> dict[str, T]:
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}.")
     return {
         name: item

@@ -64,7 +64,7 @@ class Effort:
     calls: int = 0
     seconds: float = 0
 
-    def __add__(self, other: "Effort") -> "Effort":
+    def __add__(self, other: Effort) -> Effort:
         return Effort(
             self.model_rows + other.model_rows,
             self.calls + other.calls,

@@ -6,13 +6,13 @@ them, and scikit-learn's import and input checks would cost more than the method
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from xai_audit.core.types import Array, Rows, Task
 
-Direction: TypeAlias = Literal["higher", "lower"]
+type Direction = Literal["higher", "lower"]
 
 
 @dataclass(frozen=True)

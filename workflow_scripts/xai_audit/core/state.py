@@ -8,11 +8,8 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 STATE = Path(".snakemake/xai-audit")
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -42,7 +39,7 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def remembered(note: Path, state: str, compute: Callable[[], T]) -> T:
+def remembered[T](note: Path, state: str, compute: Callable[[], T]) -> T:
     """A plain value, computed again only if `state` is not the one that it was noted under."""
     with suppress(OSError, ValueError):
         noted, value = json.loads(note.read_bytes())

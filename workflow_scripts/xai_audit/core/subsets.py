@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from xai_audit.core.types import Array
 
 MOST_STEPS = 10
 
-SetsOf: TypeAlias = Callable[[Array], Array]
+type SetsOf = Callable[[Array], Array]
 """From an order to masks of removed features, with the features on the last axis."""
 
 

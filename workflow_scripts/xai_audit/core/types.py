@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+type Array = NDArray[Any]
+type Task = Literal["binary", "multiclass", "regression"]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.x)
 
-    def take(self, index: Array) -> "Rows":
+    def take(self, index: Array) -> Rows:
         weight = None if self.weight is None else self.weight[index]
         return Rows(self.x[index], self.y[index], self.ids[index], weight)
 

@@ -68,7 +68,7 @@ def _as_typed(cell: Any) -> Any:
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
-def read_typed(path: Path, encoding: str | None, every: int = 1) -> "pd.DataFrame":
+def read_typed(path: Path, encoding: str | None, every: int = 1) -> pd.DataFrame:
     """Parquet or JSON Lines, indexed by row or line from 1."""
     import pandas as pd
 

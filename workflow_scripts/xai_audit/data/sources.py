@@ -1,9 +1,9 @@
 """Data that the user names but does not have as a file: downloads and examples."""
 
-import importlib.util
 import os
 import shutil
 import subprocess
+from importlib import metadata
 from pathlib import Path
 
 from xai_audit.core.errors import InputError
@@ -11,17 +11,10 @@ from xai_audit.core.state import atomically
 
 EXAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 PHOTOGRAPHS = {
-    "sklearn": ["datasets/images/china.jpg", "datasets/images/flower.jpg"],
-    "skimage": [
-        f"data/{name}"
-        for name in (
-            "astronaut.png",
-            "camera.png",
-            "chelsea.png",
-            "coffee.png",
-            "motorcycle_left.png",
-            "rocket.jpg",
-        )
+    "scikit-learn": ["china.jpg", "flower.jpg"],
+    "scikit-image": [
+        *("astronaut.png", "camera.png", "chelsea.png", "coffee.png"),
+        *("motorcycle_left.png", "rocket.jpg"),
     ],
 }
 
@@ -87,7 +80,6 @@ def check_out(url: str, commit: str, folder: Path) -> None:
 def write_photographs(folder: Path) -> None:
     folder.mkdir()
     for package, names in PHOTOGRAPHS.items():
-        spec = importlib.util.find_spec(package)
-        assert spec is not None and spec.origin is not None
-        for name in names:
-            shutil.copyfile(Path(spec.origin).parent / name, folder / Path(name).name)
+        for file in metadata.files(package) or []:
+            if file.name in names:
+                shutil.copyfile(file.locate(), folder / file.name)

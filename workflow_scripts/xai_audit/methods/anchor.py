@@ -1,7 +1,7 @@
 """Anchors: per row, a short rule under which the model nearly always gives the row's outcome."""
 
 from dataclasses import replace
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
@@ -18,7 +18,7 @@ from xai_audit.methods._axes import Axes
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 
-Threshold: TypeAlias = Annotated[float, Interval(ge=0.5, le=0.999)]
+type Threshold = Annotated[float, Interval(ge=0.5, le=0.999)]
 
 REFERENCE_ROWS = 50_000
 # The least that the search costs per row and feature, once rows share their rules.

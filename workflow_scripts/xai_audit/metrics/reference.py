@@ -1,7 +1,6 @@
 """Kim's criteria that compare a method's values with drop-column importance."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
 
 TOP_FEATURES = 15
 
-_Comparison: TypeAlias = Callable[[Array, Array], float]
+type _Comparison = Callable[[Array, Array], float]
 """Takes the reference's values and a method's."""
 
 

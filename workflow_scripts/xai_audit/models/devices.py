@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
 from xai_audit.core.errors import InputError
 from xai_audit.core.parallel import thread_map
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def choose_device() -> torch.device:
@@ -28,7 +25,7 @@ class Batches:
         self._threads = threads if device.type == "cpu" else 1
         self._pieces = 1
 
-    def map(
+    def map[T, R](
         self, work: Callable[[Sequence[T]], Sequence[R]], batches: Sequence[Sequence[T]]
     ) -> list[R]:
         """`work` gives one result per item."""

@@ -7,14 +7,14 @@ by shortcuts that give the same predictions.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from xai_audit.core.model import Model
 from xai_audit.core.types import Array, Dataset, Schema
 
-Refit: TypeAlias = Callable[[Sequence[int]], Callable[[Array], Array]]
+type Refit = Callable[[Sequence[int]], Callable[[Array], Array]]
 """Trains without these columns, and gives the way to predict. That still takes whole rows."""
 
 

@@ -27,7 +27,7 @@ FEWEST_ROWS, MOST_ROWS = 2000, 50_000
 # From this many sets on, training the whole model first pays for its shortcuts.
 MANY_SETS = 20
 
-Limit = int | Literal["all"] | None
+type Limit = int | Literal["all"] | None
 
 
 @dataclass(frozen=True)

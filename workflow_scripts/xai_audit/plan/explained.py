@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from xai_audit.config.catalogue import MethodChoice, built_in_methods
 from xai_audit.config.sources import check_readable
@@ -13,13 +13,11 @@ from xai_audit.metrics.base import Requires
 from xai_audit.plan.spec import Spec
 from xai_audit.plan.studies import StudyPlan
 
-E = TypeVar("E", bound=ExplainedStudy)
-
 CHANCE = "_chance"
 """Takes a method's place in the job that scores the random orders."""
 
 
-class ExplainedPlan(StudyPlan[E]):
+class ExplainedPlan[E: ExplainedStudy](StudyPlan[E]):
     @property
     def model_modules(self) -> tuple[str, ...]:
         """Where the stored models' classes are, which a job imports as it loads them."""

@@ -30,7 +30,7 @@ class Spec:
     """Files that no rule makes, whose content counts and whose date does not."""
     modules: Sequence[str] = ()
     """Modules that the job imports by name."""
-    basis: "Spec | None" = None
+    basis: Spec | None = None
     """If only part of this decides whether the job's sidecar still holds, that part."""
 
     def key(self, rule: str, digest: Callable[[Path], str] = digest_of) -> str:

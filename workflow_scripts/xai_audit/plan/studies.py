@@ -4,7 +4,7 @@ rule's wildcards."""
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from xai_audit.config.catalogue import MethodChoice
 from xai_audit.config.sources import Source, check_readable, path_of
@@ -15,11 +15,9 @@ from xai_audit.metrics.base import Requires
 from xai_audit.plan.provenance import settings_of, versions_of
 from xai_audit.plan.spec import Spec
 
-S = TypeVar("S", bound=Study)
-
 
 @dataclass(frozen=True)
-class StudyPlan(Generic[S]):
+class StudyPlan[S: Study]:
     name: str
     study: S
     seed: int

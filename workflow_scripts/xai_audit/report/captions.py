@@ -1,9 +1,9 @@
 """What the page knows of a figure."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Section: TypeAlias = Literal["model", "task", "importance", "effects", "agreement"]
+type Section = Literal["model", "task", "importance", "effects", "agreement"]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _PIECES = tree_sitter.Query(
     """,
 )
 
-Pieces = list[tuple[str, str]]
+type Pieces = list[tuple[str, str]]
 """A file from start to end, each piece with its kind. All that has no other kind is `code`."""
 
 

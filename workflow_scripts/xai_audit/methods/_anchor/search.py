@@ -23,7 +23,7 @@ WORTH_A_FEATURE = 2
 MOST_CONDITIONS = 20
 MOST_TESTS_PER_STEP = 3
 
-_Step = tuple[Conditions, int, Array]
+type _Step = tuple[Conditions, int, Array]
 """A rule, its outcome, and the rows that have come to it."""
 
 

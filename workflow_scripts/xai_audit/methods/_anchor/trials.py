@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array
 from xai_audit.methods._anchor.outcomes import Outcomes
 
-Conditions: TypeAlias = tuple[int, ...]
+type Conditions = tuple[int, ...]
 """A rule's conditions by number, in the order in which they were added."""
 
 # Each look of the test has this many times the samples of the first.
@@ -72,7 +71,7 @@ class Trials:
 
     def extensions(
         self, rule: Conditions, added: Array, witnesses: Array, rng: np.random.Generator
-    ) -> "Extensions":
+    ) -> Extensions:
         """Each added condition is met by one of the `witnesses`, so each extension has a donor."""
         pool = self._pool(rule)
         met = self.met[added]

@@ -27,7 +27,7 @@ class StoredModel:
         assert isinstance(model, BoostedModel)
         return cls(model.to_bytes(), model.given, model.rows_seen)
 
-    def open(self) -> "BoostedModel":
+    def open(self) -> BoostedModel:
         _import_xgboost_alone()
         from xai_audit.models.boosted.model import BoostedModel
 
@@ -36,7 +36,7 @@ class StoredModel:
         return model
 
 
-def learner_for(settings: dict[str, Any], model: Model | None = None) -> "BoostedLearner":
+def learner_for(settings: dict[str, Any], model: Model | None = None) -> BoostedLearner:
     _import_xgboost_alone()
     from xai_audit.models.boosted.learner import BoostedLearner
 

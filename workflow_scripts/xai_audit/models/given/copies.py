@@ -26,7 +26,7 @@ class CopiedTrees(ForestModel):
     def __post_init__(self) -> None:
         self.width = len(self.dtypes)
         self.additive = self.reading.scale != "probability"
-        steps = enumerate(map(_conversion, self.dtypes, self.codes))
+        steps = enumerate(map(_conversion, self.dtypes, self.codes, strict=False))
         self._conversions = {column: step for column, step in steps if step}
 
     def numbers(self, x: Array, column: int | None = None) -> Array:

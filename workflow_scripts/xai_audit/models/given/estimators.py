@@ -108,7 +108,7 @@ def _wants_category_type(estimator: Any) -> bool:
 def _is(test: Any, estimator: Any) -> bool:
     try:
         return test(estimator) is not False
-    except (AttributeError, TypeError, RuntimeError):
+    except AttributeError, TypeError, RuntimeError:
         return False
 
 
@@ -119,7 +119,7 @@ def _is_fitted(estimator: Any) -> bool:
         check_is_fitted(estimator)
     except NotFittedError:
         return False
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         pass  # It cannot be fitted, so it is as it will be.
     return True
 

@@ -116,7 +116,7 @@ def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredM
         dtypes = [feature.dtype for feature in schema.features]
         copy = CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
         expected = model.predict(trial)
-    except (TreeliteError, InputError, MemoryError, NotImplementedError, ValueError):
+    except TreeliteError, InputError, MemoryError, NotImplementedError, ValueError:
         return None
     found = copy.predict(trial)
     same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from xai_audit.models.user_code import call_users
 
 _ONE_AT_A_TIME = threading.Lock()
 
-Scale: TypeAlias = Literal["probability", "margin", "value"]
+type Scale = Literal["probability", "margin", "value"]
 
 
 def library_of(thing: Any) -> str:

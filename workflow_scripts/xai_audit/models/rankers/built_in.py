@@ -34,7 +34,7 @@ class BuiltInRanker:
     def booster(self) -> Model:
         return self.stored.open()
 
-    def bind(self, query: str, values: list[list[Any]]) -> "BoundRanker":
+    def bind(self, query: str, values: list[list[Any]]) -> BoundRanker:
         return BoundRanker(self, Matches.of(query, values))
 
     def score(self, query: str, papers: Sequence[Paper]) -> Array:
@@ -68,7 +68,7 @@ class BoundRanker(Model):
         return self._memo.get(np.ravel_multi_index((*reduced[:4], *cells), sizes), score)[:, None]
 
     @cached_property
-    def _memo(self) -> "_Memo":
+    def _memo(self) -> _Memo:
         return _Memo()
 
 

@@ -58,7 +58,7 @@ class TextClassifier(Model):
         return (np.diff(logits) if logits.shape[1] == 2 else logits)[which]
 
 
-def learner_for(settings: dict[str, Any], model: TextClassifier) -> "FineTuner":
+def learner_for(settings: dict[str, Any], model: TextClassifier) -> FineTuner:
     from xai_audit.models.text.fine_tuning import FineTuner
 
     return FineTuner(model.tokens, **settings)

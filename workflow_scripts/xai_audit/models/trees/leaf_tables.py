@@ -19,7 +19,7 @@ from xai_audit.models.trees.walks import compiled, turns_by_row
 GROUP_SPLITS = 12
 CHUNK_ROWS = 50_000
 
-_Path = tuple[tuple[int, bool], ...]
+type _Path = tuple[tuple[int, bool], ...]
 """The splits above a node, and whether the way to it goes right at each."""
 
 

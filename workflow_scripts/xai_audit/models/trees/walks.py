@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 
 from xai_audit.core.types import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
 # Rows that go down a tree side by side, so that no step waits for the one before.
 BLOCK_ROWS = 256
 WORD = 64
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     kernel = numba.njit(function, nogil=True, error_model="numpy")
     # Where no folder can be written to, each job compiles for itself.
     with suppress(RuntimeError):
@@ -23,7 +22,7 @@ def compiled(function: F) -> F:
     return kernel
 
 
-def _inlined(function: F) -> F:
+def _inlined[F: Callable[..., Any]](function: F) -> F:
     return numba.njit(function, inline="always")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +16,7 @@ from xai_audit.report.captions import Caption
 from xai_audit.report.colours import GREY, INK, PALETTE
 from xai_audit.verdict.intervals import Estimate
 
-Drawn: TypeAlias = Iterator[tuple[Caption, Figure]]
+type Drawn = Iterator[tuple[Caption, Figure]]
 
 WIDE, NARROW = 9.0, 4.5
 MARKERS = "osD^vP<>Xh"
