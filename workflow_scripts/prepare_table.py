@@ -11,7 +11,8 @@ def prepare_table(job: Job) -> None:
     model = source and given_module().load_predictor(**source)
     dialect = Dialect(**job.settings["dialect"])
     recipe = TableRecipe(**job.settings["recipe"])
-    folded, overview = table.prepare_table(job.inputs["files"], dialect, recipe, model)
+    frame = table.read_table(job.inputs["files"], dialect, recipe, model and model.card)
+    folded, overview = table.prepare_table(frame, recipe, model)
     save(job.outputs["data"], folded)
     save(job.outputs["overview"], overview)
 

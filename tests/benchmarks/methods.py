@@ -28,7 +28,7 @@ from xai_audit.core.scores import score_for
 from xai_audit.core.subsets import distinct_sets, random_orders, removal_sets
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import alibi
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import train_on_dropouts
@@ -59,7 +59,9 @@ class Subject:
             else None
         )
         predictor = source and load_predictor(**source)
-        table, _ = prepare_table([Path(study["data"])], Dialect(), TableRecipe("y"), predictor)
+        recipe, card = TableRecipe("y"), predictor and predictor.card
+        frame = read_table([Path(study["data"])], Dialect(), recipe, card)
+        table, _ = prepare_table(frame, recipe, predictor)
         self.dataset = dataset = table.dataset("fold1")
         if predictor:
             self._stored, reading = as_given(source, dataset.schema, table.rows.x, None)

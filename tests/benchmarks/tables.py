@@ -19,7 +19,7 @@ from xai_audit.core.parallel import thread_map
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import permutation as permutation_method
 from xai_audit.methods.base import Case
 from xai_audit.models.boosted.learner import BoostedLearner
@@ -44,7 +44,8 @@ def table_file(data):
 
 @cache
 def folded(data):
-    return prepare_table([table_file(data)], Dialect(), TableRecipe("Malware"))[0]
+    how = TableRecipe("Malware")
+    return prepare_table(read_table([table_file(data)], Dialect(), how), how)[0]
 
 
 @cache

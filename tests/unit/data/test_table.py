@@ -10,7 +10,7 @@ from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.split import deal, halves
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods.tree_shap import tree_shap
 from xai_audit.models.quality import quality_of
 from xai_audit.models.retraining import Retraining
@@ -25,7 +25,8 @@ def frame(size=120, **columns):
 def prepare(tmp_path):
     def prepare(table, **recipe):
         table.to_csv(tmp_path / "t.csv", index=False)
-        return prepare_table([tmp_path / "t.csv"], Dialect(), TableRecipe("y", **recipe))
+        how = TableRecipe("y", **recipe)
+        return prepare_table(read_table([tmp_path / "t.csv"], Dialect(), how), how)
 
     return prepare
 
@@ -160,7 +161,7 @@ def test_test_rows_never_train_and_their_labels_are_matched(tmp_path):
     paths, recipe = [tmp_path / "train.csv", tmp_path / "test.csv"], TableRecipe("y", test_files=1)
     train[:80].to_csv(paths[0], index=False)
     train[70:].assign(y=["A.", "b."] * 25).to_csv(paths[1], index=False)
-    table, overview = prepare_table(paths, Dialect(), recipe)
+    table, overview = prepare_table(read_table(paths, Dialect(), recipe), recipe)
     assert table.schema.classes == ["a", "b"] and "'A.' as 'a'" in overview.notes[0]
     assert all(
         train.tolist() == list(range(70)) and held_out.min() >= 80
@@ -168,7 +169,7 @@ def test_test_rows_never_train_and_their_labels_are_matched(tmp_path):
     )
     train[70:].assign(y=["a", "c"] * 25).to_csv(paths[1], index=False)
     with pytest.raises(InputError, match="labels that no training row has: c"):
-        prepare_table(paths, Dialect(), recipe)
+        prepare_table(read_table(paths, Dialect(), recipe), recipe)
 
 
 def test_identifiers_dates_and_a_leak_are_named(prepare):
@@ -210,7 +211,8 @@ def test_groups_with_identifiers_of_many_digits_stay_apart(tmp_path):
     rows = np.arange(100)
     frame = pd.DataFrame({"id": 10**18 + rows // 2, "a": rows, "b": rows % 7, "y": rows % 2})
     frame.to_csv(path := tmp_path / "t.csv", index=False)
-    table, _ = prepare_table([path], Dialect(), TableRecipe("y", group="id"))
+    how = TableRecipe("y", group="id")
+    table, _ = prepare_table(read_table([path], Dialect(), how), how)
     assert (
         np.bincount(table.fold).tolist() == [20] * 5 and (table.fold[::2] == table.fold[1::2]).all()
     )

@@ -32,7 +32,7 @@ from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.scores import SCORES
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import drop, hfd, tree_shap
 from xai_audit.models.given.learner import EstimatorLearner
 from xai_audit.models.given.loading import load_predictor
@@ -69,7 +69,9 @@ def audited(file, y, name=None, table=None, **recipe):
     )
     source = {"file": file, "name": name}
     predictor, recipe = load_predictor(**source), TableRecipe(**{"target": "y"} | recipe)
-    folded, _ = prepare_table([Path("t.csv")], Dialect(), recipe, predictor)
+    folded, _ = prepare_table(
+        read_table([Path("t.csv")], Dialect(), recipe, predictor.card), recipe, predictor
+    )
     return folded, as_given(source, folded.schema, folded.rows.x, None)[0].open()
 
 

@@ -12,7 +12,7 @@ from xai_audit.core.errors import InputError, in_prose
 from xai_audit.core.results import Overview
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.models.given.loading import load_predictor
 from xai_audit.plan.table import TablePlan
 from xai_audit.plan.workflow import Plan
@@ -65,7 +65,8 @@ def _overview(study: TablePlan) -> Overview:
     source = study.study.model_source
     model = load_predictor(**source) if source else None
     recipe = TableRecipe(**study.study.recipe)
-    return prepare_table(paths, Dialect(**study.study.dialect), recipe, model)[1]
+    frame = read_table(paths, Dialect(**study.study.dialect), recipe, study.study.card)
+    return prepare_table(frame, recipe, model)[1]
 
 
 def _write(config: dict[str, Any], study: TablePlan) -> None:

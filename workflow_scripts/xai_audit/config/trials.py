@@ -13,7 +13,7 @@ from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table
+from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods.hfd import train_on_dropouts
 from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import GivenTrees, as_given
@@ -31,7 +31,9 @@ def failures_of(
     predictor = load_predictor(**source)
     rng = np.random.default_rng(0)
     try:
-        table = prepare_table(paths, dialect, recipe, predictor)[0]
+        table = prepare_table(
+            read_table(paths, dialect, recipe, predictor.card), recipe, predictor
+        )[0]
     except InputError:
         return {}  # The job that reads the table says what is wrong.
     whole = table.dataset(table.names[0])

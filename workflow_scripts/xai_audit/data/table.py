@@ -12,6 +12,7 @@ from xai_audit.core.errors import InputError, count, suggestion
 from xai_audit.core.frames import frame_maker
 from xai_audit.core.results import Overview
 from xai_audit.core.types import Array, Rows, Schema
+from xai_audit.data.columns import tidy
 from xai_audit.data.encoding import encode_features, reason_to_leave_out
 from xai_audit.data.folded import FoldedTable
 from xai_audit.data.folding import Split, check_parts, fold_table
@@ -19,16 +20,17 @@ from xai_audit.data.given_columns import columns_for, truths_as_numbers, typed
 from xai_audit.data.header import Dialect
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.remarks import doubts_on, facts_of, near_copies, remarks_on
-from xai_audit.data.table_files import align_labels, joined, place_of, read_files
+from xai_audit.data.table_files import Origin, align_labels, joined, place_of, read_files
 from xai_audit.data.targets import target_of_given, target_to_learn
 
 
 def prepare_table(
-    paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe, model: GivenToRead | None = None
+    frame: pd.DataFrame, recipe: TableRecipe, model: GivenToRead | None = None
 ) -> tuple[FoldedTable, Overview]:
+    """`frame` comes from `read_table`, or is any of the user's. It is never changed."""
     card = model.card if model else None
     trains = not (card and card.fitted)
-    frame, ids, tested, row_notes = _usable_rows(paths, dialect, recipe, card)
+    frame, ids, tested, row_notes = _usable_rows(frame, recipe, card)
     schema, x, column_notes = _features(frame, recipe, card)
     labels = frame[recipe.target] if recipe.target else None
     if model and not trains:
@@ -57,10 +59,10 @@ def prepare_table(
     )
 
 
-def _usable_rows(
-    paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe, card: TableCard | None
-) -> tuple[pd.DataFrame, Array, Array | None, list[str]]:
-    """The rows, their positions, which are test rows, and notes."""
+def read_table(
+    paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe, card: TableCard | None = None
+) -> pd.DataFrame:
+    """The files as one table, indexed by file and line."""
     required = list(dict.fromkeys([*recipe.roles, *((card and card.columns) or [])]))
     levelled = [*recipe.categorical, *(card.categories if card else [])]
     named = bool(card and card.columns)
@@ -77,6 +79,23 @@ def _usable_rows(
         notes.append(f"Only one row in {dialect.every} was read.")
     frame = joined(frames)
     trained_on = sum(map(len, frames[: len(frames) - recipe.test_files]))
+    frame.attrs["origin"] = Origin(notes, dialect.every, trained_on if recipe.test_files else None)
+    return frame
+
+
+def _usable_rows(
+    frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None
+) -> tuple[pd.DataFrame, Array, Array | None, list[str]]:
+    """The rows, their positions, which are test rows, and notes."""
+    if "origin" not in frame.attrs:
+        text = [*recipe.categorical, *(card.categories if card else [])]
+        types = {str(name): str(column.dtype) for name, column in frame.items()}
+        frame = pd.DataFrame(
+            {str(n): tidy(c, [], n in text) for n, c in frame.items() if n not in recipe.ignore}
+        )
+        frame.attrs["types"] = types
+    origin = frame.attrs.get("origin", Origin())
+    notes = list(origin.notes)
     kept = np.ones(len(frame), dtype=bool)
     for name in recipe.roles:
         role, value = ("target", "label") if name == recipe.target else ("column", name)
@@ -88,8 +107,8 @@ def _usable_rows(
         if lacking.any():
             notes.append(f"Left out: {count(int(lacking.sum()), 'row')} with no {value}.")
     ids = np.flatnonzero(kept)
-    tested = ids >= trained_on if recipe.test_files else None
-    return frame if kept.all() else frame[kept], ids * dialect.every, tested, notes
+    tested = None if origin.first_test_row is None else ids >= origin.first_test_row
+    return frame if kept.all() else frame[kept], ids * origin.every, tested, notes
 
 
 def _features(

@@ -1,6 +1,7 @@
 """Reading a study's files as one table."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,15 @@ from xai_audit.core.cards import spell
 from xai_audit.core.errors import InputError, listing
 from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What only a table from files has. It travels as the frame's attribute `origin`."""
+
+    notes: list[str] = field(default_factory=list)
+    every: int = 1
+    first_test_row: int | None = None
 
 
 def read_files(
@@ -30,7 +40,7 @@ def read_files(
     for path, frame in zip(paths, frames, strict=True):
         if odd := set(frame.columns) ^ set(frames[0].columns):
             raise InputError(f"{paths[0]} and {path} differ in columns: {listing(sorted(odd))}.")
-        frame.index = pd.MultiIndex.from_product([[str(path)], frame.index])
+        frame.index = pd.MultiIndex.from_product([[str(path)], frame.index], names=["file", "line"])
     for name in frames[0]:
         if len({frame[name].dtype.kind for frame in frames if frame[name].notna().any()}) > 1:
             raise InputError(
@@ -74,4 +84,7 @@ def align_labels(frames: Sequence[pd.DataFrame], target: str) -> list[str]:
 
 def place_of(marked: pd.Series) -> str:
     """The file and line of the first row that is marked."""
-    return "{}, line {}".format(*marked.index[marked.to_numpy()][0])
+    label = marked.index[marked.to_numpy()][0]
+    return (
+        "{}, line {}".format(*label) if marked.index.names == ["file", "line"] else f"Row {label}"
+    )
