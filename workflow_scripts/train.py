@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import Any
 
 from xai_audit.core.files import load, save
 from xai_audit.core.job import Job, run
@@ -17,25 +16,23 @@ def train(job: Job) -> None:
     names = settings["datasets"]
     score = score_for(table.schema.task, settings["score"])
 
-    def fit(name: str) -> tuple[Any, Model]:
+    def fit(name: str) -> Model:
         rows = table.dataset(name).train
-        model = learner.fit(table.schema, rows.x, rows.y, rows.weight)
-        return learner.stored(model), model
+        return learner.fit(table.schema, rows.x, rows.y, rows.weight)
 
     if settings["given"]:
-        stored, reading = given_module().as_given(
-            settings["learner"]["options"]["source"], table.schema, table.rows.x, settings["output"]
+        predictor = given_module().load_predictor(**settings["learner"]["options"]["source"])
+        model, reading = given_module("model").as_given(
+            predictor, table.schema, table.rows.x, settings["output"]
         )
-        trained = [(stored, stored.open())]
+        trained = [model]
         notes = [reading.in_words]
     else:
         learner = learner_from(settings["learner"])
         trained = thread_map(fit, names[: 1 if settings["shared"] else None], job.threads)
     models = dict(zip(names, trained * (len(names) // len(trained)), strict=True))
-    qualities = [
-        quality_of(model, table.dataset(name), score) for name, (_, model) in models.items()
-    ]
-    save(job.outputs["models"], dict(zip(names, (stored for stored, _ in trained), strict=False)))
+    qualities = [quality_of(model, table.dataset(name), score) for name, model in models.items()]
+    save(job.outputs["models"], dict(zip(names, trained, strict=False)))
     save(job.outputs["qualities"], [replace(quality, notes=notes) for quality in qualities])
 
 

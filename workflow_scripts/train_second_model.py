@@ -19,7 +19,7 @@ def train_second_model(job: Job) -> None:
     started = time.perf_counter()
     model = train(dataset, learner, rng, **settings["parameters"])
     effort = Effort(seconds=time.perf_counter() - started)
-    save(job.outputs["model"], [dataset.name, learner.stored(model), effort])
+    save(job.outputs["model"], [dataset.name, model, effort])
 
 
 if __name__ == "__main__":

@@ -16,9 +16,9 @@ def ours(dataset):
     from xai_audit.core.scores import SCORES
     from xai_audit.methods.base import Case
     from xai_audit.methods.hfd import hfd, train_on_dropouts
-    from xai_audit.models.boosted.stored import learner_for
+    from xai_audit.models.boosted.learner import BoostedLearner
 
-    learner = learner_for({"n_estimators": 100, "learning_rate": 0.1, "max_depth": 6})
+    learner = BoostedLearner(100, learning_rate=0.1, max_depth=6)
     first = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
     second = train_on_dropouts(dataset, learner, np.random.default_rng(0))
     case = Case(dataset, Evaluator(first), SCORES["accuracy"], second_model=second)

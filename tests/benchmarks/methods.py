@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
+import cloudpickle
 import numpy as np
 import xgboost
 from threadpoolctl import threadpool_limits
@@ -64,20 +65,20 @@ class Subject:
         table, _ = prepare_table(frame, recipe, predictor)
         self.dataset = dataset = table.dataset("fold1")
         if predictor:
-            self._stored, reading = as_given(source, dataset.schema, table.rows.x, None)
+            model, reading = as_given(predictor, dataset.schema, table.rows.x, None)
             frame = frame_maker(dataset.schema)
             self.trees = predictor.estimator
             self.predict = lambda x: reading.raw(predictor.answers(frame(x)))
         else:
             model = LEARNER.fit(dataset.schema, dataset.train.x, dataset.train.y)
-            self._stored = LEARNER.stored(model)
             self.trees = model.booster
             self.predict = model.predict
+        self._stored = cloudpickle.dumps(model)
         self.boosted = not predictor
 
     def model(self):
         """Without what an earlier round has cached, and timed."""
-        model = replace(self._stored).open()
+        model = cloudpickle.loads(self._stored)
         model.predict_often = self._timed(model.predict_often)
         return model
 

@@ -57,7 +57,7 @@ def ranker(data):
     x = dataset.explain.x
 
     def ours():
-        model = BuiltInRanker(trained.stored, trained.cuts).bind(query, texts)
+        model = BuiltInRanker(trained.booster, trained.cuts).bind(query, texts)
         case = case_of(dataset, model, explain_rows="all", threads=CORES)
         case.coalitions = coalitions_of(case)
         return {method.name: method.explain(case).explanation for method in METHODS}

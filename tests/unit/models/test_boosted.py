@@ -1,11 +1,15 @@
 """Each shortcut against the literal version, and off where its condition does not hold."""
 
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import xgboost
 
 from builders import TASKS, awkward, booster, fitted
-from xai_audit.models.boosted.stored import StoredModel
+from xai_audit.core.files import save
 from xai_audit.models.learner import Learner
 
 DROPS = [[0], [1], [2], [3], [4], [6], [0, 2], [3, 5], [0, 1, 2, 3, 4, 5]]
@@ -34,7 +38,7 @@ def test_the_model_is_the_one_that_xgbclassifier_trains():
         feature_types=list("qqcqqqq"),
         enable_categorical=True,
     ).fit(dataset.train.x, dataset.train.y)
-    stored = StoredModel.of(fitted(booster(), dataset)).open()
+    stored = pickle.loads(pickle.dumps(fitted(booster(), dataset)))
     expected = peer.predict(dataset.judge.x, output_margin=True)
     np.testing.assert_array_equal(stored.predict(dataset.judge.x)[:, 0], expected)
 
@@ -42,4 +46,23 @@ def test_the_model_is_the_one_that_xgbclassifier_trains():
 def test_a_model_saved_with_many_threads_runs_on_one():
     model = fitted(booster(), awkward("binary"))
     model.booster.set_param({"nthread": -1})
-    assert '"nthread":"1"' in StoredModel.of(model).open().booster.save_config()
+    assert '"nthread":"1"' in pickle.loads(pickle.dumps(model)).booster.save_config()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_copy_of_the_trees_gives_xgboosts_numbers_to_the_last_bit(task):
+    dataset = awkward(task)
+    model, x = fitted(booster(), dataset), dataset.train.x
+    np.testing.assert_array_equal(model.predict_often(x), model.predict(x))
+
+
+def test_a_saved_model_predicts_and_explains_without_its_library(tmp_path):
+    save(tmp_path / "model", fitted(booster(), awkward("binary")))
+    script = (
+        "import pickle, sys, numpy\n"
+        "model, x = pickle.load(sys.stdin.buffer), numpy.zeros((3, 7))\n"
+        "model.predict(x), model.tree_shap(x, numpy.zeros(3, int))\n"
+        "print({'xgboost', 'sklearn', 'treelite'} & set(sys.modules))"
+    )
+    saved = (tmp_path / "model").read_bytes()
+    assert subprocess.check_output([sys.executable, "-c", script], input=saved) == b"set()\n"

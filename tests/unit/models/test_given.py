@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 from pathlib import Path
 
+import cloudpickle
 import joblib
 import lightgbm
 import numpy as np
@@ -35,7 +36,7 @@ from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import drop, hfd, tree_shap
 from xai_audit.models.given.learner import EstimatorLearner
-from xai_audit.models.given.loading import load_predictor
+from xai_audit.models.given.loading import load_predictor, predictor_of
 from xai_audit.models.given.model import GivenModel, as_given, reading_of
 from xai_audit.models.retraining import Retraining
 from xai_audit.models.trees.model import ForestModel
@@ -69,10 +70,13 @@ def audited(file, y, name=None, table=None, **recipe):
     )
     source = {"file": file, "name": name}
     predictor, recipe = load_predictor(**source), TableRecipe(**{"target": "y"} | recipe)
-    folded, _ = prepare_table(
-        read_table([Path("t.csv")], Dialect(), recipe, predictor.card), recipe, predictor
-    )
-    return folded, as_given(source, folded.schema, folded.rows.x, None)[0].open()
+    frame = read_table([Path("t.csv")], Dialect(), recipe, predictor.card)
+    folded, _ = prepare_table(frame, recipe, predictor)
+    return folded, passed_on(as_given(predictor, folded.schema, folded.rows.x, None)[0])
+
+
+def passed_on(model):
+    return cloudpickle.loads(cloudpickle.dumps(model))
 
 
 def pickled(model):
@@ -176,12 +180,12 @@ def test_a_pipeline_gets_its_own_columns_levels_and_classes():
 
 def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
     folded, model = audited(file := pickled(pipeline().fit(X, YES)), YES)
-    dataset, learner = folded.dataset("fold1"), EstimatorLearner({"file": file}, 0)
+    dataset, learner = folded.dataset("fold1"), passed_on(EstimatorLearner(load_predictor(file), 0))
     refit = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
     losses = (
         Retraining(dataset, learner, SCORES["log_loss"], refit).drop_columns([dataset])[0].values
     )
-    second = learner.stored(hfd.train_on_dropouts(dataset, learner, RNG)).open()
+    second = passed_on(hfd.train_on_dropouts(dataset, learner, RNG))
     by_hfd = hfd.hfd.explain(case_of(dataset, model, second_model=second)).explanation.importance
     for age, pay, city in (losses, by_hfd):
         assert min(age, city) > 0.05 and pay == pytest.approx(0, abs=1e-9)
@@ -281,8 +285,8 @@ def test_a_machine_that_votes_by_pairs_gives_a_column_per_class():
 
 def test_tree_shap_is_left_out_where_no_library_can_give_it():
     model = lightgbm.LGBMRegressor(linear_tree=True, **QUIET).fit(NUMBERS, SIGNAL)
-    audited(file := pickled(model), SIGNAL)
-    assert set(failures_of({"file": file}, [Path("t.csv")], Dialect(), TableRecipe("y"))) == {
+    folded, _ = audited(file := pickled(model), SIGNAL)
+    assert set(failures_of(load_predictor(file), folded, True)) == {
         "tree_shap",
         "hfd",
     }
@@ -319,6 +323,21 @@ def test_a_torch_module_without_labels_explains_its_predicted_class(way):
     )
     np.testing.assert_allclose(model.predict(folded.rows.x), module(x).detach(), rtol=1e-5)
     assert case_of(folded.dataset("fold1"), model).rows().y.tolist() == module(x).argmax(1).tolist()
+
+
+def test_a_live_model_is_left_as_it_was_and_can_be_passed_on():
+    machine = SVC(decision_function_shape="ovo").fit(NUMBERS, THREE)
+    forest = RandomForestClassifier(3, n_jobs=-1).fit(NUMBERS, YES)
+    trees = xgboost.train({"nthread": 2}, xgboost.DMatrix(NUMBERS, SIGNAL), 2)
+    module = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(2, 1))
+    factor = 3
+    for model in (machine, forest, trees, module, lambda x: factor * x.age):
+        predictor = predictor_of(model, "model")
+        np.testing.assert_array_equal(
+            passed_on(predictor).answers(NUMBERS), predictor.answers(NUMBERS)
+        )
+    assert (machine.decision_function_shape, forest.n_jobs, module.training) == ("ovo", -1, True)
+    assert '"nthread":"2"' in trees.save_config()
 
 
 def test_what_can_be_retrained():
@@ -400,7 +419,7 @@ def test_an_estimator_gets_its_columns_as_it_learned_them_and_can_be_cloned(mode
     np.testing.assert_allclose(
         expit(ours.predict(folded.rows.x)[:, 0]), model.predict_proba(x)[:, 1], atol=1e-5
     )
-    assert failures_of({"file": file}, [Path("t.csv")], Dialect(), TableRecipe("y")) == {}
+    assert failures_of(load_predictor(file), folded, True) == {}
 
 
 def test_text_where_the_model_learned_codes_and_classes_the_wrong_way_round_are_refused():

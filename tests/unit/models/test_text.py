@@ -14,7 +14,7 @@ from xai_audit.methods.shapley import shapley
 from xai_audit.models.devices import Batches
 from xai_audit.models.text import classifier, fine_tuning
 from xai_audit.models.text.assessment import assess
-from xai_audit.models.text.classifier import StoredClassifier
+from xai_audit.models.text.classifier import TextClassifier
 from xai_audit.models.text.fine_tuning import FineTuner
 from xai_audit.models.text.tokens import Tokens, fair_shares
 
@@ -26,7 +26,7 @@ def study(folder, texts, y, classes=2, limit=None):
     task = "binary" if classes == 2 else "multiclass"
     rows = Rows(x, np.array(y, dtype=float), np.arange(len(x)))
     dataset = Dataset("d", Schema(features, task, SIGNS[:classes], optional=True), rows, rows, rows)
-    return dataset, StoredClassifier(str(folder), Tokens.of(texts, folder, limit)).open()
+    return dataset, TextClassifier.saved_in(folder, Tokens.of(texts, folder, limit))
 
 
 def planted_study(folder, size, classes=2):

@@ -9,6 +9,7 @@ from xai_audit.config.sources import Download, Example, Source, check_readable, 
 from xai_audit.core.cards import TableCard
 from xai_audit.core.digests import digest_of, sha256
 from xai_audit.core.environments import PACKAGE
+from xai_audit.core.errors import InputError
 from xai_audit.core.state import STATE, remembered
 from xai_audit.data import limits, sources
 from xai_audit.data.header import Dialect
@@ -42,10 +43,18 @@ def failures_of(
 
     def attempt() -> dict[str, str]:
         from xai_audit.config import trials
+        from xai_audit.data.table import prepare_table, read_table
+        from xai_audit.models.given.loading import load_predictor
 
         for path in paths:
             check_table(path, dialect, required, [], len(recipe["ignore"]), None)
-        return trials.failures_of(source, paths, dialect, TableRecipe(**recipe))
+        predictor = load_predictor(**source)
+        try:
+            frame = read_table(paths, dialect, TableRecipe(**recipe), predictor.card)
+            table = prepare_table(frame, TableRecipe(**recipe), predictor)[0]
+        except InputError:
+            return {}  # The job that reads the table says what is wrong.
+        return trials.failures_of(predictor, table, bool(required))
 
     return _once([source, paths, dialect, recipe], [*paths, *model_files, *_own_code()], attempt)
 

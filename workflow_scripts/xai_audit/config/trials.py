@@ -1,9 +1,8 @@
 """Trying a user's model on a few rows, to find the methods that it would fail in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,10 @@ import numpy as np
 from xai_audit.core.errors import InputError
 from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
+from xai_audit.data.folded import FoldedTable
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.models.given.loading import load_predictor
 from xai_audit.models.given.model import GivenTrees, as_given
+from xai_audit.models.given.predictor import Predictor
 from xai_audit.models.learner import Learner
 from xai_audit.models.user_code import call_users
 
@@ -24,18 +21,9 @@ TRIAL_ROWS = 200
 TRIAL_MB = 1
 
 
-def failures_of(
-    source: dict[str, Any], paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe
-) -> dict[str, str]:
+def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> dict[str, str]:
     """The reasons, for `drop_zero`, `tree_shap`, `hfd` and `retraining`."""
-    predictor = load_predictor(**source)
     rng = np.random.default_rng(0)
-    try:
-        table = prepare_table(
-            read_table(paths, dialect, recipe, predictor.card), recipe, predictor
-        )[0]
-    except InputError:
-        return {}  # The job that reads the table says what is wrong.
     whole = table.dataset(table.names[0])
     few = replace(whole, train=whole.train.take(rng.permutation(len(whole.train))[:TRIAL_ROWS]))
     schema = few.schema
@@ -48,13 +36,13 @@ def failures_of(
     def learner() -> Learner:
         from xai_audit.models.given.learner import EstimatorLearner
 
-        return EstimatorLearner(source, 0)
+        return EstimatorLearner(predictor, 0)
 
     @cache
     def model() -> Model:
         if card.fitted:
-            return as_given(source, schema, rows.x, None)[0].open()
-        return learner().stored(learner().fit(schema, rows.x, rows.y)).open()
+            return as_given(predictor, schema, rows.x, None)[0]
+        return learner().fit(schema, rows.x, rows.y)
 
     def explain_by_library() -> None:
         if isinstance(found := model(), GivenTrees):
@@ -67,9 +55,9 @@ def failures_of(
     trials: dict[str, Callable[[], Any]] = {"drop_zero": lambda: model().predict(zeroed)}
     if card.trees:
         trials["tree_shap"] = explain_by_library
-    if card.retrainable and recipe.target:
+    if card.retrainable and has_labels:
         trials["hfd"] = hfd
-    if card.retrainable and recipe.target and card.fitted:
+    if card.retrainable and has_labels and card.fitted:
         trials["retraining"] = lambda: learner().fit(schema, rows.x, rows.y, rows.weight)
     failures = {}
     for name, trial in trials.items():

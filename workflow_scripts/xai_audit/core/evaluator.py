@@ -59,10 +59,8 @@ class Evaluator:
 
         def vary(column: int, values: Array) -> Array:
             values = np.broadcast_to(values, (len(values), len(rows)))
-            # A method asks about as much of every column.
-            pays = values.size * rows.shape[1] >= self.model.rows_worth_a_shortcut
             with setting_up:
-                quick = shortcut() if pays else None
+                quick = shortcut()
             if quick is None:
                 return self._vary(rows, outputs, column, values)
             self._count(values.size)

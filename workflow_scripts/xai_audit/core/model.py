@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any
 
 from xai_audit.core.types import Array
 
@@ -11,7 +12,18 @@ type Variation = Callable[[int, Array], Array]
 """Takes a column and its values by trial and row, and gives outputs by trial and row."""
 
 
-class Model(ABC):
+class Uncached:
+    """Is pickled without what its cached properties hold."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+
+class Model(Uncached, ABC):
     cost = 1
     """How many rows of a method's budget one of its rows takes."""
     threads = 1
@@ -21,9 +33,6 @@ class Model(ABC):
     rows_seen: int | None = None
     """For a method's second model, how many of the training rows went into it at a time."""
 
-    rows_worth_a_shortcut = 0
-    """Fewer are predicted sooner than `shortcut_around` is set up."""
-
     @abstractmethod
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
@@ -31,10 +40,6 @@ class Model(ABC):
     def predict_often(self, x: Array) -> Array:
         """As `predict` but for rounding, by a way that may take time to set up."""
         return self.predict(x)
-
-    def open(self) -> Self:
-        """A model that is a dataclass is its own record, which jobs can pass on."""
-        return self
 
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         """A quicker way than `predict` to vary these rows, whose outputs are given."""

@@ -18,7 +18,7 @@ from xai_audit.methods._anchor.finder import added_precision
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, explanation_of
 from xai_audit.methods.base import Case, Family, Need, method
-from xai_audit.models.boosted.stored import StoredModel
+from xai_audit.models.boosted.model import BoostedModel
 
 ALIBI = Environment("alibi")
 # About what one anchor costs per feature.
@@ -103,7 +103,8 @@ def ask_alibi(
     with tempfile.TemporaryDirectory() as folder:
         asked = Path(folder, "request.npz")
         answered = Path(folder, "answer.json")
-        model = StoredModel.of(case.evaluator.model).content
+        assert isinstance(case.evaluator.model, BoostedModel)
+        model = np.frombuffer(case.evaluator.model.content, dtype=np.uint8)
         np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
         command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=most_seconds)

@@ -17,7 +17,7 @@ def cases_of(job: Job, by_column: bool = False) -> Iterator[Case]:
     settings, inputs = job.settings, job.inputs
     models = models_in(inputs["models"], job.threads)
     stored = map(load, inputs.get("second_models", []))
-    second_models = PerDataset({name: (model.open(), spent) for name, model, spent in stored})
+    second_models = PerDataset({name: (model, spent) for name, model, spent in stored})
     coalitions = load(job.input("coalitions")) if inputs.get("coalitions") else {}
     for dataset in datasets_in(job.input("data"), settings["datasets"]):
         model = models[dataset.name]

@@ -7,7 +7,7 @@ by shortcuts that give the same predictions.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -64,9 +64,11 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model: ...
 
-    def stored(self, model: Model) -> Any:
-        """A record that jobs can pass on, and that can `open` the model again."""
-        raise NotImplementedError
+    def fit_to_score(
+        self, schema: Schema, x: Array, y: Array, weight: Array | None = None
+    ) -> Model:
+        """As `fit`, for a model that is asked too little to be worth making quicker."""
+        return self.fit(schema, x, y, weight)
 
     def fit_large(self, table: LargeTable) -> Model:
         x, y, weights = zip(*((b.x, b.y, b.weight) for b in table.blocks()), strict=True)
@@ -79,7 +81,9 @@ class Learner(ABC):
 
         def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
             kept = [column for column in range(len(schema.features)) if column not in dropped]
-            smaller = self.fit(schema.select(kept), train.x[:, kept], train.y, train.weight)
+            smaller = self.fit_to_score(
+                schema.select(kept), train.x[:, kept], train.y, train.weight
+            )
             return lambda x: smaller.predict(x[:, kept])
 
         return refit
@@ -90,7 +94,7 @@ class Learner(ABC):
 
         def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
             gone = np.isin(np.arange(len(blanks)), dropped)
-            smaller = self.fit(
+            smaller = self.fit_to_score(
                 dataset.schema, np.where(gone, blanks, train.x), train.y, train.weight
             )
             return lambda x: smaller.predict(np.where(gone, blanks, x))

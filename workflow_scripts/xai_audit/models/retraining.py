@@ -124,4 +124,6 @@ class Retraining:
     @cached_property
     def _whole(self) -> Model:
         train = self.dataset.train
-        return self.model or self.learner.fit(self.dataset.schema, train.x, train.y, train.weight)
+        return self.model or self.learner.fit_to_score(
+            self.dataset.schema, train.x, train.y, train.weight
+        )

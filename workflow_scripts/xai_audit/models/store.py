@@ -24,19 +24,24 @@ class PerDataset(dict[str, Any]):
 
 
 def models_in(paths: Iterable[Path], threads: int = 1) -> PerDataset:
-    """A file holds records that can `open` a model."""
-    models = PerDataset({name: one.open() for path in paths for name, one in load(path).items()})
+    models = PerDataset({name: one for path in paths for name, one in load(path).items()})
     for model in models.values():
         model.threads = threads
     return models
 
 
-def given_module() -> Any:
-    return importlib.import_module("xai_audit.models.given.model")
+def given_module(name: str = "loading") -> Any:
+    return importlib.import_module(f"xai_audit.models.given.{name}")
 
 
-def learner_from(settings: dict[str, Any], model: Model | None = None) -> Learner:
-    return importlib.import_module(settings["module"]).learner_for(settings["options"], model)
+def learner_from(settings: dict[str, Any], model: Any = None) -> Learner:
+    module, options = importlib.import_module(settings["module"]), settings["options"]
+    if "source" in options:
+        predictor = given_module().load_predictor(**options["source"])
+        return module.EstimatorLearner(predictor, options["seed"])
+    if "base" in options:
+        return module.FineTuner(model.tokens, **options)
+    return module.BoostedLearner(**options)
 
 
 def retraining_of(job: Job, dataset: Dataset, model: Model) -> Retraining:

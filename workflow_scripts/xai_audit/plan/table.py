@@ -24,7 +24,7 @@ class TablePlan(ExplainedPlan[TableStudy]):
 
     @property
     def model_modules(self) -> tuple[str, ...]:
-        return (f"xai_audit.models.{'given.learner' if self.study.card else 'boosted.stored'}",)
+        return (f"xai_audit.models.{'given.learner' if self.study.card else 'boosted.learner'}",)
 
     @property
     def parts(self) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ class TextPlan(ExplainedPlan[TextStudy]):
 
     @property
     def model_modules(self) -> tuple[str, ...]:
-        return ("xai_audit.models.text.classifier",)
+        return ("xai_audit.models.text.fine_tuning",)
 
     @cached_property
     def parts(self) -> dict[str, list[str]]:

@@ -12,7 +12,6 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
-from xai_audit.models.boosted.stored import StoredModel
 from xai_audit.models.learner import LargeTable, Learner, Refit
 
 _OBJECTIVES = {
@@ -37,9 +36,6 @@ class BoostedLearner(Learner):
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> BoostedModel:
         return self._train(schema, matrix_of(schema, x, y, self._bins, weight=weight))
-
-    def stored(self, model: Model) -> StoredModel:
-        return StoredModel.of(model)
 
     def fit_large(self, table: LargeTable) -> BoostedModel:
         matrix = matrix_of_large(table, self._bins, merge=not self._samples)

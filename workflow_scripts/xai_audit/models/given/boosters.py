@@ -32,6 +32,7 @@ def from_xgboost(
     kind = config["gradient_booster"]["name"]
     if to_best_round and booster.attr("best_iteration") and kind != "gblinear":
         booster = booster[: booster.best_iteration + 1]
+    booster = booster.copy()
     booster.set_param({"nthread": 1, "device": "cpu"})
     classifies = task == "classification" if task else objective.startswith(("binary:", "multi:"))
     names = booster.feature_names

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,14 +21,15 @@ class CopiedTrees(ForestModel):
     codes: list[Array | None]
     """Per unordered column, the number that the trees know each level by, and a missing one."""
     shap_scale: str = "margin"
-    given: bool = False
-    rows_seen: int | None = None
 
     def __post_init__(self) -> None:
         self.width = len(self.dtypes)
         self.additive = self.reading.scale != "probability"
+
+    @cached_property
+    def _conversions(self) -> dict[int, Callable[[Array], Array]]:
         steps = enumerate(map(_conversion, self.dtypes, self.codes, strict=False))
-        self._conversions = {column: step for column, step in steps if step}
+        return {column: step for column, step in steps if step}
 
     def numbers(self, x: Array, column: int | None = None) -> Array:
         if column is not None:

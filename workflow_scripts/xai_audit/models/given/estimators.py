@@ -1,6 +1,8 @@
 """scikit-learn's estimators and pipelines, and those of other libraries in their manner."""
 
+import copy
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -35,12 +37,13 @@ _LOG_ODDS = (
 _BOOSTERS = ("xgboost", "lightgbm", "catboost")
 
 
-def from_estimator(given: Any) -> Predictor:
+def from_estimator(given: Any, shared: bool = False) -> Predictor:
+    """`shared` says that others hold the object, which must then stay as it is."""
     estimator = getattr(given, "best_estimator_", given)
     card = _card_of(estimator)
     if not card.fitted:
         return Predictor(card, estimator.predict, estimator=estimator)
-    use_one_thread(estimator)
+    estimator = _adjusted(estimator, shared)
     if card.task == "classification" and hasattr(estimator, "classes_"):
         card = replace(card, classes=list(map(spell, np.asarray(estimator.classes_).tolist())))
     if library_of(estimator) not in _BOOSTERS:
@@ -48,6 +51,18 @@ def from_estimator(given: Any) -> Predictor:
     inner = _booster_of(estimator, card.task)
     card = replace(inner.card, classes=card.classes, retrainable=card.retrainable)
     return replace(inner, card=card, estimator=estimator)
+
+
+def _adjusted(estimator: Any, shared: bool) -> Any:
+    # One that holds a lock or a connection cannot be copied, and is asked as it is.
+    with suppress(TypeError, RuntimeError, copy.Error):
+        estimator = copy.deepcopy(estimator) if shared else estimator
+        use_one_thread(estimator)
+        for part in parts_of(estimator):
+            if getattr(part, "decision_function_shape", None) == "ovo":
+                # Or else its columns are pairs of classes.
+                part.decision_function_shape = "ovr"
+    return estimator
 
 
 def _card_of(estimator: Any) -> TableCard:
@@ -81,10 +96,6 @@ def _from_fitted(estimator: Any, card: TableCard) -> Predictor:
         trees=card.trees and (levelled is None or not levelled.any()),
     )
     method, scale = _way_to_predict(estimator, card)
-    for part in parts_of(estimator):
-        if getattr(part, "decision_function_shape", None) == "ovo":
-            # Or else its columns are pairs of classes.
-            part.decision_function_shape = "ovr"
 
     def predict(frame: Any) -> Any:
         return getattr(estimator, method)(

@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
-import cloudpickle
 import numpy as np
 from sklearn.pipeline import Pipeline
 
@@ -16,9 +15,8 @@ from xai_audit.core.stand_ins import stand_in
 from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.given.cloning import clone_for, last_step
 from xai_audit.models.given.estimators import from_estimator
-from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import StoredGiven, adapted, reading_of, trees_alone
-from xai_audit.models.given.predictor import library_of
+from xai_audit.models.given.model import GivenModel, adapted, quickest
+from xai_audit.models.given.predictor import Predictor, library_of
 from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.user_code import call_users
 
@@ -31,14 +29,17 @@ class EstimatorLearner(Learner):
     # Its stack of rows is made whole, and as a DataFrame.
     large_cells = 15_000_000
 
-    def __init__(self, source: dict[str, Any], seed: int) -> None:
-        self._source = source
+    def __init__(self, predictor: Predictor, seed: int) -> None:
+        self._template = predictor
         self._seed = seed
-        self._template = load_predictor(**source)
-        self.thread_safe = self._template.thread_safe
-        self._made = WeakKeyDictionary[Model, tuple[Any, Array, StoredGiven]]()
+        self.thread_safe = predictor.thread_safe
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
+        return quickest(self.fit_to_score(schema, x, y, weight), x)
+
+    def fit_to_score(
+        self, schema: Schema, x: Array, y: Array, weight: Array | None = None
+    ) -> GivenModel:
         estimator = clone_for(schema, self._template.estimator, self._seed)
         frame = frame_maker(schema)(x)
         if library_of(estimator) == "catboost":
@@ -52,18 +53,7 @@ class EstimatorLearner(Learner):
         options = {} if weight is None else {_weight_parameter(estimator): weight[rows]}
         doing = f"Training a clone of the model ({self._template.card.kind})"
         call_users(doing, estimator.fit, frame.iloc[rows], labels, **options)
-        predictor = from_estimator(estimator)
-        reading = reading_of(predictor, schema, x, None)
-        model = adapted(predictor, schema, reading)
-        self._made[model] = estimator, x, StoredGiven(self._source, schema, reading)
-        return model
-
-    def stored(self, model: Model) -> Any:
-        estimator, x, record = self._made[model]
-        found = trees_alone(model, record.schema, x) or replace(
-            record, fitted=np.frombuffer(cloudpickle.dumps(estimator), dtype=np.uint8)
-        )
-        return replace(found, rows_seen=model.rows_seen)
+        return adapted(_trained(self._template, estimator), schema, x, None)
 
     def cost(self, schema: Schema) -> int:
         last = last_step(self._template.estimator)
@@ -84,5 +74,6 @@ def _weight_parameter(estimator: Any) -> str:
     return f"{step}sample_weight"
 
 
-def learner_for(settings: dict[str, Any], model: Model | None = None) -> EstimatorLearner:
-    return EstimatorLearner(**settings)
+def _trained(template: Predictor, clone: Any) -> Predictor:
+    """The template is pickled ahead of the clone, since its file may define the clone's class."""
+    return replace(from_estimator(clone), origin=partial(_trained, template, clone))

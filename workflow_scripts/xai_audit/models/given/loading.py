@@ -1,8 +1,11 @@
 """From a file that the config names to a predictor. Some formats run code as they load."""
 
+import copy
 import inspect
 import sys
 import warnings
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +30,17 @@ def load_predictor(file: str, name: str | None = None) -> Predictor:
             if isinstance(error.__cause__, ModuleNotFoundError) and lacking in extra.modules:
                 extra.check()
         raise
-    return predictor_of(thing, title)
+    # What a Python file defines is shared with all else that loads it.
+    found = predictor_of(thing, title) if name else _adapt(thing, title)
+    return replace(found, origin=partial(load_predictor, file, name))
 
 
 def predictor_of(thing: Any, title: str) -> Predictor:
+    """The user's object stays as it is: whatever must be set is set on a copy."""
+    return replace(_adapt(thing, title, shared=True), origin=partial(predictor_of, thing, title))
+
+
+def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
     library = library_of(thing)
     kind = type(thing).__name__
     if (library, kind) == ("xgboost", "Booster"):
@@ -40,11 +50,13 @@ def predictor_of(thing: Any, title: str) -> Predictor:
     if (library, kind) == ("catboost", "CatBoost"):
         return boosters.from_catboost(thing)
     if "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module):
-        return _from_torch(thing)
+        return _from_torch(
+            call_users(f"Copying {title}", copy.deepcopy, thing) if shared else thing
+        )
     if hasattr(thing, "predict") or hasattr(thing, "predict_proba"):
         from xai_audit.models.given.estimators import from_estimator
 
-        return from_estimator(thing)
+        return from_estimator(thing, shared)
     if callable(thing):
         return Predictor(TableCard("a function"), thing, thread_safe=False)
     fault = f"{title} is a {kind}, which cannot predict."

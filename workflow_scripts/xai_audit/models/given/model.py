@@ -1,6 +1,7 @@
-"""The adapter for a user's model of a table, and how jobs pass one on."""
+"""The adapter for a user's model of a table."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,8 @@ from xai_audit.core.model import Attribution, Model, TreeModel
 from xai_audit.core.parallel import thread_map
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Feature, Schema
-from xai_audit.models.boosted.stored import StoredModel
+from xai_audit.models.boosted.model import BoostedModel
 from xai_audit.models.given.copies import CopiedTrees
-from xai_audit.models.given.loading import load_predictor, predictor_of
 from xai_audit.models.given.predictor import Predictor, Scale
 from xai_audit.models.given.reading import Reading
 
@@ -24,7 +24,11 @@ class GivenModel(Model):
         self.predictor = predictor
         self.reading = reading
         self.width = len(schema.features)
-        self._frame = frame_maker(schema)
+        self.schema = schema
+
+    @cached_property
+    def _frame(self) -> Callable[[Array], Any]:
+        return frame_maker(self.schema)
 
     def predict(self, x: Array) -> Array:
         return self.reading.raw(self.predictor.answers(self._frame(x)))
@@ -52,12 +56,18 @@ class GivenTrees(GivenModel, TreeModel):
         return Attribution(own[:, :-1], own[:, -1])
 
 
-def adapted(predictor: Predictor, schema: Schema, reading: Reading) -> Model:
-    if predictor.card.xgboost and not any(feature.unordered for feature in schema.features):
-        from xai_audit.models.boosted.model import BoostedModel
+def as_given(
+    predictor: Predictor, schema: Schema, x: Array, scale: Scale | None
+) -> tuple[Model, Reading]:
+    """The model, and how its answers are read."""
+    asked = adapted(predictor, schema, x, scale)
+    model = quickest(asked, x)
+    model.given = True
+    return model, asked.reading
 
-        (booster := predictor.booster.copy()).feature_names = None
-        return BoostedModel(booster)
+
+def adapted(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> GivenModel:
+    reading = reading_of(predictor, schema, x, scale)
     return (GivenTrees if predictor.card.trees else GivenModel)(predictor, schema, reading)
 
 
@@ -66,63 +76,36 @@ def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | No
     return Reading.of(answers, schema, scale or predictor.scale)
 
 
-@dataclass(frozen=True)
-class StoredGiven:
-    source: dict[str, Any]
-    schema: Schema
-    reading: Reading
-    fitted: Array | None = None
-    """The pickle of a clone that the workflow has trained."""
-    given: bool = False
-    rows_seen: int | None = None
+def quickest(model: GivenModel, x: Array) -> Model:
+    """A copy of the model's trees if that is seen to give its answers, and else the model.
 
-    def open(self) -> Model:
-        # Loaded in any case, since a pickle needs the classes that the user's file defines.
-        predictor = load_predictor(**self.source)
-        if self.fitted is not None:
-            import cloudpickle
-
-            predictor = predictor_of(cloudpickle.loads(self.fitted.tobytes()), self.source["file"])
-        model = adapted(predictor, self.schema, self.reading)
-        model.rows_seen, model.given = self.rows_seen, self.given
-        return model
-
-
-def as_given(
-    source: dict[str, Any], schema: Schema, x: Array, scale: Scale | None
-) -> tuple[Any, Reading]:
-    """A record that can `open` the model, and how its answers are read."""
-    predictor = load_predictor(**source)
-    reading = reading_of(predictor, schema, x, scale)
-    record = trees_alone(adapted(predictor, schema, reading), schema, x)
-    return replace(record or StoredGiven(source, schema, reading), given=True), reading
-
-
-def trees_alone(model: Model, schema: Schema, x: Array) -> CopiedTrees | StoredModel | None:
-    """A record of just the model's trees, if they are seen to give its answers.
-
-    They do not where a library applies a link, or takes zero for missing.
+    It does not where a library applies a link, or takes zero for missing.
     """
-    if not isinstance(model, GivenModel):
-        return StoredModel.of(model)
-    if (predictor := model.predictor).forest is None:
-        return None
+    if model.predictor.forest is None:
+        return model
     from treelite import TreeliteError
 
-    trial = _trial_rows(schema, x)
-    known = predictor.card.categories
+    trial = _trial_rows(model.schema, x)
     try:
-        codes = [_codes(feature, known.get(feature.name)) for feature in schema.features]
-        dtypes = [feature.dtype for feature in schema.features]
-        copy = CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
-        expected = model.predict(trial)
+        copy = _copy_of(model)
+        expected, found = model.predict(trial), copy.predict_often(trial)
     except TreeliteError, InputError, MemoryError, NotImplementedError, ValueError:
-        return None
-    found = copy.predict(trial)
+        return model
     same = found.shape == expected.shape and np.abs(found - expected).max() <= 1e-5 * np.ptp(
         expected
     )
-    return copy if same else None
+    return copy if same else model
+
+
+def _copy_of(model: GivenModel) -> Model:
+    predictor, features = model.predictor, model.schema.features
+    if predictor.card.xgboost and not any(feature.unordered for feature in features):
+        (booster := predictor.booster.copy()).feature_names = None
+        return BoostedModel(booster)
+    assert predictor.forest is not None
+    codes = [_codes(feature, predictor.card.categories.get(feature.name)) for feature in features]
+    dtypes = [feature.dtype for feature in features]
+    return CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
 
 
 def _codes(feature: Feature, known: list[Any] | None) -> Array | None:

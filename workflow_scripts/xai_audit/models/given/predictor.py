@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from operator import call
 from typing import Any, Literal
 
 import numpy as np
@@ -40,6 +41,12 @@ class Predictor:
     thread_safe: bool = True
     forest: Callable[[], Forest] | None = None
     """Reads its trees."""
+    origin: Callable[[], Predictor] | None = None
+    """Makes it anew. This is all that is pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        assert self.origin is not None
+        return call, (self.origin,)
 
     def answers(self, frame: Any) -> Array:
         """One row of numbers per row."""

@@ -15,7 +15,7 @@ from xai_audit.core.papers import Judgements, Paper, encode
 from xai_audit.core.results import Quality
 from xai_audit.core.scores import score_for
 from xai_audit.core.types import Array, Dataset, Feature, Rows, Schema
-from xai_audit.models.boosted.stored import StoredModel, learner_for
+from xai_audit.models.boosted.model import BoostedModel
 from xai_audit.models.quality import quality_of
 from xai_audit.models.rankers.matching import CITATIONS, YEAR, Matches
 
@@ -26,13 +26,9 @@ MEMO_SLOTS = 262_139
 
 @dataclass(frozen=True)
 class BuiltInRanker:
-    stored: StoredModel
+    booster: BoostedModel
     cuts: list[Array]
     """The thresholds at which the trees split the year, and the citations."""
-
-    @cached_property
-    def booster(self) -> Model:
-        return self.stored.open()
 
     def bind(self, query: str, values: list[list[Any]]) -> BoundRanker:
         return BoundRanker(self, Matches.of(query, values))
@@ -59,7 +55,7 @@ class BoundRanker(Model):
 
         def score(rows: Array | slice) -> Array:
             features = self.matches.features([column[rows] for column in reduced])
-            return self.ranker.booster.predict(features)[:, 0]
+            return self.ranker.booster.predict_often(features)[:, 0]
 
         if math.prod(sizes) >= 2**62:
             return score(slice(None))[:, None]
@@ -101,6 +97,8 @@ def train_ranker(
     judgements: Judgements, settings: dict[str, Any], rng: np.random.Generator
 ) -> tuple[BuiltInRanker, Quality]:
     """The ranker, and its score on papers that it was not trained on."""
+    from xai_audit.models.boosted.learner import BoostedLearner
+
     papers = np.unique(judgements.paper)
     if len(papers) < FEWEST_PAPERS:
         raise InputError(f"Too few papers to train a ranker: {len(papers)} of {FEWEST_PAPERS}.")
@@ -113,13 +111,13 @@ def train_ranker(
         train = train.take(np.tile(np.arange(len(train)), 2))
         train.x[len(train) // 2 :, YEAR] = 0
     schema = Schema([Feature(str(column)) for column in range(rows.x.shape[1])], judgements.task)
-    model = learner_for(settings).fit(schema, train.x, train.y)
+    model = BoostedLearner(**settings).fit(schema, train.x, train.y)
 
     by_variance = judgements.task == "regression" and np.ptp(judge.y) > 0
     score = score_for(judgements.task, "r2" if by_variance else None)
     quality = quality_of(model, Dataset("unseen papers", schema, train, judge, judge), score)
     cuts = [model.forest.thresholds(column) for column in (YEAR, CITATIONS)]
-    return BuiltInRanker(StoredModel.of(model), cuts), quality
+    return BuiltInRanker(model, cuts), quality
 
 
 def _features(judgements: Judgements) -> Array:

@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,12 +14,10 @@ from xai_audit.core.types import Array
 from xai_audit.models.hub import from_pretrained
 from xai_audit.models.text.tokens import Tokens
 
-if TYPE_CHECKING:
-    from xai_audit.models.text.fine_tuning import FineTuner
-
 # On a CPU, a batch that fits the cache is quicker than a larger one.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
 MOST_PADDING = 0.1
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class TextClassifier(Model):
@@ -29,8 +26,15 @@ class TextClassifier(Model):
     def __init__(self, load: Callable[[], Any], tokens: Tokens) -> None:
         """The network is loaded when first asked, since most jobs only read the coalitions."""
         self.tokens = tokens
-        self._network = cache(load)
-        self._one_at_a_time = threading.Lock()
+        self._load = load
+
+    @classmethod
+    def saved_in(cls, folder: Path, tokens: Tokens) -> Self:
+        return cls(partial(load_network, folder, tokens), tokens)
+
+    @cached_property
+    def _network(self) -> Any:
+        return self._load()
 
     def predict(self, x: Array) -> Array:
         """Scores equal inputs once, in batches of like length."""
@@ -48,29 +52,14 @@ class TextClassifier(Model):
             progress.advance(len(rows))
             return list(found)
 
-        with self._one_at_a_time:
-            network = self._network().eval()
+        with _ONE_AT_A_TIME:
+            network = self._network.eval()
             batches = list(_batches(self.tokens.lengths(inputs), BATCH_TOKENS[network.device.type]))
             logits = np.empty((len(inputs), network.config.num_labels))
             logits[np.concatenate(batches)] = Batches(network.device, self.threads).map(
                 score, batches
             )
         return (np.diff(logits) if logits.shape[1] == 2 else logits)[which]
-
-
-def learner_for(settings: dict[str, Any], model: TextClassifier) -> FineTuner:
-    from xai_audit.models.text.fine_tuning import FineTuner
-
-    return FineTuner(model.tokens, **settings)
-
-
-@dataclass(frozen=True)
-class StoredClassifier:
-    folder: str
-    tokens: Tokens
-
-    def open(self) -> TextClassifier:
-        return TextClassifier(partial(load_network, Path(self.folder), self.tokens), self.tokens)
 
 
 def load_network(folder: Path, tokens: Tokens, **options: Any) -> Any:

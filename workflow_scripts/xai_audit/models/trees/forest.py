@@ -1,12 +1,13 @@
 """A model's trees as flat arrays, read through Treelite."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from xai_audit.core.model import Uncached
 from xai_audit.core.types import Array
 
 NODE = np.dtype(
@@ -26,7 +27,7 @@ _TREELITE_BY_LEVELS, _TREELITE_AT_MOST = 2, 3
 
 
 @dataclass(frozen=True)
-class Forest:
+class Forest(Uncached):
     """Each tree's nodes stand together, with parents before their children."""
 
     nodes: Array
@@ -40,6 +41,7 @@ class Forest:
     roots: Array
     first_output: Array
     base: Array
+    """Where each output's sum starts, in the type in which the library adds."""
     divisor: int
     """The number of trees that are averaged, or 1 if they are added."""
     single_precision: bool
@@ -49,12 +51,14 @@ class Forest:
     def of_xgboost(cls, booster: Any) -> Self:
         import treelite
 
-        if not booster.feature_names or "c" not in (booster.feature_types or []):
-            return cls._read(treelite.frontend.from_xgboost(booster), "sum_hess", True)
-        # Treelite refuses a model that holds its levels' names, which the trees do not need.
-        saved = json.loads(booster.save_raw("json"))
-        saved["learner"]["gradient_booster"].get("model", {}).pop("cats", None)
-        return cls._read(treelite.frontend.from_xgboost_json(json.dumps(saved)), "sum_hess", True)
+        if booster.feature_names and "c" in (booster.feature_types or []):
+            # Treelite refuses a model that holds its levels' names, which the trees do not need.
+            saved = json.loads(booster.save_raw("json"))
+            _trees_in(saved).pop("cats", None)
+            model = treelite.frontend.from_xgboost_json(json.dumps(saved))
+        else:
+            model = treelite.frontend.from_xgboost(booster)
+        return replace(cls._read(model, "sum_hess", True), base=_base_margin(booster))
 
     @classmethod
     def of_lightgbm(cls, booster: Any) -> Self:
@@ -160,6 +164,23 @@ class Forest:
         weight = (self.cover * (self.nodes["is_split"] == 0))[:, None]
         total = np.add.reduceat(weight, self.roots)
         return np.add.reduceat(self.value * weight, self.roots) / np.where(total, total, 1)
+
+
+def _trees_in(saved: dict[str, Any]) -> dict[str, Any]:
+    """Of XGBoost's JSON, where an older DART model has them a level deeper."""
+    booster = saved["learner"]["gradient_booster"]
+    return booster.get("gbtree", booster)["model"]
+
+
+def _base_margin(booster: Any) -> Array:
+    """What it predicts without trees. Treelite rounds that otherwise, or misses a link."""
+    saved = json.loads(booster[:1].save_raw("json"))
+    trees = _trees_in(saved)
+    trees.update(trees=[], tree_info=[], iteration_indptr=[0])
+    trees["gbtree_model_param"]["num_trees"] = "0"
+    bare = type(booster)({"nthread": 1}, model_file=bytearray(json.dumps(saved), "utf-8"))
+    row = np.full((1, booster.num_features()), np.nan)
+    return bare.inplace_predict(row, predict_type="margin", validate_features=False).ravel()
 
 
 def _top_down(roots: Array, children: Array, is_split: Array, tree: Array) -> tuple[Array, int]:

@@ -25,7 +25,6 @@ class ForestModel(TreeModel):
     forest: Forest
     additive = True
     """Whether the raw outputs are the trees' sums themselves, or the difference of two."""
-    predicts_by_library = False
 
     def numbers(self, x: Array, column: int | None = None) -> Array:
         """Rows, or values of one column, as the trees take them."""
@@ -46,8 +45,6 @@ class ForestModel(TreeModel):
             return None
         x = self.numbers(rows)
         sums, leaves = self._walk(x, keep_leaves=True)
-        # So that an unchanged row keeps the very output that its library has rounded.
-        sums = outputs if self.predicts_by_library else sums
         unused = forest.first_uses(self.width) == len(forest.roots)
 
         def vary(column: int, values: Array) -> Array:
@@ -102,7 +99,7 @@ class ForestModel(TreeModel):
             sweep_leaves(forest.nodes, *rest)
         else:
             add_leaves(forest.nodes, forest.level_sets, *rest)
-        return sums.T, leaves
+        return sums.T.astype(float, copy=False), leaves
 
     def _turns(self, x: Array) -> Array:
         from xai_audit.models.trees.walks import turns_by_node
