@@ -48,7 +48,7 @@ docs: .venv/dev.installed
 pin = $(BIN)/uv --system-certs pip compile --universal --python $(BIN)/python --python-version 3.14 --no-header \
 	--no-annotate $(2) | grep -Ev '^(nvidia-|cuda-|triton)' > envs/$(1).new && mv envs/$(1).new envs/$(1).txt
 # Snakemake copies only the YAML file, so that must hold the pins itself.
-conda = { printf 'channels: [conda-forge, nodefaults]\ndependencies:\n  - python=%s\n  - pip\n  - pip:\n' \
+conda = { printf 'channels: [conda-forge]\ndependencies:\n  - python=%s\n  - pip\n  - pip:\n' \
 	"$$(cat .python-version)"; sed 's/^/      - /' envs/$(1).txt; } > envs/$(1).yaml
 pins: $(BIN)/uv
 	$(call pin,core,pyproject.toml)

@@ -6,6 +6,7 @@ Usage: python run_alibi.py REQUEST.npz ANSWER.json
 import json
 import sys
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,29 @@ from scipy.special import logsumexp
 
 Array = NDArray[Any]
 Answers = Iterator[dict[str, Any]]
+FEW_VALUES = 10
+
+
+def finest_grid(values: Array, min_bin_points: int) -> Array:
+    """The grid that alibi would choose. Its own search calls NumPy in a way that is gone."""
+    if len(distinct := np.unique(values)) <= FEW_VALUES:
+        return distinct
+
+    def grid(quantiles: int) -> Array:
+        return np.unique(np.percentile(values, np.linspace(0, 100, quantiles)))
+
+    def is_too_fine(quantiles: int) -> bool:
+        sizes = np.bincount(np.maximum(np.searchsorted(grid(quantiles), values), 1))
+        return bool((sizes[1:] <= min_bin_points).any())
+
+    return grid(max(2, bisect_left(range(len(values)), True, key=is_too_fine) - 1))
 
 
 def ale(
     margins: Callable[[Array], Array],
     x: Array,
     grids: list[list[float]] | None = None,
-    **options: Any,
+    min_bin_points: int = 4,
 ) -> Answers:
     def log_odds(rows: Array) -> Array:
         outputs = margins(rows)
@@ -33,10 +50,11 @@ def ale(
         rest = [logsumexp(np.delete(outputs, k, axis=1), axis=1) for k in range(outputs.shape[1])]
         return outputs - np.column_stack(rest)
 
-    points = grids and dict(enumerate(map(np.array, grids)))
-    found = ALE(log_odds, extrapolate_constant=False).explain(x, grid_points=points, **options)
-    for edges, heights in zip(found.feature_values, found.ale_values, strict=True):
-        yield {"edges": edges.tolist(), "heights": heights.tolist()}
+    edges = grids or [finest_grid(column, min_bin_points) for column in x.T]
+    points = dict(enumerate(map(np.array, edges)))
+    found = ALE(log_odds, extrapolate_constant=False).explain(x, grid_points=points)
+    for grid, heights in zip(found.feature_values, found.ale_values, strict=True):
+        yield {"edges": grid.tolist(), "heights": heights.tolist()}
 
 
 class Anchors(AnchorTabular):  # type: ignore[misc]
