@@ -28,7 +28,8 @@ def read(tmp_path, content, name="t.csv", **dialect):
     (path := tmp_path / name).write_bytes(
         content if isinstance(content, bytes) else content.encode()
     )
-    return read_cells(path, Dialect(**dialect), ["label"]).reset_index(drop=True)
+    frame = read_cells(path, Dialect(**dialect), ["label"]).reset_index(drop=True)
+    return frame.apply(lambda column: column.str.strip() if column.dtype == "str" else column)
 
 
 def test_a_clean_file(tmp_path):
@@ -45,6 +46,24 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, way):
 def test_a_label_that_spells_the_targets_name_makes_no_header_and_dates_are_text(tmp_path):
     frame = read(tmp_path, "day,b,Label\n01.02.2020,1,other,\n02.02.2020,2,label,\n")
     assert frame.to_numpy().tolist() == [["01.02.2020", 1, "other"], ["02.02.2020", 2, "label"]]
+
+
+def test_cells_that_span_lines_or_follow_a_space_are_no_damage(tmp_path):
+    rows = '1,"12 Main St, Apt 4\nSpringfield, IL",yes\n2, "a, b" ,no\n3,5" pipe,no\n4,total,no'
+    assert read(tmp_path, f"n,place,label\n{rows}")["place"].tolist() == [
+        "12 Main St, Apt 4\nSpringfield, IL",
+        "a, b",
+        '5" pipe',
+        "total",
+    ]
+
+
+def test_lines_are_counted_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("xai_audit.data.text_columns.BLOCK_CHARACTERS", 30)
+    content = "a,label\n" + "1,x\n\n" * 20 + '2,"y\nz"\n' + "3,x\n" * 20
+    assert read(tmp_path, content)["a"].tolist() == [1] * 20 + [2] + [3] * 20
+    with pytest.raises(InputError, match="line 64: only 1"):
+        read(tmp_path, content + "4\n")
 
 
 def test_compression_and_a_named_encoding(tmp_path):
@@ -67,6 +86,19 @@ def test_compression_and_a_named_encoding(tmp_path):
         ("a,label\n" + "".join(f"{n},x\n" + "lost,y\n" * 2 for n in range(30)), "'lost' is not"),
         ("a;label\n1,200;x\n3,400;y\n", "decimals or thousands"),
         ('a,b,label\n2.114,"1,2",x\n3.5,2,y\n', "line 2: in column 'b'.*decimals or a list"),
+        ("a;label\n746;x\n3.481;y\n", "line 3: .*point of '3.481'.*decimals or thousands"),
+        ("a\tlabel\n1.000\tx\n12.500\ty\n", "line 2: .*decimals or thousands"),
+        (CLEAN + "1,red\n2,red,no\n", "line 5: only 2 of the header's 3 cells"),
+        (CLEAN + '1,"a\nb",no\n\n1,red\n', "line 8: only 2"),
+        (CLEAN + '1,red,"no', "line 5: a quotation mark"),
+        (CLEAN + '1,"red,no\n2,red,no\n3,"blue,yes\n', "line 5: a quotation mark"),
+        (CLEAN + '1,"red,no\n2,red,no\n3,blue",yes\n', "line 5: a quotation mark"),
+        (CLEAN + "1,red,yes\n" * 20 + "1,red,ye", "line 25: .*cut short"),
+        (CLEAN + "1,red,yes\n" * 20 + "1,red,", "line 25: .*cut short"),
+        ("label,a\n" + "x,1.25\n" * 20 + "y,3.1", "line 22: .*cut short"),
+        ("shop,a,label\n" + "x,1,2\n" * 5 + "Grand total,7,7\n", "line 7: .*a total"),
+        ("shop,a,label\n" + "x,1,2\n" * 5 + ",5,10\n", "line 7: .*the sum of the others"),
+        ("shop,a,label\n" + "x,1,2\n" * 5 + "Source: us,,\n", "line 7: .*a note"),
         (CLEAN.replace("red", "rød").encode("cp1252"), "not UTF-8.*encoding"),
     ],
 )

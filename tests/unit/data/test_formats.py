@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def test_every_format_gives_the_values_that_were_saved(name, table):
         WRITERS[name](table, path)
         found = read(path)
     pd.testing.assert_frame_equal(found, table, check_dtype=False)
-    assert (found.attrs["types"]["size"], found.attrs["types"]["count"]) == ("float64", "int64")
+    assert (found["size"].dtype, found["count"].dtype) == ("float64", "int64")
 
 
 READERS = {
@@ -116,7 +117,7 @@ def test_a_damaged_file_is_read_or_is_named(name, content):
 
 
 def test_a_file_without_a_header(tmp_path):
-    (path := tmp_path / "t.csv").write_text("39, State, 3, <=50K\n50, Self, 4, >50K\n")
+    (path := tmp_path / "t.csv").write_text("39,State, 3,<=50K\n50,Self, 4,>50K\n")
     for target in ("last", "4", "column4"):
         assert read(path, [target]).to_dict("list") == {
             "column1": [39, 50],
@@ -149,7 +150,7 @@ def test_a_table_past_the_memory_is_refused_with_the_setting_that_helps(tmp_path
     limits.check_size(path, 2, 4, memory_mb=3)
     assert read(path, ["label"], every=4)["a"].tolist() == list(range(10**5, 2 * 10**5, 4))
     with pytest.raises(InputError, match="limit is 5,000"):
-        limits.check_size(path, 5001, 1, None)
+        limits.check_size(path, 5001, 1, 3)
 
 
 def test_an_oversized_typed_file_is_refused_without_reading_it_through(tmp_path):
@@ -177,4 +178,30 @@ def test_a_file_that_is_damaged_within_its_compression_is_named(tmp_path, suffix
     content = path.read_bytes()
     path.write_bytes(content[:20] + b"\xff" * 50 + content[70:])
     with pytest.raises(InputError, match=path.name):
+        read(path, ["y"])
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".zst", ".bz2", ".zip"])
+def test_the_rows_of_a_compressed_file_are_counted_against_a_cgroup(tmp_path, monkeypatch, suffix):
+    path, content = tmp_path / f"t.csv{suffix}", "a,y\n" + "1,2\n" * 99_999
+    with zipfile.ZipFile(path, "w") if suffix == ".zip" else xopen(path, "w") as file:
+        file.writestr("t.csv", content) if suffix == ".zip" else file.write(content)
+    (tmp_path / "own").write_text("0::/job/step\n")
+    (tmp_path / "job").mkdir()
+    (tmp_path / "job/memory.max").write_text("3000000\n")
+    monkeypatch.setattr(limits, "CGROUPS", tmp_path)
+    monkeypatch.setattr(limits, "OWN_CGROUPS", tmp_path / "own")
+    with pytest.raises(InputError, match=r"100,000 rows.* of the 3 MB given. Set `every: 4`"):
+        limits.check_table(path, Dialect(), ["y"], [], 0)
+
+
+def test_a_large_workbook_and_a_lack_of_memory_are_named_as_such(tmp_path, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    pd.DataFrame({"a": range(2000), "y": 1}).to_excel(path := tmp_path / "t.xlsx", index=False)
+    with pytest.raises(InputError, match="Save it as CSV, of which `every`"):
+        limits.check_table(path, Dialect(), ["y"], [], 0, memory_mb=0.3)
+    monkeypatch.setattr("pyarrow.csv.read_csv", exhausted)
+    with pytest.raises(InputError, match=r"does not fit .* `every`"):
         read(path, ["y"])

@@ -99,8 +99,9 @@ class Delimited(Settings):
     """The files' encoding, if it is not UTF-8: for example `cp1252` or `utf-16`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. It is found from the numbers, and asked for if they could mean either."""
-    missing: OneOrMore[Text] = []
-    """More words for a missing value, besides an empty cell, `?`, `NA`, `n/a`, `NaN` and `null`."""
+    missing: OneOrMore[Text] | None = None
+    """Words for a missing value, besides an empty cell and `?`. Among numbers `NA`, `null` and the
+    like always are. `[]` says that no text is, not even `?`."""
     header: bool | list[Text] | None = None
     """`false` if the files have none, which names the columns `column1` and so on; or their
     names."""

@@ -70,12 +70,9 @@ def values_of(
 
     def read() -> list[str]:
         from xai_audit.data.folding import dataset_names
-        from xai_audit.data.table_files import joined, read_files
+        from xai_audit.data.table_files import read_role
 
-        named = [name for name in (target, column) if name]
-        return dataset_names(
-            joined(read_files(paths, dialect, named, [], [], only_named=True)).dropna()[column]
-        )[0]
+        return dataset_names(read_role(paths, dialect, "datasets_by", column, target))[0]
 
     return _once([column, target, dialect, paths], paths, read)
 

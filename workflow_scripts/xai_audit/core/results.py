@@ -19,7 +19,7 @@ class Curve:
     """The feature's values or, for unordered ones, the model's score with each value alone."""
     effects: Array
     labels: list[str] = field(default_factory=list)
-    """The unordered value at each position."""
+    """The value at each position, unless that is the position itself."""
     if_missing: float | None = None
 
 
@@ -95,6 +95,10 @@ class Finding:
     row_ids: Array | None = None
     glimpse: Array | None = None
     """Positions of the explained rows that come first in the order which all methods draw from."""
+    private_features: list[str] = field(default_factory=list)
+    """Identifiers, whose values no page may show."""
+    private_dataset: bool = False
+    """Whether the data set's name is such a value."""
 
     def in_brief(self) -> Self:
         """Without what grows with the rows. Values per row are kept for the glimpse alone."""

@@ -21,13 +21,35 @@ class Feature:
     """For a group that is seen as one feature, the number of its columns."""
     dtype: str = "float64"
     originals: list[Any] | None = None
-    """Each level as the user's model knows it, and last what it takes for a missing one."""
+    """Each level as the user's model knows it, and last None for a missing one."""
+    full_dtype: Any = None
+    """pandas' own record of a type whose name does not tell all: categories, or a time zone."""
+    exact: tuple[Array, Array] | None = field(default=None, compare=False)
+    """Ascending floats that rows hold in place of long whole numbers or infinity, and those."""
+    ranks: Array | None = field(default=None, compare=False)
+    """Where 32-bit floats would merge its values, the ascending values to rank them by."""
+    model_name: Any = None
+    """Its name as the user's model spells it."""
+    private: bool = False
+    """Whether it is an identifier, whose values no page may show."""
     flag: bool = False
     """Whether Hybrid Feature Dropout has added it."""
 
     @property
     def unordered(self) -> bool:
         return self.levels is not None
+
+    def spell(self, value: float) -> str:
+        """One of its values as the user's table has it."""
+        if self.levels is not None:
+            return "(missing)" if value != value else self.levels[int(value)]
+        if self.exact and (found := self.exact[1][self.exact[0] == value]).size:
+            return str(found[0])
+        return repr(float(value) + 0.0).removesuffix(".0")
+
+    def labels(self, values: Array) -> list[str]:
+        """For a curve over these values. It needs none if they speak for themselves."""
+        return list(map(self.spell, values)) if self.levels or self.exact else []
 
 
 @dataclass(frozen=True)
@@ -40,6 +62,8 @@ class Schema:
     feature takes its values from a background of other rows."""
     groups: dict[str, list[int]] = field(default_factory=dict)
     """Columns that are removed and retrained together, and get one importance."""
+    private_datasets: bool = False
+    """Whether the data sets are named by the values of an identifier."""
 
     @cached_property
     def units(self) -> dict[str, list[int]]:

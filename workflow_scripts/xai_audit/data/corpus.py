@@ -7,6 +7,7 @@ from xai_audit.core.errors import InputError, count, listing
 from xai_audit.core.progress import Progress
 from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect, is_unnamed, read_header
+from xai_audit.data.places import place_of
 from xai_audit.data.text import open_text
 
 LARGEST_SOURCE_BYTES = 5_000_000
@@ -38,7 +39,7 @@ def read_text_table(path: Path, target: str, ignore: list[str], encoding: str | 
         )
     if (unlabelled := frame[target].isna()).any():
         raise InputError(
-            f"{path}, line {unlabelled.idxmax()}: no label in {target!r}. Add one, or drop the row."
+            f"{place_of(unlabelled)}: no label in {target!r}. Add one, or drop the row."
         )
     texts = frame[parts].fillna("").to_numpy().tolist()
     essences = list(map(" ".join, texts))

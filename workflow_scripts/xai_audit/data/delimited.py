@@ -1,67 +1,100 @@
-"""Parsing delimited text, or a sheet, with pandas."""
+"""Splitting delimited text into rows, and refusing those that are damaged.
 
+The plan reads small files through this, so it needs no pandas.
+"""
+
+import csv
 import re
-import warnings
-from pathlib import Path
-
-import pandas as pd
+from collections.abc import Iterable, Iterator
 
 from xai_audit.core.errors import InputError
-from xai_audit.data.header import Dialect, Header, open_table
+
+SEPARATORS = ",;\t|"
+NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+ROWS_COMPARED = 1000
+csv.field_size_limit(2**31 - 1)
 
 
-def parse(
-    path: Path,
-    dialect: Dialect,
-    header: Header,
-    text: list[str],
-    decimal: str,
-    plainly: bool = False,
-) -> pd.DataFrame:
-    """Indexed by line. With `plainly`, cells keep their spaces and pandas decides what is
-    missing."""
-    with open_table(path, dialect) as file, warnings.catch_warnings():
-        # pandas only warns when it discards the surplus cells of the first row.
-        warnings.simplefilter("error", pd.errors.ParserWarning)
-        for _ in range(header.last_line):
-            file.readline()
-        try:
-            frame = pd.read_csv(
-                file,
-                sep=header.separator,
-                names=header.names,
-                index_col=False,
-                dtype=dict.fromkeys(text, str),
-                decimal=decimal,
-                keep_default_na=plainly,
-                na_values=["", *dialect.missing],
-                skipinitialspace=not plainly,
-                skip_blank_lines=False,
-                skiprows=(lambda row: row % dialect.every > 0) if dialect.every > 1 else None,
-                low_memory=False,
-            )
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            raise InputError(_malformed(path, header, str(error))) from error
-    frame.index = frame.index * dialect.every + header.last_line + 1
-    if (empty := frame.isna().all(axis=1)).any():
-        # An empty row has turned whole numbers into floats.
-        frame = frame[~empty]
-        whole = [
-            n
-            for n in frame.select_dtypes(float)
-            if (frame[n] % 1 == 0).all() and frame[n].abs().max() < 2**53
-        ]
-        frame = frame.astype(dict.fromkeys(whole, int))
-    return frame
+def records(
+    lines: Iterable[str], separator: str, skip_spaces: bool = True
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Each record's cells, and the lines that it spans."""
+    spanned: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            spanned.append(line)
+            yield line
+
+    for cells in csv.reader(remembered(), delimiter=separator, skipinitialspace=skip_spaces):
+        yield cells, spanned.copy()
+        spanned.clear()
 
 
-def _malformed(path: Path, header: Header, complaint: str) -> str:
-    if quote := re.search(r"EOF inside string starting at row (\d+)", complaint):
-        line = header.last_line + 1 + int(quote[1])
-        return f"{path}, line {line}: a quotation mark is never closed."
-    long_row = re.search(r"in line (\d+)", complaint)
-    line = header.last_line + (int(long_row[1]) if long_row else 1)
-    return (
-        f"{path}, line {line}: more cells than the {len(header.names)} of the header. "
-        f"A value that holds {header.separator!r} must be in quotation marks."
+def whole_rows(
+    file: object,
+    found: Iterable[tuple[list[str], list[str]]],
+    separator: str,
+    widths: range,
+    line: int = 1,
+) -> Iterator[tuple[int, list[str]]]:
+    """The records that are not empty, each with its first line. Empty cells at a row's end may
+    exceed `widths`."""
+    usual: set[tuple[int, str]] = set()
+    spanning = []
+    for number, (cells, lines) in enumerate(found):
+        if (len(lines) > 1 or lines[0].count('"') % 2) and _is_left_open(lines, separator):
+            raise _unclosed(file, line)
+        if "".join(cells).strip():
+            if len(cells) < widths[0] or "".join(cells[widths[-1] :]).strip():
+                raise _misfit(f"{file}, line {line}", len(cells), widths[-1], separator)
+            if len(lines) > 1 and (rows := _as_rows(lines, separator, widths)):
+                spanning.append((line, rows))
+            elif number < ROWS_COMPARED:
+                usual |= _shapes(cells)
+            yield line, cells
+        line += len(lines)
+    for line, rows in spanning:
+        # Two stray quotation marks make one valid cell of all the rows between them.
+        if set.intersection(*({column for column, _ in row & usual} for row in rows)):
+            raise _unclosed(file, line)
+
+
+def _is_left_open(lines: list[str], separator: str) -> bool:
+    text = re.sub(rf'" +(?=[{separator}\n]|$)', '"', "".join(lines))
+    try:
+        list(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    return False
+
+
+def _as_rows(lines: list[str], separator: str, widths: range) -> list[set[tuple[int, str]]]:
+    """The lines of one record, if most of them could be rows of their own."""
+    split = (line.replace('"', "").split(separator) for line in lines)
+    rows = [_shapes(cells) for cells in split if len(cells) in widths]
+    return rows if len(rows) > max(1, len(lines) / 2) else []
+
+
+def _shapes(cells: list[str]) -> set[tuple[int, str]]:
+    filled = ((column, text) for column, cell in enumerate(cells) if (text := cell.strip()))
+    return {(column, "0" if NUMBER.fullmatch(text) else text) for column, text in filled}
+
+
+def _unclosed(file: object, line: int) -> InputError:
+    return InputError(
+        f"{file}, line {line}: a quotation mark is not closed where its cell ends. Close it, or "
+        "remove it."
+    )
+
+
+def _misfit(place: str, cells: int, width: int, separator: str) -> InputError:
+    if cells > width:
+        return InputError(
+            f"{place}: more cells than the {width} of the header. A value that holds "
+            f"{separator!r} must be in quotation marks."
+        )
+    return InputError(
+        f"{place}: only {cells} of the header's {width} cells. Complete the row, or remove it if "
+        "it is cut short or is a note."
     )

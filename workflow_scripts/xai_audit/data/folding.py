@@ -12,8 +12,8 @@ from xai_audit.core.scores import Score
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Rows, Schema
 from xai_audit.data.folded import TRAINING, FoldedTable, fold_names
+from xai_audit.data.places import place_of
 from xai_audit.data.split import deal, halves, quantile_strata
-from xai_audit.data.table_files import place_of
 
 FEWEST_ROWS_PER_FOLD = 4
 SINGLE_SPLIT_PARTS = 5

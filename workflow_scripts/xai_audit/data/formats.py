@@ -65,7 +65,9 @@ def _sheet_as_csv(path: Path, sheet: str | None, _changed: int) -> str:
 
 
 def _as_typed(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+    """A longer whole number has been rounded, and must not pass for an exact one."""
+    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+    return int(cell) if whole else cell
 
 
 def read_typed(path: Path, encoding: str | None, every: int = 1) -> pd.DataFrame:
@@ -74,9 +76,10 @@ def read_typed(path: Path, encoding: str | None, every: int = 1) -> pd.DataFrame
 
     if format_of(path) == "json":
         records = dict(_records(path, encoding, every))
-        return pd.DataFrame.from_records(list(records.values()), index=list(records))
+        # As objects, since pandas would round long whole numbers beside a gap.
+        return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
     with open_parquet(path) as file:
-        frame = _thinned(file, every).to_pandas(use_threads=False)
+        frame = _thinned(file, every).to_pandas(use_threads=False, integer_object_nulls=True)
     frame = frame.reset_index(drop=not any(frame.index.names))
     return frame.set_axis(pd.RangeIndex(len(frame)) * every + 1)
 

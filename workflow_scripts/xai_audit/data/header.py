@@ -3,26 +3,24 @@
 This needs no pandas, so the plan can refuse a missing column before any job starts.
 """
 
-import csv
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TextIO
 from unicodedata import normalize
 
 from xai_audit.core.errors import InputError, suggestion
+from xai_audit.data.delimited import NUMBER, SEPARATORS, records
 from xai_audit.data.formats import format_of, is_typed, sheet_as_csv, typed_columns
 from xai_audit.data.text import open_text
 
-SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 _POSITION = re.compile(r"(?i)last|-1|(?:column ?)?(\d+)")
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 UNNAMED = "(unnamed column {})"
 
 
@@ -32,7 +30,7 @@ class Dialect:
 
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    missing: list[str] = field(default_factory=list)
+    missing: list[str] | None = None
     header: bool | list[str] | None = None
     sheet: str | None = None
     every: int = 1
@@ -41,25 +39,63 @@ class Dialect:
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    separator: str
-    last_line: int
+    separator: str = ","
+    last_line: int = 0
+    spelt: list[str] = field(default_factory=list)
+    """The names as the file has them."""
+
+    @property
+    def widths(self) -> range:
+        """How many cells a row may have. It need not reach the unnamed columns at the end."""
+        return range(_width(self.spelt), len(self.names) + 1)
+
+    def naming(self, table: object, wanted: Iterable[str]) -> Header:
+        """The wanted columns get those names, whatever their letter case in the file."""
+        if not self.names:
+            raise InputError(f"{table} is empty.")
+        names = [name or UNNAMED.format(number) for number, name in enumerate(self.names, start=1)]
+        for name in wanted:
+            names[find_name(table, names, name)] = name
+        for name, times in Counter(names).items():
+            if times > 1:
+                raise InputError(f"{table} has {times} columns named {name!r}. Rename all but one.")
+        return replace(self, names=names, spelt=self.names)
 
 
 def read_header(
     path: Path, dialect: Dialect, required: Sequence[str], named: Sequence[str] = ()
 ) -> Header:
-    """Columns that the arguments name get those names, whatever their letter case in the file."""
     if is_typed(path):
-        header = Header([name.strip() for name in typed_columns(path, dialect.encoding)], ",", 0)
+        header = Header([name.strip() for name in typed_columns(path, dialect.encoding)])
     else:
         header = _find_header(path, dialect, required)
-    return replace(header, names=adopt_names(path, header.names, [*required, *named]))
+    return header.naming(path, [*required, *named])
 
 
-def open_table(path: Path, dialect: Dialect) -> AbstractContextManager[TextIO]:
-    if format_of(path) == "excel":
-        return io.StringIO(sheet_as_csv(path, dialect.sheet), newline=None)
-    return open_text(path, dialect.encoding)
+@contextmanager
+def open_table(path: Path, dialect: Dialect, skipping: int = 0) -> Iterator[TextIO]:
+    with (
+        io.StringIO(sheet_as_csv(path, dialect.sheet), newline=None)
+        if format_of(path) == "excel"
+        else open_text(path, dialect.encoding)
+    ) as file:
+        for _ in range(skipping):
+            file.readline()
+        yield file
+
+
+def find_name(table: object, names: list[str], name: str) -> int:
+    if name in names:
+        return names.index(name)
+    alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
+    if not alike and (position := _POSITION.fullmatch(name)):
+        number = int(position[1] or _width(["" if is_unnamed(n) else n for n in names]))
+        alike = [number - 1] if 0 < number <= len(names) else []
+    if not alike:
+        raise InputError(f"{table} has no column {name!r}. {suggestion(name, names)}")
+    if len(alike) > 1:
+        raise InputError(f"{table} has several columns named like {name!r}.")
+    return alike[0]
 
 
 def is_unnamed(name: object) -> bool:
@@ -81,30 +117,33 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
     def hits(header: Header) -> int:
         return len(set(map(_key, required)) & set(map(_key, header.names)))
 
-    headers = [header for mark in SEPARATORS for header in _records(lines, mark)]
+    headers = [header for mark in SEPARATORS for header in _candidates(lines, mark)]
     if not headers:
         raise InputError(f"{path} does not look like a table of comma-separated values.")
     if (unnamed := _without_header(path, headers, dialect, required)) is not None:
         return unnamed
-    widest = max(headers, key=lambda header: (hits(header), _width(header)))
-    if not _width(widest):
+    widest = max(headers, key=lambda header: (hits(header), _width(header.names)))
+    if not _width(widest.names):
         return widest
     # A title above the header can hold a required name too, and so can a label below it.
     return next(
         header
         for header in headers
         if (header.separator, hits(header)) == (widest.separator, hits(widest))
-        and 2 * _width(header) > _width(widest)
+        and 2 * _width(header.names) > _width(widest.names)
     )
 
 
 def _without_header(
-    path: Path, records: list[Header], dialect: Dialect, required: Sequence[str]
+    path: Path, found: list[Header], dialect: Dialect, required: Sequence[str]
 ) -> Header | None:
     """Names for a file that has none, if the settings say so or the target is a position."""
-    widest = max(records, key=_width)
+    # Under the wrong separator, decimal commas give many cells, but few that are numbers.
+    widest = max(found, key=lambda r: (sum(_numbers_in(r)), _width(r.names)))
     first, *rest = (
-        r for r in records if r.separator == widest.separator and 2 * _width(r) > _width(widest) - 1
+        r
+        for r in found
+        if r.separator == widest.separator and 2 * _width(r.names) > _width(widest.names) - 1
     )
     if dialect.header is True:
         return None
@@ -128,42 +167,21 @@ def _without_header(
 
 def _looks_like_data(first: Header, below: list[Header]) -> bool:
     """Whether it has numbers just where a later line has, and they do not count the columns."""
-    numbers, *others = (
-        [bool(_NUMBER.fullmatch(cell)) for cell in r.names] for r in (first, *below)
-    )
+    numbers, *others = map(_numbers_in, (first, *below))
     counts = ([str(start + n) for n in range(len(numbers))] for start in (0, 1))
     return any(numbers) and numbers in others and first.names not in counts
 
 
-def _width(header: Header) -> int:
-    return max((number for number, name in enumerate(header.names, start=1) if name), default=0)
+def _numbers_in(record: Header) -> list[bool]:
+    return [bool(NUMBER.fullmatch(cell)) for cell in record.names]
 
 
-def _records(lines: list[str], separator: str) -> Iterable[Header]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield Header([cell.strip() for cell in cells], separator, reader.line_num)
-    except csv.Error:
-        return  # Under the wrong separator, a long line can be one cell past the module's limit.
+def _width(names: list[str]) -> int:
+    return max((number for number, name in enumerate(names, start=1) if name), default=0)
 
 
-def adopt_names(path: Path, found: list[str], wanted: Iterable[str]) -> list[str]:
-    if not found:
-        raise InputError(f"{path} is empty.")
-    names = [name or UNNAMED.format(number) for number, name in enumerate(found, start=1)]
-    for name in wanted:
-        alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
-        if not alike and (position := _POSITION.fullmatch(name)):
-            number = int(position[1] or _width(Header(found, "", 0)))
-            alike = [number - 1] if 0 < number <= len(names) else []
-        if not alike:
-            raise InputError(f"{path} has no column {name!r}. {suggestion(name, names)}")
-        if name not in names:
-            if len(alike) > 1:
-                raise InputError(f"{path} has several columns named like {name!r}.")
-            names[alike[0]] = name
-    for name, times in Counter(names).items():
-        if times > 1:
-            raise InputError(f"{path} has {times} columns named {name!r}. Rename all but one.")
-    return names
+def _candidates(lines: list[str], separator: str) -> Iterator[Header]:
+    last_line = 0
+    for cells, spanned in records(lines, separator):
+        last_line += len(spanned)
+        yield Header([cell.strip() for cell in cells], separator, last_line)

@@ -12,6 +12,7 @@ from xai_audit.core.results import Explanation, Finding, Overview
 from xai_audit.core.types import Array
 from xai_audit.data.cells import read_cells
 from xai_audit.data.header import Dialect, read_header
+from xai_audit.data.places import place_at, place_of
 
 KEYS = ["dataset", "method", "feature"]
 
@@ -20,7 +21,7 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
     frame = pd.concat(_read(path, dialect) for path in paths)
     if len(repeated := frame[frame.duplicated(KEYS)]):
         key = tuple(repeated[KEYS].iloc[0])
-        raise InputError(f"{repeated.index[0]}: a second value for {_describe(key)}.")
+        raise InputError(f"{place_at(repeated.index, 0)}: a second value for {_describe(key)}.")
     datasets, methods, features = (list(frame[key].unique()) for key in KEYS)
     if len(features) < 2:
         raise InputError(f"{listing(paths)} has 1 feature, but an order takes at least 2.")
@@ -47,12 +48,12 @@ def read_importances(paths: Sequence[Path], dialect: Dialect) -> tuple[list[Find
 def _read(path: Path, dialect: Dialect, keys: list[str] = KEYS) -> pd.DataFrame:
     columns = [*keys, "value"]
     frame = read_cells(path, dialect, columns, verbatim=keys, only_named=True)[columns]
-    frame.index = f"{path}, line " + frame.index.astype(str)
-    frame["value"] = pd.to_numeric(frame["value"], errors="coerce").replace([np.inf, -np.inf], None)
+    frame["value"] = pd.to_numeric(frame["value"], errors="coerce").astype(float)
+    frame["value"] = frame["value"].replace([np.inf, -np.inf], np.nan)
     for name, column in frame.items():
         if column.isna().any():
             what = "a finite number" if name == "value" else "a name"
-            raise InputError(f"{column.isna().idxmax()}: column {name!r} needs {what}.")
+            raise InputError(f"{place_of(column.isna())}: column {name!r} needs {what}.")
     frame[keys] = frame[keys].map(unguard)
     return frame
 
@@ -83,7 +84,7 @@ def values_for(
             )
         frame = frame[frame["dataset"] == dataset] if len(names) > 1 else frame
     if (repeated := frame["feature"].duplicated()).any():
-        raise InputError(f"{repeated.idxmax()}: a second value for this feature.")
+        raise InputError(f"{place_of(repeated)}: a second value for this feature.")
     values = dict(zip(frame["feature"], frame["value"], strict=True))
     if lacking := [feature for feature in features if feature not in values]:
         raise InputError(

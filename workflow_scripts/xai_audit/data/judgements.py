@@ -75,6 +75,7 @@ class RelevanceTable:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         from xai_audit.data.cells import read_cells
+        from xai_audit.data.places import place_of
 
         dialect = Dialect(encoding)
         required = ["query", "paper", "relevance"]
@@ -84,10 +85,10 @@ class RelevanceTable:
         self._table = read_cells(path, dialect, required, verbatim=texts, only_named=True)
         for name in required:
             if (gaps := self._table[name].isna()).any():
-                raise InputError(f"{path}, line {gaps.idxmax()}: column {name!r} is empty.")
+                raise InputError(f"{place_of(gaps)}: column {name!r} is empty.")
         relevance = self._table["relevance"]
         if (
-            relevance.dtype.kind != "f"
+            relevance.dtype.kind not in "iufb"
             or not np.isfinite(relevance).all()
             or relevance.nunique() < 2
         ):
@@ -108,7 +109,7 @@ class RelevanceTable:
         papers = []
         for name in ids:
             if (paper := self._papers[name]) is None:
-                line = (table["paper"] == name).idxmax()
+                _, line = table.index[table["paper"] == name][0]
                 raise InputError(f"{self._path}, line {line}: no record has the id {name!r}.")
             papers.append(paper)
         removed = np.zeros((len(table), len(FIELDS)), dtype=bool)
@@ -116,7 +117,7 @@ class RelevanceTable:
             choice, choices = table["without"].fillna("").factorize()
             removed = np.array([self._fields_in(text) for text in choices])[choice]
         query_of, queries = table["query"].factorize()
-        relevance = table["relevance"].to_numpy()
+        relevance = table["relevance"].to_numpy(float)
         return Judgements(
             "regression", list(queries), papers, query_of, paper_of, removed, relevance
         )
@@ -125,7 +126,7 @@ class RelevanceTable:
         named = re.findall(r"\w+", text.casefold())
         for name in named:
             if name not in FIELDS:
-                line = (self._table["without"] == text).idxmax()
+                _, line = self._table.index[self._table["without"] == text][0]
                 hint = suggestion(name, FIELDS)
                 raise InputError(f"{self._path}, line {line}: {name!r} is not a field. {hint}")
         return [field in named for field in FIELDS]

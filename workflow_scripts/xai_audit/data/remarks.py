@@ -8,6 +8,7 @@ from xai_audit.core.errors import listing
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.seeds import stream
 from xai_audit.core.types import Array, Rows, Schema
+from xai_audit.data import missing
 from xai_audit.data.folded import FoldedTable
 from xai_audit.data.recipe import TableRecipe
 
@@ -44,12 +45,20 @@ def remarks_on(schema: Schema, rows: Rows) -> list[str]:
     sizes = (
         np.bincount(rows.y.astype(int), minlength=len(schema.classes)) if labelled else np.zeros(0)
     )
+    public = [feature for feature in schema.features if not feature.private]
+    levels = {"the target": schema.classes} | {repr(f.name): f.levels or [] for f in public}
+    private = [feature.name for feature in schema.features if feature.private]
     named = {
+        "Identifiers, whose values only the CSV files give": private,
+        "Taken as values, unless `missing` lists them": [
+            f"{level!r} in {name}"
+            for name, some in levels.items()
+            for level in some
+            if level.lower() in missing.WORDS
+        ],
         "Constant, so of importance 0": [f.name for f in schema.features if f.constant],
         "Taken as different values, though they differ only in letter case or a full stop": [
-            pair
-            for values in (schema.classes, *(feature.levels or [] for feature in schema.features))
-            for pair in _lookalikes(values)
+            pair for values in levels.values() for pair in _lookalikes(values)
         ],
         f"Classes with fewer than {RARE_CLASS_ROWS} rows, which some folds can hardly judge": [
             name

@@ -1,8 +1,7 @@
-"""From a user's files to a table with folds, refusing what could not be trained on."""
+"""From a user's table to a matrix with folds, refusing what could not be trained on."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,27 +11,42 @@ from xai_audit.core.errors import InputError, count, suggestion
 from xai_audit.core.frames import frame_maker
 from xai_audit.core.results import Overview
 from xai_audit.core.types import Array, Rows, Schema
-from xai_audit.data.columns import tidy
-from xai_audit.data.encoding import encode_features, reason_to_leave_out
+from xai_audit.data import encoding
+from xai_audit.data.columns import settled, with_numbers
 from xai_audit.data.folded import FoldedTable
 from xai_audit.data.folding import Split, check_parts, fold_table
-from xai_audit.data.given_columns import columns_for, truths_as_numbers, typed
-from xai_audit.data.header import Dialect
+from xai_audit.data.given_columns import columns_for, words_learned_as_missing
+from xai_audit.data.header import Dialect, Header
+from xai_audit.data.levels import check_digits
+from xai_audit.data.limits import within_memory
+from xai_audit.data.places import Origin
 from xai_audit.data.recipe import TableRecipe
 from xai_audit.data.remarks import doubts_on, facts_of, near_copies, remarks_on
-from xai_audit.data.table_files import Origin, align_labels, joined, place_of, read_files
+from xai_audit.data.roles import usable_rows
+from xai_audit.data.table_files import read_table
 from xai_audit.data.targets import target_of_given, target_to_learn
 
+__all__ = ["prepare_table", "read_table"]
 
+
+@within_memory()
 def prepare_table(
     frame: pd.DataFrame, recipe: TableRecipe, model: GivenToRead | None = None
 ) -> tuple[FoldedTable, Overview]:
     """`frame` comes from `read_table`, or is any of the user's. It is never changed."""
     card = model.card if model else None
     trains = not (card and card.fitted)
-    frame, ids, tested, row_notes = _usable_rows(frame, recipe, card)
-    schema, x, column_notes = _features(frame, recipe, card)
-    labels = frame[recipe.target] if recipe.target else None
+    origin, labels_of = frame.attrs.get("origin"), dict[str, Any]()
+    if not isinstance(origin, Origin):
+        origin, (frame, labels_of) = Origin(), _as_if_read(frame, recipe, card)
+    kept, roles, row_notes = usable_rows(frame, recipe, card, origin)
+    frame, ids = frame if kept.all() else frame[kept], np.flatnonzero(kept)
+    tested = None if origin.first_test_row is None else ids >= origin.first_test_row
+    schema, x, column_notes = _features(frame, recipe, card, origin, labels_of)
+    unsure = model and not trains and not origin.typed and origin.missing is None
+    if model and unsure and (words := words_learned_as_missing(model, schema, x)):
+        schema, x, _ = _features(frame, recipe, card, replace(origin, missing=words), labels_of)
+    labels = roles.get("target")
     if model and not trains:
         answers = model.answers(frame_maker(schema)(x[probed_rows(len(x))]))
         target = target_of_given(model.card, answers, labels, len(x), recipe)
@@ -44,8 +58,10 @@ def prepare_table(
     if tested is not None and trains:
         target.check_all_learned(tested)
 
-    rows = Rows(x, target.y, ids, _weights(frame, recipe.weight))
-    group, time, by = (frame.get(name) for name in (recipe.group, recipe.time, recipe.datasets_by))
+    weights = roles["weight"].to_numpy() if recipe.weight else None
+    rows = Rows(x, target.y, ids * origin.every, weights)
+    group, time, by = map(roles.get, ("group", "time", "datasets_by"))
+    schema = replace(schema, private_datasets=by is not None and encoding.is_identifier(by))
     together = recipe.equal_rows == "together"
     split = Split(
         recipe.seed, recipe.folds, recipe.halved, trains, together, tested, group, time, by
@@ -53,100 +69,72 @@ def prepare_table(
     table, split_in_words = fold_table(schema, rows, split)
     check_parts(table, score, trains)
     facts = facts_of(table, split_in_words, recipe)
-    notes = [*row_notes, *column_notes, *target.notes, *remarks_on(schema, rows)]
+    notes = [*origin.notes, *row_notes, *column_notes, *target.notes, *remarks_on(schema, rows)]
     return table, Overview(
         list(schema.units), facts, notes, doubts_on(schema, rows), near_copies(schema, x)
     )
 
 
-def read_table(
-    paths: Sequence[Path], dialect: Dialect, recipe: TableRecipe, card: TableCard | None = None
-) -> pd.DataFrame:
-    """The files as one table, indexed by file and line."""
-    required = list(dict.fromkeys([*recipe.roles, *((card and card.columns) or [])]))
-    levelled = [*recipe.categorical, *(card.categories if card else [])]
-    named = bool(card and card.columns)
-    if recipe.group and not (card and (card.is_function or recipe.group in (card.columns or []))):
-        # As floats, identifiers of 17 digits or more would merge.
-        levelled.append(recipe.group)
-    # A model that does not tell its levels has learned them as pandas reads this file.
-    tidy_only = None
-    if card and card.fitted and not card.is_function:
-        tidy_only = [*recipe.roles, *(name for name, known in card.categories.items() if known)]
-    frames = read_files(paths, dialect, required, levelled, recipe.ignore, named, tidy_only)
-    notes = align_labels(frames, recipe.target) if recipe.target else []
-    if dialect.every > 1:
-        notes.append(f"Only one row in {dialect.every} was read.")
-    frame = joined(frames)
-    trained_on = sum(map(len, frames[: len(frames) - recipe.test_files]))
-    frame.attrs["origin"] = Origin(notes, dialect.every, trained_on if recipe.test_files else None)
-    return frame
-
-
-def _usable_rows(
+def _as_if_read(
     frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None
-) -> tuple[pd.DataFrame, Array, Array | None, list[str]]:
-    """The rows, their positions, which are test rows, and notes."""
-    if "origin" not in frame.attrs:
-        text = [*recipe.categorical, *(card.categories if card else [])]
-        types = {str(name): str(column.dtype) for name, column in frame.items()}
-        frame = pd.DataFrame(
-            {str(n): tidy(c, [], n in text) for n, c in frame.items() if n not in recipe.ignore}
-        )
-        frame.attrs["types"] = types
-    origin = frame.attrs.get("origin", Origin())
-    notes = list(origin.notes)
-    kept = np.ones(len(frame), dtype=bool)
-    for name in recipe.roles:
-        role, value = ("target", "label") if name == recipe.target else ("column", name)
-        empty = frame[name].isna() | (name == recipe.weight and frame[name] == 0)
-        lacking = empty.to_numpy() & kept
-        kept &= ~lacking
-        if not kept.any():
-            raise InputError(f"The {role} {name!r} is empty in every row.")
-        if lacking.any():
-            notes.append(f"Left out: {count(int(lacking.sum()), 'row')} with no {value}.")
-    ids = np.flatnonzero(kept)
-    tested = None if origin.first_test_row is None else ids >= origin.first_test_row
-    return frame if kept.all() else frame[kept], ids * origin.every, tested, notes
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A user's DataFrame as its Parquet file would be read, and its own label for each column."""
+    if frame.empty:
+        raise InputError("The table has no rows, or no columns.")
+    named = [*recipe.roles, *recipe.categorical, *recipe.ignore]
+    names = Header([str(label).strip() for label in frame]).naming("The table", named).names
+    labels = dict(zip(names, frame.columns, strict=True))
+    frame = frame.set_axis(names, axis=1).drop(columns=recipe.ignore)
+    for name in frame:
+        frame[name] = settled(frame[name])
+    others = [n for n in frame.columns if n not in recipe.categorical and n != recipe.group]
+    return frame if card else with_numbers(frame, others, Dialect(), ",", recipe.roles), labels
 
 
 def _features(
-    frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None
+    frame: pd.DataFrame,
+    recipe: TableRecipe,
+    card: TableCard | None,
+    origin: Origin,
+    labels_of: dict[str, Any],
 ) -> tuple[Schema, Array, list[str]]:
-    types = frame.attrs["types"]
-    given = bool(card and card.fitted)
-    spared = (card and card.columns) or []
-    if card and card.is_function:
-        spared = [name for name in recipe.roles if name != recipe.weight]
-    others = {name for name in recipe.roles if name not in spared or name == recipe.target}
-    frame = frame.drop(columns=list(others))
-    frame, notes = columns_for(card, frame) if card else (frame, [])
+    others = set(recipe.roles)
+    if card and (card.is_function or card.columns):
+        others = {*filter(None, [recipe.target, recipe.weight if card.is_function else None])}
+    taken, notes = {name: name for name in frame.columns if name not in others}, list[str]()
     if card:
-        frame = truths_as_numbers(frame, types, card)
-    if given:
-        notes += [
-            f"The model gets {name!r}, though {reason.partition('. ')[0]}."
-            for name, column in frame.items()
-            if (reason := reason_to_leave_out(column))
-        ]
-    features, x, left_out = encode_features(
-        frame, list(frame.columns) if given else recipe.categorical
-    )
-    gaps = [bool(np.isnan(column).any()) for column in x.T]
-    features = [typed(f, types[f.name], card, gap) for f, gap in zip(features, gaps, strict=True)]
-    return _with_groups(Schema(features, "regression"), recipe.groups), x, notes + left_out
-
-
-def _weights(frame: pd.DataFrame, name: str | None) -> Array | None:
-    if name is None:
-        return None
-    weights = pd.to_numeric(frame[name], errors="coerce")
-    if (odd := ~weights.between(0, np.inf, inclusive="neither")).any():
+        taken, notes = columns_for(card, frame, others)
+        notes = [] if set(frame) <= {*taken, *recipe.roles} else notes
+    given = bool(card and card.fitted)
+    features, columns = [], []
+    for name, own_name in taken.items():
+        column, known = frame[name], card.categories.get(own_name) if card else None
+        listed = name in recipe.categorical
+        reason = encoding.reason_to_leave_out(column)
+        if reason and not given and not listed:
+            notes.append(f"Column {name!r} was left out: {reason}.")
+            continue
+        if reason and given:
+            notes.append(f"The model gets {name!r}, though {reason.partition('. ')[0]}.")
+        numbers = encoding.holds_numbers(column) or (card and encoding.holds_truths(column))
+        if numbers and not listed and known is None:
+            feature, values = encoding.encode_numbers(column, card)
+        else:
+            if listed and not given:
+                check_digits(column)
+            feature, values = encoding.encode_levels(column, card, known, origin)
+        constant = bool((values == values[0]).all() or np.isnan(values).all())
+        private = bool(reason) and encoding.is_identifier(column)
+        own_name = own_name if card and card.columns else labels_of.get(name, name)
+        features.append(replace(feature, constant=constant, private=private, model_name=own_name))
+        columns.append(values)
+    if len(features) < 2 or all(feature.constant for feature in features):
         raise InputError(
-            f"{place_of(odd)}: the weight {name!r} must be a finite number, at least 0."
+            f"The table has {count(len(features), 'feature')}, but ordering them takes at least "
+            f"2, not all constant. {' '.join(notes)}".strip()
         )
-    return weights.to_numpy(float)
+    schema = _with_groups(Schema(features, "regression"), recipe.groups)
+    return schema, np.column_stack(columns), notes
 
 
 def _with_groups(schema: Schema, groups: dict[str, list[str]]) -> Schema:

@@ -16,20 +16,27 @@ _DECOMPRESSION_FAULTS = ("error", "IsalError", "LZMAError", "ZstdError", "BadZip
 
 
 @contextmanager
-def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
-    """Names the file in any error met while it is read, and in those of these kinds."""
+def open_packed(path: Path, *faults: type[Exception]) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Its content, and the file that this is unpacked from. Names the file in any error met while
+    it is read, and in those of these kinds."""
     faults += (OSError, EOFError)
     try:
-        with (
-            _only_member(path)
-            if path.suffix.lower() == ".zip"
-            else xopen(path, "rb", threads=0) as file
-        ):
-            yield file
+        with path.open("rb") as packed:
+            zipped = path.suffix.lower() == ".zip"
+            with _only_member(path, packed) if zipped else xopen(packed, "rb", threads=0) as file:
+                yield file, packed
+    except MemoryError:
+        raise
     except Exception as error:
         if not isinstance(error, faults) and type(error).__name__ not in _DECOMPRESSION_FAULTS:
             raise
         raise InputError(f"{path} cannot be read: {error}.") from error
+
+
+@contextmanager
+def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
+    with open_packed(path, *faults) as (file, _):
+        yield file
 
 
 @contextmanager
@@ -44,8 +51,8 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
         ) from error
 
 
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(path: Path, packed: IO[bytes]) -> IO[bytes]:
+    with zipfile.ZipFile(packed) as archive:
         names = [n for n in archive.namelist() if not n.startswith("__MACOSX") and n[-1] != "/"]
         if len(names) != 1:
             raise InputError(

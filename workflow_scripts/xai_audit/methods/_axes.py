@@ -3,7 +3,7 @@
 import numpy as np
 
 from xai_audit.core.scores import log_odds
-from xai_audit.core.types import Array, Feature
+from xai_audit.core.types import Array
 from xai_audit.methods.game import Game
 
 CONTEXT_ROWS = 8
@@ -80,8 +80,3 @@ def readable_cuts(cuts: Array, values: Array) -> Array:
 
 def spell_number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
-
-
-def spell(feature: Feature, value: float) -> str:
-    assert feature.levels is not None
-    return "(missing)" if np.isnan(value) else feature.levels[int(value)]

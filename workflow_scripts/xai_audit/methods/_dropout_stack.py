@@ -29,12 +29,15 @@ class Flags:
 
     zero: Array
     columns: Array
+    precision: type = np.float32
+    """Of the stack: the smaller, unless that would merge or change a column's values."""
 
     @classmethod
     def of(cls, dataset: Dataset, prune: bool) -> Self:
         """With `prune`, leave out flags that are constant or repeat an earlier one in training."""
         zero = np.array([np.nan if f.unordered else 0.0 for f in dataset.schema.features])
-        every = cls(zero, np.arange(len(zero)))
+        fine = any(f.ranks is not None or f.exact for f in dataset.schema.features)
+        every = cls(zero, np.arange(len(zero)), np.float64 if fine else np.float32)
         if not prune:
             return every
         was_zero = every.is_zero(dataset.train.x)
@@ -42,13 +45,14 @@ class Flags:
             np.packbits(flag).tobytes(): c for c, flag in reversed(list(enumerate(was_zero.T)))
         }
         varies = (was_zero != was_zero[0]).sum(axis=0) > 0
-        return cls(zero, np.array(sorted(c for c in first.values() if varies[c]), dtype=int))
+        kept = sorted(c for c in first.values() if varies[c])
+        return replace(every, columns=np.array(kept, dtype=int))
 
     def is_zero(self, x: Array) -> Array:
         return np.where(np.isnan(self.zero), np.isnan(x), x == 0)
 
     def append_to(self, x: Array) -> Array:
-        return np.hstack([x, self.is_zero(x)[:, self.columns]], dtype=np.float32)
+        return np.hstack([x, self.is_zero(x)[:, self.columns]], dtype=self.precision)
 
 
 class DropoutStack:

@@ -11,7 +11,7 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.results import Curve, Explanation
 from xai_audit.core.scores import log_odds, of_true_class
 from xai_audit.core.types import Array, Schema
-from xai_audit.methods._axes import Axes, quantile_edges, spell
+from xai_audit.methods._axes import Axes, quantile_edges
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 
@@ -50,7 +50,7 @@ def ale(
                 _kind_of(schema, column),
                 edges,
                 heights[:, number],
-                [spell(feature, value) for value in at_edges] if feature.levels else [],
+                feature.labels(at_edges),
                 float(per_row[missing[0], number]) if len(missing) else None,
             )
             for number, output in enumerate(schema.outputs)

@@ -159,6 +159,8 @@ class Method(Described):
             explanation,
             rows_explained=len(case.explained or []),
             rows_available=len(case.dataset.explain),
+            private_features=[f.name for f in case.schema.features if f.private],
+            private_dataset=case.schema.private_datasets,
             effort=case.spent + case.evaluator.effort(started),
             row_ids=case.explained.ids if case.explained else None,
             glimpse=case.glimpse,

@@ -26,12 +26,12 @@ def pdp(case: Case, *, points: Annotated[int, Interval(ge=2, le=1000)] = 20) -> 
         means = np.average(case.log_odds(vary(column, grid[:, None])), axis=1, weights=rows.weight)
         means -= np.average(means, axis=0, weights=times)
         if (known := ~np.isnan(grid)).any() and not feature.members:
-            labels = [feature.levels[int(v)] for v in grid[known]] if feature.levels else []
+            labels = feature.labels(grid[known])
             curves[column] = [
                 Curve(
                     feature.name,
                     name,
-                    "level" if labels else "number",
+                    "level" if feature.levels else "number",
                     grid[known],
                     line[known],
                     labels,

@@ -23,6 +23,7 @@ from xai_audit.report.effort import by_method, work_of
 from xai_audit.report.gallery import exhibits
 from xai_audit.report.leaders import vote
 from xai_audit.report.pages import number, render
+from xai_audit.report.privacy import for_page
 from xai_audit.report.rules import common_rules
 from xai_audit.report.words import cards
 from xai_audit.verdict.summary import Summary
@@ -54,6 +55,7 @@ def study_page(
     captions: Sequence[Caption],
     folder: Path,
 ) -> str:
+    summary, findings = for_page(summary, findings)
     evidence = summary.evidence
     own = by_method(findings)
     leading = vote(summary)

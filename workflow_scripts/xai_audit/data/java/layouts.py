@@ -1,6 +1,5 @@
 """Which files of a folder are the corpus, and the label of each."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from xai_audit.core.digests import visible_files
 from xai_audit.core.errors import InputError, count, listing
+from xai_audit.data.delimited import SEPARATORS, records, whole_rows
 from xai_audit.data.text import open_text
 
 NOT_VULNERABLE, RARE = "none", "other"
@@ -44,19 +44,13 @@ def layout_of(folder: Path, juliet_cwes: Collection[int], rare_share: float) -> 
 def _owasp(files: list[Path], answers: Path) -> Layout:
     known = {}
     with open_text(answers) as file:
-        for line, cells in enumerate(csv.reader(file), start=1):
-            cells = [cell.strip() for cell in cells]
-            if not any(cells) or cells[0].startswith("#"):
-                continue
-            if (
-                len(cells) < 4
-                or cells[2].lower() not in ("true", "false")
-                or not cells[3].isdigit()
-            ):
-                raise InputError(
-                    f"{answers}, line {line}: expected name,category,true or false,cwe."
-                )
-            known[cells[0]] = f"CWE{cells[3]}" if cells[2].lower() == "true" else NOT_VULNERABLE
+        lines = ["\n" if line.lstrip('" ').startswith("#") else line for line in file]
+    separator = max(SEPARATORS, key="".join(lines).count)
+    for line, cells in whole_rows(answers, records(lines, separator), separator, range(1, 100)):
+        _, _, real, cwe, *_ = (cell.strip().lower() for cell in [*cells, "", "", ""])
+        if real not in ("true", "false") or not cwe.isdigit():
+            raise InputError(f"{answers}, line {line}: expected name,category,true or false,cwe.")
+        known[cells[0].strip()] = f"CWE{cwe}" if real == "true" else NOT_VULNERABLE
     cases = [path for path in files if path.stem in known or path.parent.name == "testcode"]
     for path in cases:
         if path.stem not in known:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from xai_audit.core.types import Array, Feature, Schema
-from xai_audit.methods._axes import quantile_edges, readable_cuts, spell, spell_number
+from xai_audit.methods._axes import quantile_edges, readable_cuts, spell_number
 
 # A text has no quartiles of its own, and a few scores often carry most of the rows.
 TEXT_BINS = 12
@@ -78,11 +78,12 @@ def in_words(schema: Schema, conditions: Sequence[Condition]) -> str:
 def _clause(feature: Feature, conditions: list[Condition]) -> str:
     first = conditions[0]
     if first.relation == "is":
-        value = "missing" if np.isnan(first.value) else spell(feature, first.value)
+        value = "missing" if np.isnan(first.value) else feature.spell(first.value)
         return f"{feature.name} is {value}"
     name = f"score of {feature.name} alone" if feature.unordered else feature.name
     lows, highs = ([c.value for c in conditions if c.relation == side] for side in ">≤")
+    spell = spell_number if feature.unordered else feature.spell
     if not highs:
-        return f"{name} > {spell_number(max(lows))}"
-    at_most = f"{name} ≤ {spell_number(min(highs))}"
-    return f"{spell_number(max(lows))} < {at_most}" if lows else at_most
+        return f"{name} > {spell(max(lows))}"
+    at_most = f"{name} ≤ {spell(min(highs))}"
+    return f"{spell(max(lows))} < {at_most}" if lows else at_most

@@ -12,6 +12,7 @@ from xai_audit.core.progress import Progress
 from xai_audit.core.types import Array, Dataset, Schema
 from xai_audit.models.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.models.boosted.model import BoostedModel
+from xai_audit.models.boosted.ranks import ranks_of
 from xai_audit.models.learner import LargeTable, Learner, Refit
 
 _OBJECTIVES = {
@@ -70,7 +71,7 @@ class BoostedLearner(Learner):
             with slicing:
                 start = whole.booster[:unchanged] if unchanged else None
             if start is not None and unchanged == self._rounds:
-                return BoostedModel(start).predict
+                return BoostedModel(start, whole.ranks).predict
             if not hasattr(own, "matrix"):
                 own.matrix = rows.matrix()
             overrides = {
@@ -103,7 +104,7 @@ class BoostedLearner(Learner):
             booster.update(matrix, number)
             if progress:
                 progress.advance()
-        return BoostedModel(booster.reset())
+        return BoostedModel(booster.reset(), ranks_of(schema))
 
 
 def _leave_out(matrix: xgboost.DMatrix, dropped: Sequence[int]) -> float:

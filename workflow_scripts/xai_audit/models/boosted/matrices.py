@@ -9,6 +9,7 @@ import xgboost
 
 from xai_audit.core.rows import equal_rows
 from xai_audit.core.types import Array, Schema
+from xai_audit.models.boosted.ranks import ranked, ranks_of
 from xai_audit.models.learner import Block, LargeTable
 
 
@@ -16,7 +17,7 @@ def matrix_of(
     schema: Schema, x: Array, y: Array | None, bins: int, **options: Any
 ) -> xgboost.QuantileDMatrix:
     return xgboost.QuantileDMatrix(
-        np.ascontiguousarray(x, dtype=np.float32),
+        np.ascontiguousarray(ranked(ranks_of(schema), x), dtype=np.float32),
         y,
         feature_types=_feature_types(schema),
         enable_categorical=True,
@@ -73,7 +74,7 @@ def matrix_of_large(table: LargeTable, bins: int, merge: bool) -> xgboost.Quanti
 def _matrix_of_blocks(
     schema: Schema, blocks: Callable[[], Iterator[Block]], bins: int, reference: Any
 ) -> xgboost.QuantileDMatrix:
-    feed = _Feed(blocks, _feature_types(schema))
+    feed = _Feed(blocks, schema)
     return xgboost.QuantileDMatrix(
         feed, ref=reference, enable_categorical=True, max_bin=bins, nthread=1
     )
@@ -85,12 +86,14 @@ def _edges(table: LargeTable, column: int, bins: int) -> Array:
         return distinct
     alone = matrix_of(table.schema.select([column]), table.column(column)[:, None], None, bins)
     inner_cuts = alone.get_quantile_cut()[1][1:-1]
+    if (ranks := table.schema.features[column].ranks) is not None:
+        inner_cuts = ranks[inner_cuts.astype(int)]
     return np.concatenate([distinct[:1], inner_cuts, distinct[-1:]])
 
 
 def _binned(schema: Schema, matrix: xgboost.QuantileDMatrix, x: Array) -> Array:
     starts, cuts = matrix.get_quantile_cut()
-    labels = x.astype(np.float32)
+    labels = ranked(ranks_of(schema), x).astype(np.float32)
     for column, feature in enumerate(schema.features):
         if not feature.unordered:
             values = labels[:, column]
@@ -106,11 +109,10 @@ def _feature_types(schema: Schema) -> list[str] | None:
 
 
 class _Feed(xgboost.DataIter):
-    def __init__(
-        self, blocks: Callable[[], Iterator[Block]], feature_types: list[str] | None
-    ) -> None:
+    def __init__(self, blocks: Callable[[], Iterator[Block]], schema: Schema) -> None:
         super().__init__()
-        self._blocks, self._feature_types = blocks, feature_types
+        self._blocks, self._feature_types = blocks, _feature_types(schema)
+        self._ranks = ranks_of(schema)
         self.reset()
 
     def reset(self) -> None:
@@ -119,7 +121,8 @@ class _Feed(xgboost.DataIter):
     def next(self, input_data: Callable[..., Any]) -> bool:
         block = next(self._pending, None)
         if block is not None:
+            x = ranked(self._ranks, block.x)
             input_data(
-                data=block.x, label=block.y, weight=block.weight, feature_types=self._feature_types
+                data=x, label=block.y, weight=block.weight, feature_types=self._feature_types
             )
         return block is not None

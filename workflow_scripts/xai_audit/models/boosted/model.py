@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from xai_audit.core.types import Array
+from xai_audit.models.boosted.ranks import Ranks, ranked
 from xai_audit.models.trees.forest import Forest
 from xai_audit.models.trees.model import ForestModel
 
@@ -18,9 +19,10 @@ class BoostedModel(ForestModel):
     """Its copy of the trees gives XGBoost's very numbers. So once it has been pickled it needs
     XGBoost, which takes over a second to import, only to be trained further."""
 
-    def __init__(self, booster: xgboost.Booster) -> None:
+    def __init__(self, booster: xgboost.Booster, ranks: Ranks | None = None) -> None:
         booster.set_param({"nthread": 1})
         self.booster = booster
+        self.ranks = ranks or {}
         self.width = booster.num_features()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -53,12 +55,15 @@ class BoostedModel(ForestModel):
         rounds = self.booster.num_boosted_rounds()
         return self.forest.first_uses(self.width) * rounds // len(self.forest.roots)
 
+    def numbers(self, x: Array, column: int | None = None) -> Array:
+        return super().numbers(ranked(self.ranks, x, column))
+
     def predict(self, x: Array) -> Array:
         """A model that was just trained may be asked only once, so its trees are not read."""
         if "booster" not in vars(self):
             return self.predict_often(x)
         margins = self.booster.inplace_predict(
-            np.ascontiguousarray(x, dtype=np.float32), predict_type="margin"
+            np.ascontiguousarray(ranked(self.ranks, x), dtype=np.float32), predict_type="margin"
         )
         return margins.reshape(len(x), -1).astype(np.float64)
 

@@ -124,6 +124,7 @@ def _trial_rows(schema: Schema, x: Array) -> Array:
     changed = rng.permuted(real, axis=0)
     for column, feature in enumerate(schema.features):
         special = range(len(feature.levels)) if feature.levels else [0]
+        special = [*special, *feature.exact[0][[0, -1]]] if feature.exact else special
         some = rng.random(len(real)) < 0.2
         gaps = [np.nan] * len(special) * bool(np.isnan(x[:, column]).any())
         changed[some, column] = rng.choice([*special, *gaps], some.sum())

@@ -1,0 +1,38 @@
+"""Where a table's rows come from, to name them in messages."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_LEVELS = ["file", "line"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What only a table from files has. It travels as the frame's attribute `origin`."""
+
+    notes: list[str] = field(default_factory=list)
+    every: int = 1
+    first_test_row: int | None = None
+    missing: list[str] | None = None
+    typed: bool = True
+    """Whether a gap differs from every word, and spaces are meant, unlike in a CSV file."""
+
+
+def index_of(path: Path, lines: pd.Index) -> pd.MultiIndex:
+    codes: Any = [np.zeros(len(lines), np.int8), np.arange(len(lines))]
+    levels: Any = [[str(path)], lines]
+    return pd.MultiIndex(levels, codes, names=_LEVELS, verify_integrity=False)
+
+
+def place_at(index: pd.Index, position: int) -> str:
+    label = index[position]
+    return "{}, line {}".format(*label) if index.names == _LEVELS else f"Row {label}"
+
+
+def place_of(marked: pd.Series) -> str:
+    """The first row that is marked."""
+    return place_at(marked.index, int(marked.to_numpy(bool).argmax()))
