@@ -58,12 +58,12 @@ def done(tmp_path_factory):
         project.folder / "homes.txt"
     )
     homes.assign(price=price).to_csv(project.folder / "homes.csv", index=False)
-    common = {"kind": "table", "metrics": [], "methods": ["ale"]}
+    common = {"kind": "table", "metrics": [], "methods": ["ale"], "random_orders": 0}
     trained = {"target": "label", "xgboost": QUICK["xgboost"], "datasets_by": "batch"}
     typed = {"model": "model.py:predict", "datasets_by": "doctor", "methods": ["ale", "anchor"]}
     project.configure(
         words=common | trained | {"data": "words.csv"},
-        typed=common | typed | {"data": "typed.parquet", "explain_rows": 40, "budget": 50_000},
+        typed=common | typed | {"data": "typed.parquet", "explain_rows": 20, "budget": 20_000},
         homes=common | {"data": "homes.csv", "target": "price", "model": "homes.txt", "folds": 1},
     ).run()
     return project

@@ -153,6 +153,7 @@ SOME = N % 30
         ("customer", ["new", "old"] * 60, False),
         ("customers", SOME, False),
         ("paid", SOME, False),
+        ("user_id", pd.array(SOME, "int64[pyarrow]"), True),
         ("season", [f"{1990 + n}-{1991 + n}" for n in SOME], False),
         ("seen", 1_700_000_000 + N**2 * 9973, False),
         ("code", 100_000_000 + N % 4, False),

@@ -113,9 +113,11 @@ def to_numbers(
 
 def _cast(column: pd.Series, point: str) -> pd.Series:
     """The quick way, for plain numbers."""
-    cells = pyarrow.compute.ascii_trim_whitespace(pyarrow.array(column, pyarrow.large_string()))
+    cells = pyarrow.array(column, pyarrow.large_string())
+    if _has(column, b" "):
+        cells = pyarrow.compute.ascii_trim_whitespace(cells)
     values = cells.cast(pyarrow.float64()).to_numpy(zero_copy_only=False)
-    if pyarrow.compute.any(pyarrow.compute.match_substring(cells, ".")).as_py():
+    if _has(column, b"."):
         if point != ".":
             raise pyarrow.ArrowInvalid
     elif (np.abs(values) >= LONG).any():
@@ -123,6 +125,14 @@ def _cast(column: pd.Series, point: str) -> pd.Series:
     elif (values == values.round()).all():
         values = values.astype(int)
     return pd.Series(values, column.index, name=column.name)
+
+
+def _has(column: pd.Series, sign: bytes) -> bool:
+    """One search through all of its text, which is ten times sooner than one per cell."""
+    cells = pyarrow.array(column, pyarrow.large_string())
+    # Joining the chunks also cuts their text down to these rows.
+    text = pyarrow.concat_arrays(getattr(cells, "chunks", [cells])).buffers()[2]
+    return sign in text.to_pybytes()
 
 
 def _whole(numbers: list[int]) -> np.ndarray:
@@ -149,7 +159,7 @@ def _decimal_mark(frame: pd.DataFrame, listed: list[str] | None, separator: str)
     """A comma if some number can only be read so. A table that could mean either is refused."""
     marks: dict[str, tuple[pd.Series, str]] = {}
     for _, column in frame.items():
-        if not column.str.contains("," if "point" in marks else "[.,]").any():
+        if not (_has(column, b",") or ("point" not in marks and _has(column, b"."))):
             continue
         mark, cell = _mark_of(_cells(column.iloc[:GLANCE_ROWS], listed), separator)
         if mark not in ("point", "words"):

@@ -3,6 +3,7 @@
 import math
 import re
 
+import numpy as np
 import pandas as pd
 
 SAMPLE_VALUES = 1000
@@ -41,7 +42,7 @@ def why_identifier(column: pd.Series) -> str | None:
     name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(column.name)).strip().lower()
     distinct = column.dropna().drop_duplicates()
     numbers = column.dtype.kind in "iuf"
-    if distinct.empty or (numbers and (distinct % 1 != 0).any()):
+    if distinct.empty or (numbers and not _are_whole(distinct.to_numpy(float))):
         return None
     named = any(re.fullmatch(p, name) and len(distinct) >= least for p, least in _NAMES.items())
     # Small numbers under such a name count something, as the calls by `phone` do.
@@ -64,6 +65,10 @@ def why_identifier(column: pd.Series) -> str | None:
     if len(distinct) > max(20, column.count() / 2):
         return "most of its values differ, as with an identifier or free text"
     return None
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and (values == values.round()).all())
 
 
 def _are_long_numbers(distinct: pd.Series, rows: int) -> bool:
