@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from alibi.explainers import ALE, AnchorTabular
+from alibi.explainers import AnchorTabular
+from alibi.explainers.ale import ale_num
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
@@ -50,11 +51,10 @@ def ale(
         rest = [logsumexp(np.delete(outputs, k, axis=1), axis=1) for k in range(outputs.shape[1])]
         return outputs - np.column_stack(rest)
 
-    edges = grids or [finest_grid(column, min_bin_points) for column in x.T]
-    points = dict(enumerate(map(np.array, edges)))
-    found = ALE(log_odds, extrapolate_constant=False).explain(x, grid_points=points)
-    for grid, heights in zip(found.feature_values, found.ale_values, strict=True):
-        yield {"edges": grid.tolist(), "heights": heights.tolist()}
+    for column, values in enumerate(x.T):
+        grid = np.array(grids[column]) if grids else finest_grid(values, min_bin_points)
+        edges, heights, _ = ale_num(log_odds, x, column, grid, extrapolate_constant=False)
+        yield {"edges": edges.tolist(), "heights": heights.tolist()}
 
 
 class Anchors(AnchorTabular):  # type: ignore[misc]
