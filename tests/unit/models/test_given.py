@@ -286,10 +286,7 @@ def test_a_machine_that_votes_by_pairs_gives_a_column_per_class():
 def test_tree_shap_is_left_out_where_no_library_can_give_it():
     model = lightgbm.LGBMRegressor(linear_tree=True, **QUIET).fit(NUMBERS, SIGNAL)
     folded, _ = audited(file := pickled(model), SIGNAL)
-    assert set(failures_of(load_predictor(file), folded, True)) == {
-        "tree_shap",
-        "hfd",
-    }
+    assert set(failures_of(load_predictor(file), folded, True)) == {"tree_shap"}
 
 
 def test_a_function_gets_the_original_types_whatever_a_method_tries():

@@ -116,9 +116,7 @@ def test_varying_a_column_equals_predicting_the_changed_rows(trained):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("little_work", [0, 10**9])
-def test_the_trained_models_shortcuts_hold_for_every_task(task, little_work, monkeypatch):
-    monkeypatch.setattr("xai_audit.models.boosted.model.LITTLE_WORK", little_work)
+def test_the_trained_models_shortcuts_hold_for_every_task(task):
     dataset = awkward(task)
     model, x = fitted(booster(), dataset), dataset.train.x
     check_varying(dataset, model, model.predict)

@@ -6,9 +6,11 @@ import torchvision
 import transformers
 from PIL import Image
 
+from networks import patch_finder, planted
+from xai_audit.core.scores import log_odds
 from xai_audit.models.downloads import TORCHVISION_FILE
 from xai_audit.models.vision.network import Network
-from xai_audit.models.vision.sources import load_classifier
+from xai_audit.models.vision.sources import Classifier, load_classifier
 
 IMAGE = Image.fromarray(np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8))
 
@@ -61,3 +63,21 @@ def test_a_model_predicts_as_its_own_library_does(tmp_path, make, name, layer, g
     np.testing.assert_allclose(logits, expected[0].detach(), atol=1e-4)
     assert network.layer.endswith(layer) and activations.shape[1:] == grid
     assert -1e-6 < pixels.min() < pixels.max() < 1 + 1e-6
+
+
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize("probabilities", [True, False])
+def test_one_output_or_two_as_logits_or_probabilities_give_the_same_log_odds(single, probabilities):
+    module, pixels = patch_finder(), planted(4)[0] / 4
+    expected = np.diff(module(torch.from_numpy(pixels)).detach())[:, 0]
+    if single:
+        module.append(difference := torch.nn.Linear(2, 1, bias=False))
+        difference.weight.data = torch.tensor([[-1.0, 1.0]])
+    if probabilities:
+        module.extend(
+            [torch.nn.Sigmoid(), torch.nn.Flatten(0)] if single else [torch.nn.Softmax(1)]
+        )
+    network = Network(
+        Classifier(module, lambda i: np.asarray(i.resize((32, 32))).T / 255, from_library=False)
+    )
+    np.testing.assert_allclose(log_odds(network.logits(pixels))[:, 1], expected, atol=1e-3)

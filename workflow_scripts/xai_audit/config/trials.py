@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from xai_audit.core.errors import InputError
-from xai_audit.core.model import Model
+from xai_audit.core.model import Model, TreeModel
 from xai_audit.core.stand_ins import stand_in
 from xai_audit.data.folded import FoldedTable
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.models.given.model import GivenTrees, as_given
+from xai_audit.models.given.model import GivenModel, as_given
 from xai_audit.models.given.predictor import Predictor
-from xai_audit.models.learner import Learner
-from xai_audit.models.user_code import call_users
 
 TRIAL_ROWS = 200
 TRIAL_MB = 1
@@ -33,7 +31,7 @@ def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> d
     card = predictor.card
 
     @cache
-    def learner() -> Learner:
+    def learner() -> Any:
         from xai_audit.models.given.learner import EstimatorLearner
 
         return EstimatorLearner(predictor, 0)
@@ -44,21 +42,19 @@ def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> d
             return as_given(predictor, schema, rows.x, None)[0]
         return learner().fit(schema, rows.x, rows.y)
 
-    def explain_by_library() -> None:
-        if isinstance(found := model(), GivenTrees):
-            call_users("Its library's TreeSHAP", found.tree_shap, rows.x[:1], np.zeros(1, int))
+    def explain_trees() -> None:
+        if isinstance(found := model(), GivenModel) and not isinstance(found, TreeModel):
+            raise InputError(found.why_no_trees)
 
     def hfd() -> None:
-        explain_by_library()
         train_on_dropouts(few, learner(), rng, memory_mb=TRIAL_MB)
 
     trials: dict[str, Callable[[], Any]] = {"drop_zero": lambda: model().predict(zeroed)}
     if card.trees:
-        trials["tree_shap"] = explain_by_library
+        trials["tree_shap"] = explain_trees
     if card.retrainable and has_labels:
         trials["hfd"] = hfd
-    if card.retrainable and has_labels and card.fitted:
-        trials["retraining"] = lambda: learner().fit(schema, rows.x, rows.y, rows.weight)
+        trials["retraining"] = lambda: learner().check(schema, rows)
     failures = {}
     for name, trial in trials.items():
         try:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+import numpy as np
+
 from xai_audit.core.types import Array
 
 PROBED_ROWS = 2000
@@ -18,6 +20,10 @@ class TableCard:
     classes: list[str] | None = None
     categories: dict[str, list[Any]] = field(default_factory=dict)
     """The columns that it takes as levels, with those that it knows, if it tells."""
+    ordered: list[str] = field(default_factory=list)
+    """Those of `categories` that it splits by their order."""
+    levelled: list[int] = field(default_factory=list)
+    """The positions of the columns that it takes as levels, even if it has no names."""
     wants_category_type: bool = False
     fitted: bool = True
     retrainable: bool = False
@@ -26,6 +32,8 @@ class TableCard:
     """Whether it is a plain sum of XGBoost's trees on numbers."""
     takes_other_text: bool = True
     """Whether a column of text could be right, though it is not among `categories`."""
+    other_version: str = ""
+    """In words, if it was saved with another version of its library."""
     code: list[str] = field(default_factory=list)
     """The user's modules that loading it has imported."""
 
@@ -46,6 +54,18 @@ class GivenToRead(Protocol):
 def spell(value: object) -> str:
     """A label or a level as text. 1.0 is 1."""
     return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def label_key(label: object) -> str:
+    """Equal for a model's spelling of a label and a table's."""
+    return spell(label).strip().casefold()
+
+
+def labels_among(answers: Array) -> list[str]:
+    """A model's distinct answers in order, if they could be labels: words or whole numbers."""
+    if answers.shape[1] > 1 or (answers.dtype.kind == "f" and np.any(answers % 1)):
+        return []
+    return [spell(label) for label in np.unique(answers).tolist()]
 
 
 def probed_rows(rows: int) -> slice:

@@ -10,7 +10,7 @@ from xai_audit.core.types import Array, Feature, Schema
 
 
 def frame_maker(schema: Schema) -> Callable[[Array], pd.DataFrame]:
-    names = [f.name if f.model_name is None else f.model_name for f in schema.features]
+    names = [f.heading for f in schema.features]
     decoders = [_levels(f) if f.unordered else _numbers(f) for f in schema.features]
     return lambda x: pd.DataFrame(
         {name: decode(values) for name, decode, values in zip(names, decoders, x.T, strict=True)}

@@ -30,6 +30,8 @@ class Model(Uncached, ABC):
     """For a model that answers one call at a time, how many it may use for that."""
     given = False
     """Whether the user trained it, on rows that the workflow does not know."""
+    judged_by_labels = False
+    """Whether its outputs tell the class that it decides on, but not how likely that is."""
     rows_seen: int | None = None
     """For a method's second model, how many of the training rows went into it at a time."""
 

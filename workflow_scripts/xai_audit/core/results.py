@@ -132,6 +132,8 @@ class Quality:
     value: float
     baseline: float
     notes: list[str] = field(default_factory=list)
+    given: bool = False
+    """Whether the user trained the model."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,11 @@ class Feature:
     def unordered(self) -> bool:
         return self.levels is not None
 
+    @property
+    def heading(self) -> Any:
+        """Of its column in the DataFrame that a model gets."""
+        return self.name if self.model_name is None else self.model_name
+
     def spell(self, value: float) -> str:
         """One of its values as the user's table has it."""
         if self.levels is not None:

@@ -59,10 +59,16 @@ def words_learned_as_missing(model: GivenToRead, schema: Schema, x: Array) -> li
         with suppress(InputError):
             answers[reading] = model.answers(frame_maker(schema)(values[rows]))
     words = sorted(set(found.values()))
-    if len(answers) == 2 and not np.allclose(answers["levels"], answers["gaps"], equal_nan=True):
+    if len(answers) == 2 and not _alike(answers["levels"], answers["gaps"]):
         raise InputError(
             f"The model does not tell whether it learned {listing(found)} as a level or as "
             f"missing, and its answers depend on that. Set `missing: {words}` if missing, as "
             "pandas reads NA by default, or `missing: []` if a level."
         )
     return words if list(answers) == ["gaps"] else []
+
+
+def _alike(first: Array, second: Array) -> bool:
+    """A model's answers may be words."""
+    numbers = first.dtype.kind == second.dtype.kind == "f"
+    return np.allclose(first, second) if numbers else np.array_equal(first, second)

@@ -10,7 +10,7 @@ from xai_audit.core.cards import GivenToRead, TableCard, probed_rows
 from xai_audit.core.errors import InputError, count, suggestion
 from xai_audit.core.frames import frame_maker
 from xai_audit.core.results import Overview
-from xai_audit.core.types import Array, Rows, Schema
+from xai_audit.core.types import Array, Feature, Rows, Schema
 from xai_audit.data import encoding
 from xai_audit.data.columns import settled, with_numbers
 from xai_audit.data.folded import FoldedTable
@@ -106,9 +106,11 @@ def _features(
         taken, notes = columns_for(card, frame, others)
         notes = [] if set(frame) <= {*taken, *recipe.roles} else notes
     given = bool(card and card.fitted)
-    features, columns = [], []
+    features, columns = list[Feature](), []
     for name, own_name in taken.items():
         column, known = frame[name], card.categories.get(own_name) if card else None
+        if card and not card.columns and len(features) in card.levelled:
+            known = []
         listed = name in recipe.categorical
         reason = encoding.reason_to_leave_out(column)
         if reason and not given and not listed:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from xai_audit.core.cards import TableCard, probed_rows, spell
+from xai_audit.core.cards import TableCard, label_key, labels_among, probed_rows, spell
 from xai_audit.core.errors import InputError, listing
 from xai_audit.core.scores import SCORES, Score, score_for
 from xai_audit.core.types import Array, Task
@@ -69,6 +69,10 @@ def target_of_given(
     """`answers` are the model's, for the probed rows."""
     task = _stated_task(recipe, card)
     width = answers.shape[1]
+    if task != "regression" and not (recipe.classes or card.classes):
+        said = labels_among(answers)
+        if target := _target_of_labeller(said, answers.dtype.kind != "f", labels, rows, task):
+            return target
     like_classes = labels is not None and (labels.nunique() <= 2 or labels.dtype.kind != "f")
     regresses = task == "regression" or not (task or width > 1 or like_classes or recipe.classes)
     numbered = list(map(str, range(max(2, width))))
@@ -95,8 +99,40 @@ def target_of_given(
         )
     if recipe.classes or classes == card.classes:
         return Target(y, classes)
-    _check_order(classes, answers[:, -1], y[probed_rows(rows)])
+    if answers.dtype.kind == "f":
+        _check_order(classes, answers[:, -1], y[probed_rows(rows)])
     return Target(y, classes, [f"The model's outputs are taken to be for: {listing(classes)}."])
+
+
+def _target_of_labeller(
+    said: list[str], in_words: bool, labels: pd.Series | None, rows: int, task: str | None
+) -> Target | None:
+    """None unless what the model has `said` is labels, or codes for them."""
+    if labels is None:
+        labelled = in_words or (task and len(said) > 1 and said != ["0", "1"])
+        return Target(np.full(rows, np.nan), said) if labelled else None
+    values, codes = np.unique(labels.to_numpy(), return_inverse=True)
+    found = list(map(spell, values))
+    known = set(map(label_key, found))
+    others = [label for label in said if label_key(label) not in known]
+    if in_words and others == said:
+        raise InputError(
+            f"The model returns {listing(said, 5)}, but {labels.name!r} holds {listing(found, 5)}. "
+            "It must return numbers, or those labels."
+        )
+    if in_words:
+        return Target(codes.astype(float), found + others)
+    in_numbers = values.dtype.kind in "fiu"
+    quantity = in_numbers and (len(found) > MOST_INFERRED_CLASSES or np.any(values % 1))
+    if not said or len(found) < 2 or (quantity and not task):
+        return None
+    if not others:
+        return Target(codes.astype(float), found)
+    coded = len(said) == len(found) or set(said) <= set(map(str, range(len(found))))
+    if coded and len(found) > 2 and (task or not in_numbers):
+        note = f"The numbers that the model returns are taken to stand for: {listing(found)}."
+        return Target(codes.astype(float), found, [note])
+    return None
 
 
 def _stated_task(recipe: TableRecipe, card: TableCard | None) -> str | None:

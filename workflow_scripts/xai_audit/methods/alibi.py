@@ -78,6 +78,14 @@ def alibi_anchor(
     return explanation_of(rules, np.array(gains), np.arange(len(rules)))
 
 
+def _booster_of(model: Any) -> bytes:
+    if isinstance(model, BoostedModel):
+        return model.content
+    # Our copy of its trees gave other answers, so the user's own booster is asked.
+    (booster := model.predictor.booster.copy()).feature_names = None
+    return bytes(booster.save_raw())
+
+
 def ask_alibi(
     case: Case, explainer: str, x: Array, most_seconds: float | None = None, **options: Any
 ) -> dict[str, Any]:
@@ -103,8 +111,7 @@ def ask_alibi(
     with tempfile.TemporaryDirectory() as folder:
         asked = Path(folder, "request.npz")
         answered = Path(folder, "answer.json")
-        assert isinstance(case.evaluator.model, BoostedModel)
-        model = np.frombuffer(case.evaluator.model.content, dtype=np.uint8)
+        model = np.frombuffer(_booster_of(case.evaluator.model), dtype=np.uint8)
         np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
         command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]
         done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=most_seconds)

@@ -1,15 +1,19 @@
 """Judging a model beside a constant prediction."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xai_audit.core.model import Model
 from xai_audit.core.results import Quality
-from xai_audit.core.scores import Score
+from xai_audit.core.scores import SCORES, Score
 from xai_audit.core.types import Array, Dataset
 
 
 def quality_of(model: Model, dataset: Dataset, score: Score) -> Quality:
-    return quality_from(model.predict(dataset.judge.x), dataset, score)
+    if model.judged_by_labels and score.name == "log_loss":
+        score = SCORES["accuracy"]
+    return replace(quality_from(model.predict(dataset.judge.x), dataset, score), given=model.given)
 
 
 def quality_from(outputs: Array, dataset: Dataset, score: Score) -> Quality:

@@ -45,6 +45,15 @@ def _weak_model(summary: Summary) -> Iterator[str]:
             f"By {score}, the model is no better than {SCORES[score].baseline} on {where}. "
             "Its explanations describe the model, and may say nothing of the data."
         )
+    if any(quality.given for quality in weak):
+        yield (
+            "If the model does better in your hands, it does not get here what it gets there. "
+            "XGBoost's own files keep no `missing` value such as -999: save the estimator with "
+            "joblib instead. No file keeps a `base_margin`, an `init_score`, or preprocessing "
+            'outside a pipeline: apply them in a function, and name it as "file.py:predict". '
+            "A model without column names needs the table's columns in the order of its "
+            "training, and `classes` gives the order of its outputs."
+        )
 
 
 def _noisy_reference(summary: Summary) -> Iterator[str]:

@@ -68,4 +68,10 @@ class BoostedModel(ForestModel):
         return margins.reshape(len(x), -1).astype(np.float64)
 
     def predict_often(self, x: Array) -> Array:
-        return super().predict(x)
+        # A sweep rounds as it reads, which spares a wide table two copies.
+        rows = (
+            np.require(ranked(self.ranks, x), float, ["C", "W"])
+            if self._sweeps
+            else self.numbers(x)
+        )
+        return self.raw(self._walk(rows, keep_leaves=False)[0])

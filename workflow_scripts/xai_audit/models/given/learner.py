@@ -6,17 +6,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from xai_audit.core.cards import spell
 from xai_audit.core.frames import frame_maker
 from xai_audit.core.model import Model
 from xai_audit.core.stand_ins import stand_in
-from xai_audit.core.types import Array, Dataset, Schema
+from xai_audit.core.types import Array, Dataset, Rows, Schema
 from xai_audit.models.given.cloning import clone_for, last_step
 from xai_audit.models.given.estimators import from_estimator
+from xai_audit.models.given.learning import check_learns
 from xai_audit.models.given.model import GivenModel, adapted, quickest
 from xai_audit.models.given.predictor import Predictor, library_of
+from xai_audit.models.given.versions import blaming
 from xai_audit.models.learner import Learner, Refit
 from xai_audit.models.user_code import call_users
 
@@ -40,11 +43,14 @@ class EstimatorLearner(Learner):
     def fit_to_score(
         self, schema: Schema, x: Array, y: Array, weight: Array | None = None
     ) -> GivenModel:
-        estimator = clone_for(schema, self._template.estimator, self._seed)
+        estimator = self._clone(schema)
         frame = frame_maker(schema)(x)
+        card = self._template.card
+        for name in set(card.ordered) & set(frame):
+            frame[name] = frame[name].astype(pd.CategoricalDtype(card.categories[name], True))
         if library_of(estimator) == "catboost":
             # It takes a missing level only as a word.
-            for name in (feature.name for feature in schema.features if feature.unordered):
+            for name in (feature.heading for feature in schema.features if feature.unordered):
                 frame[name] = frame[name].astype(object).map(spell)
         # A class that these rows lack would shift the others' columns, so the first row stands in.
         absent = np.setdiff1d(np.arange(len(schema.classes)), y)
@@ -54,6 +60,17 @@ class EstimatorLearner(Learner):
         doing = f"Training a clone of the model ({self._template.card.kind})"
         call_users(doing, estimator.fit, frame.iloc[rows], labels, **options)
         return adapted(_trained(self._template, estimator), schema, x, None)
+
+    def check(self, schema: Schema, rows: Rows) -> None:
+        """Raises the reason why its models would not be true retrainings."""
+        fit = partial(self.fit_to_score, schema, weight=rows.weight)
+        check_learns(self._clone(schema), fit, rows)
+
+    def _clone(self, schema: Schema) -> Any:
+        # In an estimator that is yet to be trained, a frozen part is meant to stay.
+        template = self._template
+        with blaming(template.card.other_version):
+            return clone_for(schema, template.estimator, self._seed, thaw=template.card.fitted)
 
     def cost(self, schema: Schema) -> int:
         last = last_step(self._template.estimator)
@@ -70,8 +87,10 @@ class EstimatorLearner(Learner):
 
 
 def _weight_parameter(estimator: Any) -> str:
-    step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
-    return f"{step}sample_weight"
+    if not isinstance(estimator, Pipeline):
+        return "sample_weight"
+    name, last = estimator.steps[-1]
+    return f"{name}__{_weight_parameter(last)}"
 
 
 def _trained(template: Predictor, clone: Any) -> Predictor:

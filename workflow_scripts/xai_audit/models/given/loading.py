@@ -12,7 +12,7 @@ from typing import Any
 from xai_audit.core.cards import TableCard
 from xai_audit.core.environments import CATBOOST, LIGHTGBM, TORCH
 from xai_audit.core.errors import InputError, listing, loading
-from xai_audit.models.given import boosters
+from xai_audit.models.given import boosters, versions
 from xai_audit.models.given.predictor import Predictor, library_of
 from xai_audit.models.user_code import call_users, load_object
 
@@ -20,18 +20,33 @@ from xai_audit.models.user_code import call_users, load_object
 def load_predictor(file: str, name: str | None = None) -> Predictor:
     path = Path(file)
     title = f"{file}:{name}" if name else file
+    with loading(path):
+        saved = {} if name else versions.versions_in(path)
+    versions.check_not_newer(title, saved)
     try:
-        thing = load_object(path, name) if name else _read(path)
-        if inspect.isclass(thing) or (inspect.isfunction(thing) and not _takes_an_argument(thing)):
-            thing = call_users(title, thing)
-    except InputError as error:
-        lacking = getattr(error.__cause__, "name", None)
+        with versions.noting(saved):
+            thing = load_object(path, name) if name else _read(path)
+            if inspect.isclass(thing) or (
+                inspect.isfunction(thing) and not _takes_an_argument(thing)
+            ):
+                thing = call_users(title, thing)
+        if saved.get("xgboost", boosters.KEEPS_LEVELS) < boosters.KEEPS_LEVELS:
+            boosters.mark_as_old(thing)
+        # What a Python file defines is shared with all else that loads it.
+        found = _adapt(thing, title, shared=bool(name))
+    except Exception as error:
+        cause = error.__cause__
+        lacking = str(cause.name) if isinstance(cause, ModuleNotFoundError) else ""
         for extra in (CATBOOST, LIGHTGBM, TORCH):
-            if isinstance(error.__cause__, ModuleNotFoundError) and lacking in extra.modules:
+            if lacking in extra.modules:
                 extra.check()
-        raise
-    # What a Python file defines is shared with all else that loads it.
-    found = predictor_of(thing, title) if name else _adapt(thing, title)
+        # A missing module or class of the user's own is no matter of versions.
+        own = "'__main__'" in str(cause) or (lacking and "." not in lacking and lacking[0] != "_")
+        with versions.blaming("" if own else versions.differences(saved)):
+            raise
+    if difference := versions.differences(saved):
+        card = replace(found.card, other_version=difference)
+        found = replace(found, card=card)
     return replace(found, origin=partial(load_predictor, file, name))
 
 
@@ -49,7 +64,8 @@ def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
         return boosters.from_lightgbm(thing)
     if (library, kind) == ("catboost", "CatBoost"):
         return boosters.from_catboost(thing)
-    if "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module):
+    torch = sys.modules.get("torch")
+    if torch and isinstance(thing, torch.nn.Module | torch.export.ExportedProgram):
         return _from_torch(
             call_users(f"Copying {title}", copy.deepcopy, thing) if shared else thing
         )
@@ -126,20 +142,26 @@ def _torch(path: Path) -> Any:
     sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
     with warnings.catch_warnings(action="ignore"):
         if path.suffix == ".pt2":
-            return torch.export.load(path).module()
+            return torch.export.load(path)
         return torch.load(path, "cpu", weights_only=False)
 
 
 def _from_torch(module: Any) -> Predictor:
     import torch
+    from torch.export.passes import move_to_device_pass
 
-    from xai_audit.models.devices import choose_device
+    from xai_audit.models import devices
 
-    device = choose_device()
-    dtype = next(module.to(device).parameters(), torch.zeros(0)).dtype
-    # An exported program is fixed in its mode, and refuses `eval`.
-    if not isinstance(module, torch.fx.GraphModule):
-        module.eval()
+    device = devices.choose_device()
+    if isinstance(module, torch.export.ExportedProgram):
+        # `to` would leave its constants behind, and the devices that its graph names.
+        module = move_to_device_pass(module, device).module()
+    elif isinstance(module, torch.fx.GraphModule):
+        # Without its program it cannot be moved whole, and it refuses `eval`.
+        device = next(module.parameters(), torch.zeros(0)).device
+    else:
+        module.to(device).eval()
+    dtype = next(module.parameters(), torch.zeros(0)).dtype
 
     @torch.no_grad()
     def predict(frame: Any) -> Any:

@@ -12,12 +12,13 @@ import numpy as np
 from xai_audit.core.cards import TableCard
 from xai_audit.core.errors import InputError
 from xai_audit.core.types import Array
+from xai_audit.models.given.versions import blaming
 from xai_audit.models.trees.forest import Forest
 from xai_audit.models.user_code import call_users
 
 _ONE_AT_A_TIME = threading.Lock()
 
-type Scale = Literal["probability", "margin", "value"]
+type Scale = Literal["probability", "margin", "value", "label"]
 
 
 def library_of(thing: Any) -> str:
@@ -28,13 +29,21 @@ def library_of(thing: Any) -> str:
 class Predictor:
     card: TableCard
     predict: Callable[[Any], Any]
-    """From a DataFrame to one number per row, or one column per class."""
+    """From a DataFrame to one number or label per row, or one column per class."""
     scale: Scale | None = None
     """None if only its answers can tell."""
     tree_shap: Callable[[Any], Any] | None = None
     """By row, output and column, with the base as the last column."""
     shap_scale: str = "margin"
     shap_cost: int = 20
+    linked: bool = False
+    """Whether a link stands between the sum of its trees and its answers."""
+    front: Any = None
+    """The steps of a pipeline before its trees. `tree_shap` is by the columns that these give."""
+    transform: Callable[[Any], Any] | None = None
+    """Applies those steps."""
+    decide: Callable[[Any], Any] | None = None
+    """Its own `predict`, where that gives labels and is not what is explained."""
     estimator: Any = None
     """What scikit-learn can clone."""
     booster: Any = None
@@ -48,18 +57,24 @@ class Predictor:
         assert self.origin is not None
         return call, (self.origin,)
 
-    def answers(self, frame: Any) -> Array:
-        """One row of numbers per row."""
+    def answers(self, frame: Any, decided: bool = False) -> Array:
+        """One row of numbers per row, or one word."""
         name = f"The model ({self.card.kind})"
         size = len(frame)
-        with nullcontext() if self.thread_safe else _ONE_AT_A_TIME:
-            answer = call_users(name, self.predict, frame)
+        function = self.decide if decided and self.decide else self.predict
+        with (
+            blaming(self.card.other_version),
+            nullcontext() if self.thread_safe else _ONE_AT_A_TIME,
+        ):
+            answer = call_users(name, function, frame)
         try:
             numbers = np.asarray(answer).astype(float)
         except (TypeError, ValueError) as error:
+            words = np.asarray(answer, dtype=object)
+            if words.size == size and all(isinstance(word, str) for word in words.flat):
+                return words.astype(str).reshape(size, 1)
             raise InputError(
-                f"{name} returned {answer!r:.60}. It must return numbers: for classes, "
-                f"probabilities."
+                f"{name} returned {answer!r:.60}. It must return numbers or labels."
             ) from error
         if numbers.ndim not in (1, 2) or len(numbers) != size:
             raise InputError(

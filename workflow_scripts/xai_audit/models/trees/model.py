@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class ForestModel(TreeModel):
     forest: Forest
     additive = True
     """Whether the raw outputs are the trees' sums themselves, or the difference of two."""
+
+    @classmethod
+    def of(cls, forest: Forest, width: int) -> Self:
+        model = cls()
+        model.forest, model.width = forest, width
+        return model
 
     def numbers(self, x: Array, column: int | None = None) -> Array:
         """Rows, or values of one column, as the trees take them."""
@@ -75,6 +82,11 @@ class ForestModel(TreeModel):
         first = self._tree_shap(x, np.zeros_like(outputs), threads)
         return Attribution(second.values - first.values, second.base - first.base)
 
+    def by_output(self, x: Array) -> Array:
+        """TreeSHAP of every sum, by row, output and column, with the base as the last column."""
+        found = (self._tree_shap(x, np.full(len(x), n), 1) for n in range(len(self.forest.base)))
+        return np.stack([np.column_stack([one.values, one.base]) for one in found], axis=1)
+
     def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
         single = self.additive and len(self.forest.base) == 1
         return partial(self._interventional, background) if single else None
@@ -86,6 +98,12 @@ class ForestModel(TreeModel):
             values[rows] = self._path_dependent(self.numbers(x[rows]), output, threads)
         return Attribution(values, self.forest.means[outputs])
 
+    @property
+    def _sweeps(self) -> bool:
+        forest = self.forest
+        small = len(forest.nodes) <= MOST_NODES_TO_SWEEP * len(forest.roots)
+        return small and forest.single_precision and len(forest.level_sets) == 1
+
     def _walk(self, x: Array, keep_leaves: bool) -> tuple[Array, Array]:
         """Either way gives the same sums, to the last bit."""
         from xai_audit.models.trees.walks import add_leaves, sweep_leaves
@@ -94,8 +112,7 @@ class ForestModel(TreeModel):
         sums = np.repeat(forest.base[:, None], len(x), axis=1)
         leaves = np.empty((len(forest.roots) * keep_leaves, len(x)), dtype=np.uint32)
         rest = forest.value, forest.roots, forest.first_output, x, sums, leaves
-        small = len(forest.nodes) <= MOST_NODES_TO_SWEEP * len(forest.roots)
-        if small and forest.single_precision and len(forest.level_sets) == 1:
+        if self._sweeps:
             sweep_leaves(forest.nodes, *rest)
         else:
             add_leaves(forest.nodes, forest.level_sets, *rest)

@@ -1,5 +1,6 @@
 """The adapter for an image classifier. It takes pixels from 0 to 1, and normalises them itself."""
 
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -43,6 +44,9 @@ class Network:
         self.classes = 0
         self.layer = layer or ""
         probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
+        self._gives_probabilities = not classifier.from_library and self._ends_in_probabilities(
+            probe
+        )
         self._choose_layer(layer, probe)
         if classifier.from_library:
             fold_batch_norms(self.module, lambda: self.logits([probe]), self.layer)
@@ -113,7 +117,7 @@ class Network:
         return np.asarray(self._transform(image), dtype=np.float32)
 
     def _forward(self, pixels: Array, linear: bool = True) -> torch.Tensor:
-        """One logit per class. A single logit is that of class 1, and its negative of class 0."""
+        """One logit per class. A single one is the log-odds of class 1, so each class gets half."""
         batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
         with quick_kernels(self.device, linear):
             output = self.module(batch.to(self.device, memory_format=self._layout))
@@ -122,7 +126,28 @@ class Network:
         if not is_tensor or logits.numel() != len(batch) * max(logits.shape[1:], default=1):
             raise InputError("The model must return a tensor with one row of logits per image.")
         logits = logits.reshape(len(batch), -1)
-        return logits if logits.shape[1] > 1 else torch.cat([-logits, logits], dim=1)
+        if self._gives_probabilities and logits.shape[1] > 1:
+            logs = logits.clamp(min=torch.finfo(logits.dtype).tiny).log()
+            return logs - logs.mean(dim=1, keepdim=True)
+        if self._gives_probabilities:
+            logits = logits.logit(eps=1e-7)
+        return logits if logits.shape[1] > 1 else torch.cat([-logits, logits], dim=1) / 2
+
+    def _ends_in_probabilities(self, probe: Array) -> bool:
+        """A sigmoid's output could be a logit, so the last operation is looked up."""
+        batch = torch.from_numpy(self._black + probe * self._span)[None].to(self.device)
+        try:
+            with torch.enable_grad():
+                output = self.module(batch.requires_grad_().clone())
+        except RuntimeError:
+            return False  # The choice of a layer says what is wrong.
+        step = getattr(getattr(output, "logits", output), "grad_fn", None)
+        while step is not None and re.match("(Unsafe)?View|Reshape|(Uns|S)queeze", step.name()):
+            step = step.next_functions[0][0]
+        if step is None or not step.name().startswith(("Softmax", "Sigmoid")):
+            return False
+        # Several sigmoids are each a class's own, and do not compete.
+        return step.name().startswith("Softmax") or getattr(output, "logits", output).numel() == 1
 
     def _choose_layer(self, wanted: str | None, probe: Array) -> None:
         def run() -> None:

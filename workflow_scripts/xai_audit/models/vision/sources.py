@@ -1,5 +1,6 @@
 """Loading an image classifier with its own preprocessing."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,15 +37,20 @@ def load_classifier(source: dict[str, Any], folder: Path | None) -> Classifier:
 
 
 def _torchvision(name: str, folder: Path) -> Classifier:
-    from unittest.mock import patch
-
     import torchvision
 
     weights = torchvision_weights(name)
-    state = torch.load(folder / TORCHVISION_FILE, weights_only=True)
-    # A builder sets options by its weights, but would look for them in a cache that a node lacks.
-    with patch.object(type(weights), "get_state_dict", return_value=state):
-        module = torchvision.models.get_model(name.partition(".")[0], weights=weights)
+    usual = torch.hub.get_dir()
+    # A builder sets options by its weights, and looks for them in a cache that a node lacks.
+    with tempfile.TemporaryDirectory() as cache:
+        cached = Path(cache, "checkpoints", weights.url.rpartition("/")[2])
+        cached.parent.mkdir()
+        cached.symlink_to((folder / TORCHVISION_FILE).resolve(strict=True))
+        torch.hub.set_dir(cache)
+        try:
+            module = torchvision.models.get_model(name.partition(".")[0], weights=weights)
+        finally:
+            torch.hub.set_dir(usual)
     return Classifier(module, weights.transforms(), weights.meta["categories"])
 
 
