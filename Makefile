@@ -12,7 +12,8 @@ BIN := .venv/bin
 UV_VERSION := 0.14.0
 # The system's certificates, which a proxy may have added to. pip reads those too.
 UV := $(BIN)/uv --quiet --system-certs
-INSTALL := $(UV) pip install --python $(BIN)/python
+# Compiled now, or else each job would do that again where Python may not write its bytecode.
+INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python
 
 .PHONY: run test install bench check lint docs pins
 
@@ -75,6 +76,7 @@ $(BIN)/uv:
 
 .venv/core.installed: envs/core.txt pyproject.toml | $(BIN)/uv
 	@$(INSTALL) --no-deps --requirement envs/core.txt --editable .
+	@$(BIN)/python -m compileall -q workflow_scripts
 	@touch $@
 
 .venv/torch.installed: envs/torch.txt .venv/core.installed
@@ -91,5 +93,5 @@ $(BIN)/uv:
 .venv-%/installed: envs/%.txt | $(BIN)/uv
 	@echo "Installing into $(@D); this happens once."
 	@$(UV) venv --clear --python $(BIN)/python $(@D)
-	@$(UV) pip install --python $(@D) --no-deps --requirement $<
+	@$(UV) pip install --compile-bytecode --python $(@D) --no-deps --requirement $<
 	@touch $@

@@ -9,12 +9,10 @@ if "studies" not in config:
 
 
 include: "rules/common.smk"
-include: "rules/data.smk"
+include: "rules/prepare.smk"
 include: "rules/train.smk"
 include: "rules/explain.smk"
-include: "rules/retrain.smk"
-include: "rules/images.smk"
-include: "rules/evaluate.smk"
+include: "rules/judge.smk"
 include: "rules/report.smk"
 
 
@@ -25,18 +23,13 @@ rule all:
 
 
 onstart:
-    runs.begin()
-    outcome.clear_failures()
+    plan.begin()
 
 
 # At exit, so that Snakemake's own last lines do not bury these.
 onsuccess:
-    outcome.clear_outdated(plan)
-    if reports := outcome.reports(plan):
-        atexit.register(print, reports)
+    atexit.register(print, plan.reports())
 
 
 onerror:
-    waiting = (job for job in workflow.dag.needrun_jobs() if job.rule.name == "evaluate")
-    outcome.withdraw_verdicts(job.wildcards.study for job in waiting)
-    atexit.register(print, outcome.failures(), file=sys.stderr)
+    atexit.register(print, runs.failures(), file=sys.stderr)

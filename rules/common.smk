@@ -6,135 +6,205 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-# The plan must come from the same copy of the package as the scripts that it starts.
+# The plan must come from the same copy of the package as the jobs that it starts.
 sys.path.insert(0, f"{workflow.current_basedir}/../workflow_scripts")
 
+from xai_audit.common import options
 from xai_audit.config.files import read_yaml
-from xai_audit.config.sources import path_of
-from xai_audit.core.errors import InputError
-from xai_audit.metrics.base import Requires
-from xai_audit.plan import outcome, runs
-from xai_audit.plan.explained import CHANCE
-from xai_audit.plan.workflow import Plan
+from xai_audit.config.record import described
+from xai_audit.support.errors import InputError
+from xai_audit.core.metric import Requires
+from xai_audit.pipeline import Criteria
+from xai_audit.workflow import runs
+from xai_audit.workflow.plan import Plan, memory_marker, stage_command
 
+LIMITS = workflow.resource_settings.resources
 try:
     for config_file in workflow.configfiles:
         read_yaml(Path(config_file))
-    plan = Plan(config)
-    plan.check(getattr(workflow.global_resources.get("mem_mb"), "value", None))
+    memory_mb = getattr(LIMITS.get("mem_mb"), "value", LIMITS.get("mem_mb"))
+    plan = Plan(config, workflow.resource_settings.cores, memory_mb)
 except InputError as error:
     sys.exit(str(error))
 
-logger.addFilter(outcome.is_news)
+# A job that has said why it failed needs no dump of its command.
+logger.addFilter(lambda record: f"exit status {runs.EXPLAINED_FAILURE}." not in record.getMessage())
 
-CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-PYTHON = "python" if CONDA else sys.executable
-# A job on a cluster reads these rules again, and must come to the threads that it was given.
-CORES = int(
-    os.environ.setdefault("XAI_AUDIT_CORES", str(workflow.global_resources["_cores"].value or 1))
-)
+# workflow_scripts/stage.py, which calls the function of the same name in workflow/jobs.py.
+STAGE = stage_command(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+WORK = "results/{study}/work"
+LOGS = "results/{study}/logs"
 
 
 wildcard_constraints:
     study=plan.pattern(),
-    label="[^/]+",
-    part="[^/]+",
+    method="[^/]+",
+    shard="[^/]+",
     number="[0-9]+",
-    name="[^/]+",
-    shard="[0-9]+",
 
 
-def job(rule_name):
-    """A rule's params. Snakemake compares `key` between runs, but not the others, which take
-    more than the wildcards."""
-
-    def spec(wildcards):
-        return plan.spec(rule_name, dict(wildcards.items()))
-
-    return {
-        "key": lambda wildcards: plan.key(rule_name, dict(wildcards.items())),
-        "title": lambda wildcards, input: spec(wildcards).title,
-        "command": lambda wildcards, input, output, threads: spec(wildcards).command(
-            rule_name, PYTHON, dict(input.items()), dict(output.items()), threads, plan.digest
-        ),
-    }
-
-
-def needs(memory_mb, per_input_mb=0, minutes=30, network=False):
-    """A rule's resources, which grow with its input and with each retry. With `network`, it takes
-    a GPU in a text or image study, if there is one."""
-
-    def size_mb(input):
-        # Snakemake asks again when the job starts, by which time its inputs exist.
-        return sum(map(size_of, input)) / 1e6
-
-    def on_gpu(wildcards):
-        return network and plan.slurm.gpu_partition and is_kind(wildcards, "text", "image")
-
-    wanted = {
-        "mem_mb": lambda wildcards, input, attempt: attempt
-        * int(memory_mb + per_input_mb * size_mb(input) + extra_memory(wildcards, network)),
-        "runtime": lambda wildcards, input, attempt: attempt
-        * int(minutes * (1 + size_mb(input) / 500)),
-    }
-    if plan.slurm.account:
-        wanted["slurm_account"] = plan.slurm.account
-    if plan.slurm.partition or plan.slurm.gpu_partition:
-        wanted["slurm_partition"] = lambda w: (
-            plan.slurm.gpu_partition if on_gpu(w) else plan.slurm.partition
-        )
-    if network and plan.slurm.gpu_partition:
-        wanted["gpu"] = lambda wildcards: 1 if on_gpu(wildcards) else None
-    return wanted
-
-
-def size_of(path):
-    try:
-        return os.stat(path).st_size
-    except OSError:
-        return 0
-
-
-def extra_memory(wildcards, network):
-    return 6000 if network and is_kind(wildcards, "text") else 0
-
-
-def short_jobs(wildcards, name):
-    """On a cluster, one method's jobs on the subsets of a ranker share their submissions."""
-    if is_kind(wildcards, "ranking"):
-        group = f"{wildcards.study}.{name}"
-        # The profile sizes all these groups by one name.
-        workflow.parent_groupids[group] = "short"
-        return group
-
-
-def share_of_cores(jobs):
-    """Threads for each of this many jobs that can run side by side."""
-    return max(1, min(8, CORES // max(1, jobs)))
-
-
-def explaining_threads(wildcards):
-    study = study_of(wildcards)
-    return share_of_cores(len(study.parts) * len(study.methods))
-
-
-def study_of(wildcards):
+def study(wildcards):
     return plan.studies[wildcards.study]
 
 
-def judging_threads(wildcards):
-    study = study_of(wildcards)
-    return share_of_cores(
-        len(study.parts) * (1 if wildcards.label == CHANCE else len(study.methods))
-    )
+def work(wildcards):
+    """The study's shards, methods and metrics. Where its data or model decide, this waits."""
+    name = wildcards.study
+    return plan.work(name, lambda: prepared_by(name).get(study=name).output.outline)
 
 
-def is_kind(wildcards, *kinds):
-    return study_of(wildcards).study.kind in kinds
+def prepared_by(name):
+    is_ranking = plan.studies[name].kind == "ranking"
+    return getattr(checkpoints, papers_rule(name) if is_ranking else "prepare")
 
 
-def models_environment(wildcards):
-    return "../envs/torch.yaml" if is_kind(wildcards, "text") else "../envs/core.yaml"
+def papers_rule(name):
+    return "prepare_" + re.sub(r"\W", lambda found: f"_{ord(found[0])}_", name)
 
 
-include: "inputs.smk"
+def told(stage, settings):
+    """A rule's params, which Snakemake compares between runs. `settings` takes the wildcards, and
+    gives all that the job may read. The key changes when the job's receipt no longer holds."""
+
+    def key(wildcards):
+        rest = [value for name, value in wildcards.items() if name != "study"]
+        return plan.rerun_key("/".join([getattr(wildcards, "study", "_sources"), stage, *rest]))
+
+    return {
+        "settings": lambda wildcards: plan.settings_file(settings(wildcards)),
+        "key": key,
+    }
+
+
+def needs(memory_mb, per_input_mb=0, minutes=30, network=lambda wildcards: False):
+    """A rule's resources, which grow with its input and with each retry. Where `network` holds,
+    it takes a GPU if the config has a partition for those, or `--resources` counts them."""
+
+    def size_mb(input):
+        # Snakemake asks again when the job starts, by which time its inputs exist.
+        return sum(os.path.getsize(path) for path in input if os.path.exists(path)) / 1e6
+
+    def for_network(wildcards):
+        return 6000 if network(wildcards) and study(wildcards).kind == "text" else 0
+
+    slurm = plan.slurm
+    wanted = {
+        "mem_mb": lambda wildcards, input, attempt: attempt
+        * int(memory_mb + per_input_mb * size_mb(input) + for_network(wildcards)),
+        "runtime": lambda wildcards, input, attempt: attempt
+        * int(minutes * (1 + size_mb(input) / 500)),
+    }
+    if slurm.account:
+        wanted["slurm_account"] = slurm.account
+    if slurm.partition or slurm.gpu_partition:
+        wanted["slurm_partition"] = (
+            lambda w: (network(w) and slurm.gpu_partition) or slurm.partition
+        )
+    if slurm.gpu_partition or "gpu" in LIMITS:
+        wanted["gpu"] = lambda wildcards: 1 if network(wildcards) else None
+    return wanted
+
+
+def has_network(wildcards):
+    return study(wildcards).kind in ("text", "image")
+
+
+def asks_a_network(wildcards):
+    return has_network(wildcards) and work(wildcards).asks_the_model(wildcards.method)
+
+
+def environment(wildcards):
+    return "../envs/torch.yaml" if has_network(wildcards) else "../envs/core.yaml"
+
+
+def for_subsets(group):
+    """On a cluster, a ranker's short jobs share their submissions. The profile says how many."""
+    return lambda wildcards: group if study(wildcards).kind == "ranking" else None
+
+
+def by_content(paths):
+    """The user's files count by their content, which is in the job's receipt, and not by date."""
+    return [ancient(str(path)) for path in paths]
+
+
+def data_files(wildcards):
+    return by_content(plan.data_files(wildcards.study))
+
+
+def fetched_data(wildcards):
+    # Snakemake reads each input anew for the checksum of each output, and a snapshot is large.
+    return [path for path in plan.data_files(wildcards.study) if path in plan.fetched]
+
+
+def model_files(wildcards):
+    return by_content(study(wildcards).model_files)
+
+
+def shard_data(wildcards):
+    if study(wildcards).kind == "ranking":
+        return f"{WORK}/subsets/{{shard}}.jsonl"
+    return f"{WORK}/data.pkl"
+
+
+def fitted(wildcards):
+    if not work(wildcards).outline.fits:
+        return []
+    is_ranking = study(wildcards).kind == "ranking"
+    return rules.train_ranker.output.ranker if is_ranking else "results/{study}/models/{shard}"
+
+
+def chosen_methods(wildcards):
+    return work(wildcards).choices(wildcards.method)
+
+
+def shared_coalitions(wildcards):
+    wanted = any(choice.method.uses_coalitions for choice in chosen_methods(wildcards))
+    return rules.coalitions.output if wanted else []
+
+
+def second_models(wildcards):
+    wanted = any(choice.method.train_second_model for choice in chosen_methods(wildcards))
+    numbers = work(wildcards).numbers(wildcards.shard) if wanted else []
+    return expand(rules.augment.output, number=numbers, **wildcards)
+
+
+def attributions(wildcards):
+    """Every method's, for one shard or for all."""
+    jobs = work(wildcards)
+    if not jobs.labels:
+        return f"{WORK}/data.pkl"
+    shards = getattr(wildcards, "shard", jobs.shards)
+    return expand(rules.explain.output, study=wildcards.study, method=jobs.labels, shard=shards)
+
+
+def qualities(wildcards):
+    jobs = work(wildcards)
+    found = expand(rules.train.output.qualities, shard=jobs.shards, study=wildcards.study)
+    fits_ranker = jobs.study.kind == "ranking" and jobs.outline.fits
+    return found + [rules.train_ranker.output.qualities] * fits_ranker
+
+
+def judged(pattern, evidence):
+    return lambda w: expand(pattern, study=w.study, shard=work(w).judged(evidence))
+
+
+def retrained(pattern, evidence):
+    return lambda w: [
+        pattern.format(study=w.study, shard=shard, number=number)
+        for shard, number in work(w).retrained(evidence)
+    ]
+
+
+def tabulated(wildcards):
+    if wildcards.table == "reference":
+        return retrained(rules.drop_column.output[0], Requires.REFERENCE)(wildcards)
+    return attributions(wildcards)
+
+
+def tables(wildcards):
+    return expand(rules.tabulate.output, study=wildcards.study, table=work(wildcards).tables)
+
+
+def final_outputs(wildcards):
+    pages = expand(rules.report.output, study=plan.studies)
+    return [*rules.index.output, *pages, *expand(rules.evaluate.output, study=plan.studies)]

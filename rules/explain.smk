@@ -1,73 +1,64 @@
 rule coalitions:
+    """One table of outputs, which Shapley, KernelSHAP and both Preddiffs read."""
     input:
-        data="results/{study}/work/data/{part}.zip",
-        models="results/{study}/work/models/{part}.zip",
+        shard=rules.train.output.shard,
     output:
-        coalitions="results/{study}/work/coalitions/{part}.zip",
+        f"{WORK}/coalitions/{{shard}}.pkl",
     log:
-        "results/{study}/logs/coalitions/{part}.log",
+        f"{LOGS}/coalitions/{{shard}}.log",
     priority: 22
     group:
-        lambda wildcards: short_jobs(wildcards, "coalitions")
+        for_subsets("coalitions")
     conda:
-        models_environment
-    threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
+        environment
+    threads: lambda wildcards: plan.share_of_cores(len(work(wildcards).shards))
     resources:
-        **needs(1500, per_input_mb=10, minutes=120, network=True),
+        **needs(1500, per_input_mb=10, minutes=120, network=has_network),
     params:
-        **job("coalitions"),
+        **told("coalitions", lambda w: options.ExplainOptions.of(study(w))),
     message:
-        "{params.title}"
+        "{wildcards.study}: score the coalitions of {wildcards.shard}"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} coalitions "
+        "--shard {input.shard:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
 
 
 rule explain:
+    """One method on one shard, or all methods on a shard of images. It also writes the method's
+    files in explanations/, or the maps."""
     input:
-        data="results/{study}/work/data/{part}.zip",
-        models="results/{study}/work/models/{part}.zip",
-        second_models=second_models,
+        shard=rules.train.output.shard,
         coalitions=shared_coalitions,
+        second_models=second_models,
     output:
-        findings="results/{study}/work/findings/{label}/{part}.zip",
-        details=directory("results/{study}/explanations/{label}/{part}"),
+        f"{WORK}/attributions/{{method}}/{{shard}}.pkl",
     log:
-        "results/{study}/logs/explain/{label}/{part}.log",
-    priority: 20
-    group:
-        lambda wildcards: short_jobs(wildcards, f"explain.{wildcards.label}")
-    conda:
-        models_environment
-    threads: explaining_threads
-    resources:
-        **needs(1500, per_input_mb=5, minutes=120),
-    params:
-        **job("explain"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.command} {log:q}"
-
-
-rule collect:
-    input:
-        findings=all_findings,
-        overview="results/{study}/work/overview.zip",
-    output:
-        table="results/{study}/importance.csv",
-        findings="results/{study}/work/findings.zip",
-    log:
-        "results/{study}/logs/collect.log",
+        f"{LOGS}/explain/{{method}}/{{shard}}.log",
     wildcard_constraints:
-        study=plan.pattern("table", "ranking", "text", "importances"),
+        study=plan.pattern("table", "text", "image"),
+    priority: 20
     conda:
-        "../envs/core.yaml"
-    threads: 1
+        environment
+    threads: lambda w: plan.share_of_cores(len(work(w).shards) * len(work(w).labels))
     resources:
-        **needs(1000),
+        **needs(2500, per_input_mb=5, minutes=120, network=asks_a_network),
     params:
-        **job("collect"),
+        **told("explain", lambda w: (chosen_methods(w), options.ExplainOptions.of(study(w)))),
     message:
-        "{params.title}"
+        "{wildcards.study}: explain {wildcards.shard} by {wildcards.method}"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} explain "
+        "--shard {input.shard:q} --coalitions {input.coalitions:q} "
+        "--second-models {input.second_models:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+# On a cluster, one method's jobs on the subsets of a ranker share their submissions.
+use rule explain as explain_subset with:
+    wildcard_constraints:
+        study=plan.pattern("ranking"),
+    group:
+        "explain.{study}.{method}"

@@ -1,71 +1,147 @@
-rule figures:
+SUMMARY_TABLES = [
+    *("scores_by_dataset", "standings", "top_features", "agreement", "disputed_rows"),
+    *("drop_curves", "removal_curves", "logs/effort"),
+]
+
+
+rule tabulate:
+    """The importances, the prediction changes of images, or the drop-column importances."""
     input:
-        findings="results/{study}/work/findings.zip",
-        summary="results/{study}/work/summary.zip",
+        overview=f"{WORK}/overview.pkl",
+        values=tabulated,
     output:
-        folder=report(
-            directory("results/{study}/figures"),
-            patterns=["{figure}.svg"],
-            category="{study}",
-            subcategory="Figures",
-        ),
-        captions="results/{study}/work/captions.zip",
+        "results/{study}/{table}.csv",
     log:
-        "results/{study}/logs/figures.log",
+        f"{LOGS}/tabulate/{{table}}.log",
+    wildcard_constraints:
+        table="importance|prediction_change|reference",
     conda:
         "../envs/core.yaml"
     threads: 1
     resources:
         **needs(1000),
     params:
-        **job("figures"),
+        **told("tabulate", lambda w: (work(w).labels, work(w).shards)),
     message:
-        "{params.title}"
+        "{wildcards.study}: write {wildcards.table}.csv"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} tabulate "
+        "--overview {input.overview:q} --values {input.values:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
 
 
-rule report:
+rule evaluate:
+    """The metrics and the verdict."""
     input:
-        overview="results/{study}/work/overview.zip",
-        findings="results/{study}/work/findings.zip",
-        summary="results/{study}/work/summary.zip",
-        figures="results/{study}/figures",
-        captions="results/{study}/work/captions.zip",
-        made=made_sources,
+        overview=f"{WORK}/overview.pkl",
+        attributions=attributions,
+        qualities=qualities,
+        removals=judged(rules.judge.output[0], Requires.REMOVALS),
+        randomised=judged(rules.randomise.output[0], Requires.RANDOMISED),
+        reference=retrained(rules.drop_column.output[0], Requires.REFERENCE),
+        retrained=retrained(rules.retrain.output[0], Requires.CURVES),
     output:
-        page=report("results/{study}/report.html", category="{study}"),
+        summary=f"{WORK}/summary.pkl",
+        verdict=report("results/{study}/verdict.json", category="{study}"),
+        scores=report("results/{study}/scores.csv", category="{study}"),
+        tables=expand("results/{{study}}/{table}.csv", table=SUMMARY_TABLES),
     log:
-        "results/{study}/logs/report.log",
+        f"{LOGS}/evaluate.log",
     conda:
         "../envs/core.yaml"
     threads: 1
     resources:
-        **needs(500),
+        **needs(1000),
     params:
-        **job("report"),
+        **told("evaluate", lambda w: (Criteria.of(study(w), work(w).chosen), work(w).current_files)),
     message:
-        "{params.title}"
+        "{wildcards.study}: compute the metrics"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} evaluate "
+        "--overview {input.overview:q} --attributions {input.attributions:q} "
+        "--qualities {input.qualities:q} --removals {input.removals:q} "
+        "--randomised {input.randomised:q} --reference {input.reference:q} "
+        "--retrained {input.retrained:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule figures:
+    """It also writes them to figures/."""
+    input:
+        summary=rules.evaluate.output.summary,
+    output:
+        drawn=f"{WORK}/figures.pkl",
+        copies=report(
+            directory(f"{WORK}/figures"),
+            patterns=["{figure}.svg"],
+            category="{study}",
+            subcategory="Figures",
+        ),
+    log:
+        f"{LOGS}/figures.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(1000),
+    params:
+        **told("figures", lambda w: None),
+    message:
+        "{wildcards.study}: draw the figures"
+    shell:
+        "{STAGE} figures "
+        "--summary {input.summary:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule report:
+    """The study's page."""
+    input:
+        summary=rules.evaluate.output.summary,
+        figures=rules.figures.output.drawn,
+        tables=tables,
+    output:
+        report("results/{study}/report.html", category="{study}"),
+    log:
+        f"{LOGS}/report.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(1000),
+    params:
+        **told("report", lambda w: described(w.study, study(w), work(w).chosen)),
+    message:
+        "{wildcards.study}: write the report"
+    shell:
+        "{STAGE} report "
+        "--summary {input.summary:q} --figures {input.figures:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
 
 
 rule index:
+    """The page that links the studies."""
     input:
-        overviews=expand("results/{study}/work/overview.zip", study=plan.studies),
-        summaries=expand("results/{study}/work/summary.zip", study=plan.studies),
+        summaries=expand(rules.evaluate.output.summary, study=plan.studies),
     output:
-        page="results/index.html",
+        "results/index.html",
     log:
         "results/_sources/logs/index.log",
     conda:
         "../envs/core.yaml"
     threads: 1
     resources:
-        **needs(500),
+        **needs(1000),
     params:
-        **job("index"),
+        **told("index", lambda w: {name: one.kind for name, one in plan.studies.items()}),
     message:
-        "{params.title}"
+        "write the index"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} index "
+        "--summaries {input.summaries:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"

@@ -1,59 +1,12 @@
-rule train:
-    input:
-        data="results/{study}/work/data/folds.zip",
-    output:
-        models="results/{study}/work/models/folds.zip",
-        qualities="results/{study}/work/qualities.zip",
-    log:
-        "results/{study}/logs/train.log",
-    wildcard_constraints:
-        study=plan.pattern("table"),
-    priority: 30
-    conda:
-        "../envs/core.yaml"
-    threads: lambda wildcards: min(8, len(study_of(wildcards).study.datasets))
-    resources:
-        **needs(1000, per_input_mb=20, minutes=120),
-    params:
-        **job("train"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.command} {log:q}"
-
-
-rule train_second_model:
-    """Hybrid Feature Dropout's augmentation and retraining."""
-    input:
-        data="results/{study}/work/data/folds.zip",
-    output:
-        model="results/{study}/work/second_models/{label}/{number}.zip",
-    log:
-        "results/{study}/logs/train_second_model/{label}/{number}.log",
-    priority: 25
-    conda:
-        "../envs/core.yaml"
-    threads: 1
-    resources:
-        **needs(2500, per_input_mb=10, minutes=240),
-    params:
-        **job("train_second_model"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.command} {log:q}"
-
-
 rule train_ranker:
+    """The built-in ranker, which all subsets share."""
     input:
-        judgements="results/{study}/work/judgements.zip",
+        data=f"{WORK}/data.pkl",
     output:
-        ranker="results/{study}/work/ranker.zip",
-        qualities="results/{study}/work/qualities.zip",
+        ranker=f"{WORK}/ranker.pkl",
+        qualities=f"{WORK}/ranker_quality.pkl",
     log:
-        "results/{study}/logs/train.log",
-    wildcard_constraints:
-        study=plan.pattern("ranking"),
+        f"{LOGS}/train_ranker.log",
     priority: 30
     conda:
         "../envs/core.yaml"
@@ -61,79 +14,97 @@ rule train_ranker:
     resources:
         **needs(1500, per_input_mb=10, minutes=60),
     params:
-        **job("train_ranker"),
+        **told("train_ranker", lambda w: study(w).only(study(w).trained_by)),
     message:
-        "{params.title}"
+        "{wildcards.study}: train the ranker"
     shell:
-        "{params.command} {log:q}"
-
-
-rule fetch_model:
-    output:
-        folder=directory("results/_sources/models/{name}"),
-    log:
-        "results/_sources/logs/fetch_model/{name}.log",
-    priority: 35
-    localrule: True
-    conda:
-        "../envs/torch.yaml"
-    threads: 1
-    resources:
-        **needs(500),
-    params:
-        **job("fetch_model"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.command} {log:q}"
+        "{STAGE} train_ranker "
+        "--data {input.data:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
 
 
 rule fine_tune:
+    """A killed job goes on from its last checkpoint."""
     input:
-        texts="results/{study}/work/texts",
-        base=model_folder,
+        data=f"{WORK}/data.pkl",
+        model=model_files,
     output:
-        model=directory("results/{study}/models/{part}"),
+        directory("results/{study}/models/{shard}"),
     log:
-        "results/{study}/logs/fine_tune/{part}.log",
+        f"{LOGS}/fine_tune/{{shard}}.log",
     wildcard_constraints:
         study=plan.pattern("text"),
     priority: 30
     conda:
         "../envs/torch.yaml"
-    threads: lambda wildcards: study_of(wildcards).study.training.threads
+    threads: lambda wildcards: study(wildcards).training.threads
     resources:
-        **needs(10000, minutes=1440, network=True),
+        **needs(10000, minutes=1440, network=has_network),
     params:
-        **job("fine_tune"),
+        **told("fine_tune", lambda w: study(w).only(study(w).trained_by)),
     message:
-        "{params.title}"
+        "{wildcards.study}: fine-tune on {wildcards.shard}"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} fine_tune "
+        "--data {input.data:q} --model {input.model:q} --shard {wildcards.shard:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
 
 
-rule prepare_classifier:
-    """Tokenises each part of each text once, and measures the model on the held-out ones."""
+rule train:
+    """A model for each data set of the shard, trained here or given, and its held-out score."""
     input:
-        texts="results/{study}/work/texts",
-        model=classifier,
+        data=shard_data,
+        model=model_files,
+        fitted=fitted,
     output:
-        data="results/{study}/work/data/{part}.zip",
-        models="results/{study}/work/models/{part}.zip",
-        qualities="results/{study}/work/qualities/{part}.zip",
+        shard=f"{WORK}/shards/{{shard}}.pkl",
+        learner=f"{WORK}/learners/{{shard}}.pkl",
+        qualities=f"{WORK}/qualities/{{shard}}.pkl",
     log:
-        "results/{study}/logs/prepare_classifier/{part}.log",
-    wildcard_constraints:
-        study=plan.pattern("text"),
+        f"{LOGS}/train/{{shard}}.log",
+    priority: 30
+    group:
+        for_subsets("train")
+    conda:
+        environment
+    threads: lambda wildcards: plan.share_of_cores(len(work(wildcards).shards))
+    resources:
+        **needs(3000, per_input_mb=20, minutes=120, network=lambda w: study(w).kind == "text"),
+    params:
+        **told("train", lambda w: study(w).only(study(w).trained_by)),
+    message:
+        "{wildcards.study}: train or assess the model on {wildcards.shard}"
+    shell:
+        "{STAGE} train "
+        "--data {input.data:q} --model {input.model:q} --fitted {input.fitted:q} "
+        "--shard {wildcards.shard:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule augment:
+    """Hybrid Feature Dropout's zeroed copies of the rows, and the model trained on them."""
+    input:
+        shard=rules.train.output.shard,
+        learner=rules.train.output.learner,
+    output:
+        f"{WORK}/second_models/{{method}}/{{shard}}/{{number}}.pkl",
+    log:
+        f"{LOGS}/augment/{{method}}/{{shard}}/{{number}}.log",
     priority: 25
     conda:
-        "../envs/torch.yaml"
-    threads: lambda wildcards: share_of_cores(len(study_of(wildcards).parts))
+        environment
+    threads: 1
     resources:
-        **needs(4000, minutes=120, network=True),
+        **needs(2500, per_input_mb=10, minutes=240),
     params:
-        **job("prepare_classifier"),
+        **told("augment", lambda w: (chosen_methods(w), options.Options.of(study(w)))),
     message:
-        "{params.title}"
+        "{wildcards.study}: train model {wildcards.number} of {wildcards.method}"
     shell:
-        "{params.command} {log:q}"
+        "{STAGE} augment "
+        "--shard {input.shard:q} --learner {input.learner:q} --number {wildcards.number} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from xai_audit.core.evaluator import Evaluator
+from xai_audit.common.learner import Learner
+from xai_audit.common.options import ExplainOptions
 from xai_audit.core.model import Model
-from xai_audit.core.scores import score_for
-from xai_audit.core.types import Dataset, Feature, Rows, Schema
+from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.base import Case
-from xai_audit.models.boosted.learner import BoostedLearner
-from xai_audit.models.learner import Learner
+from xai_audit.table.boosted.learner import BoostedLearner
+from xai_audit.table.masker import ColumnMasker, FieldMasker
 
 TASKS = ["binary", "multiclass", "regression"]
 
@@ -34,7 +34,7 @@ def booster(**settings):
     return BoostedLearner(**{"n_estimators": 12, "learning_rate": 0.3, "max_depth": 4} | settings)
 
 
-def dataset_of(x, y, task="regression", levels=None, held_out=None):
+def split_of(x, y, task="regression", levels=None, held_out=None):
     """Without `held_out`, the same rows train, are explained and judge."""
     x, y, levels = np.asarray(x, dtype=float), np.asarray(y, dtype=float), levels or {}
     features = [
@@ -44,7 +44,7 @@ def dataset_of(x, y, task="regression", levels=None, held_out=None):
     classes = [] if task == "regression" else [str(label) for label in range(int(y.max()) + 1)]
     rows = Rows(x, y, np.arange(len(x)))
     parts = np.split(rows.ids, [-2 * held_out, -held_out]) if held_out else [rows.ids] * 3
-    return Dataset("only", Schema(features, task, classes), *map(rows.take, parts))
+    return Split("only", Schema(features, task, classes), *map(rows.take, parts))
 
 
 def awkward(task, size=1500, seed=0):
@@ -61,17 +61,20 @@ def awkward(task, size=1500, seed=0):
     cuts = {"binary": [0.5], "multiclass": [0.3, 0.7]}.get(task)
     y = np.searchsorted(np.quantile(signal, cuts), signal) if cuts else signal
     repeated = rng.integers(0, size, size)
-    return dataset_of(x[repeated], y[repeated], task, {2: list("abcdef")}, held_out=size // 4)
+    return split_of(x[repeated], y[repeated], task, {2: list("abcdef")}, held_out=size // 4)
 
 
-def fitted(learner, dataset):
-    return learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
+def fitted(learner, split):
+    return learner.fit(split.schema, split.train.x, split.train.y)
 
 
-def case_of(dataset, model, score=None, **rest):
+def case_of(split, model, score=None, seed=0, second_model=None, coalitions=None, **options):
+    """`options` are the label, the threads, and the settings of explaining."""
     model = model if isinstance(model, Model) else Function(model)
-    return Case(dataset, Evaluator(model), score_for(dataset.schema.task, score), **rest)
+    masker = (FieldMasker if split.schema.optional else ColumnMasker)(split, model, seed)
+    given = options.pop("label", ""), options.pop("threads", 1), second_model, coalitions
+    return Case(masker, ExplainOptions(seed, score, **options), *given)
 
 
-def importance(method, dataset, model, score=None, **parameters):
-    return method.explain(case_of(dataset, model, score), **parameters).explanation.importance
+def importance(method, split, model, score=None, **parameters):
+    return method.explain(case_of(split, model, score), **parameters).explanation.importance

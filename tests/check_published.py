@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from projects import Project
-from xai_audit.core.files import load
-from xai_audit.core.papers import FIELDS
+from xai_audit.ranking.papers import FIELDS
+from xai_audit.support.files import load
 
 HUANGS_TABLE_1 = pd.DataFrame(
     {

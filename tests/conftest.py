@@ -2,10 +2,6 @@ import os
 
 import pytest
 
-# Loaded first: a job hides scikit-learn from XGBoost, and the peers need XGBClassifier.
-import sklearn  # noqa: F401
-import xgboost  # noqa: F401
-
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

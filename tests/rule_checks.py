@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from xai_audit.core.results import Rule
+from xai_audit.core.attribution import Rule
 
 
 def meets(words, names, x):
@@ -21,13 +21,13 @@ def meets(words, names, x):
 
 def fresh_precision(rule, case, rng, size=4000):
     """Of a rule about one of two classes, on new draws from the training and explained rows."""
-    dataset, model = case.dataset, case.evaluator.model
-    x = np.vstack([dataset.train.x, case.explained.x])
-    met, columns = meets(rule.words, dataset.schema.names, x)
+    split, model = case.split, case.evaluator.model
+    x = np.vstack([split.train.x, case.explained.x])
+    met, columns = meets(rule.words, split.schema.names, x)
     samples = rng.choice(x, size)
     samples[:, columns] = rng.choice(x[met], size)[:, columns]
     positive = np.mean(model.predict(samples) > 0)
-    return positive if rule.outcome == f"class {dataset.schema.classes[1]}" else 1 - positive
+    return positive if rule.outcome == f"class {split.schema.classes[1]}" else 1 - positive
 
 
 def rule_from_alibi(answer, schema):

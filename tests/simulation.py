@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
+from xai_audit.metrics._feature_removal import removal_scores
 
 from builders import Function
+from xai_audit.common.dealing import deal, halves
+from xai_audit.common.learner import Learner
+from xai_audit.common.results import Reference
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import SCORES
 from xai_audit.config.catalogue import all_metrics
-from xai_audit.core.results import Explanation, Finding, Reference
-from xai_audit.core.scores import SCORES
-from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
-from xai_audit.core.types import Dataset, Feature, Rows, Schema
-from xai_audit.data.folded import FoldedTable, fold_names
-from xai_audit.data.split import deal, halves
+from xai_audit.core.attribution import Attribution, Explanation
+from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.game import all_coalitions
-from xai_audit.metrics._feature_removal import removal_scores
-from xai_audit.models.learner import Learner
-from xai_audit.models.retraining import Retraining
+from xai_audit.table.folded import FoldedTable, fold_names
 from xai_audit.verdict.answers import Status, answer
 from xai_audit.verdict.evidence import gather
 from xai_audit.verdict.summary import faithfulness, summarise
@@ -71,18 +72,18 @@ class Discriminant(Learner):
         return Function(lambda x: np.einsum("ij,ij->i", (rows := padded(x)) @ form, rows))
 
 
-def tables_of(dataset, score="log_loss"):
+def tables_of(split, score="log_loss"):
     """The model, and per question a score for every set of removed features."""
-    model = Discriminant().fit(SCHEMA, dataset.train.x, dataset.train.y)
-    retraining = Retraining(dataset, Discriminant(), SCORES[score], model)
+    model = Discriminant().fit(SCHEMA, split.train.x, split.train.y)
+    retraining = Retraining(split, Discriminant(), SCORES[score], model)
     return model, {
-        "model": removals_of(dataset, model),
-        "task": retraining.scores([dataset.judge], [SETS])[0],
+        "model": removals_of(split, model),
+        "task": retraining.scores([split.judge], [SETS])[0],
     }
 
 
-def removals_of(dataset, model):
-    return removal_scores(dataset, model, SETS, seed=0, budget=10**9).values
+def removals_of(split, model):
+    return removal_scores(split, model, SETS, seed=0, budget=10**9).values
 
 
 def worth_of_orders(question, table):
@@ -107,7 +108,7 @@ def population(task, training_sets):
         (draw(task, ROWS * (FOLDS - 1) // FOLDS, rng), draw(task, FRESH_ROWS, rng))
         for _ in range(training_sets)
     )
-    tables = [tables_of(Dataset("", SCHEMA, train, fresh, fresh))[1] for train, fresh in parts]
+    tables = [tables_of(Split("", SCHEMA, train, fresh, fresh))[1] for train, fresh in parts]
     for question in STEPS:
         worth = worth_of_orders(question, np.mean([table[question] for table in tables], axis=0))
         best, chances = ORDERS[worth.argmax()], {}
@@ -125,8 +126,8 @@ def population(task, training_sets):
 
 def judge(importances, tables, metrics, seed, score="log_loss"):
     names = list(tables)
-    findings = [
-        Finding(name, method, Explanation(v))
+    attributions = [
+        Attribution(name, method, Explanation(v))
         for method, values in importances.items()
         for name, v in zip(names, values, strict=False)
     ]
@@ -134,11 +135,11 @@ def judge(importances, tables, metrics, seed, score="log_loss"):
         [SubsetScores(name, SETS, tables[name][q]) for name in names] for q in STEPS
     )
     reference = [
-        Reference(s.dataset, np.array([SCORES[score].loss(s.values[0], v) for v in s.values[BITS]]))
+        Reference(s.split, np.array([SCORES[score].loss(s.values[0], v) for v in s.values[BITS]]))
         for s in retrained
     ]
     evidence = gather(
-        SCHEMA.names, findings, reference, retrained, removals, 10, seed=seed, score=score
+        SCHEMA.names, attributions, reference, retrained, removals, 10, seed=seed, score=score
     )
     return summarise(evidence, [all_metrics()[name] for name in metrics])
 
@@ -151,17 +152,17 @@ def one_run(task, run, training_sets=100):
     folded = FoldedTable(
         SCHEMA, rows, names, fold, halves(rows.ids, rows.y.astype(int), fold, rng), True
     )
-    datasets = list(map(folded.dataset, names))
-    models, tables = zip(*map(tables_of, datasets), strict=True)
+    splits = list(map(folded.split, names))
+    models, tables = zip(*map(tables_of, splits), strict=True)
     tables = dict(zip(names, tables, strict=True))
-    by_accuracy = {names[0]: tables_of(datasets[0], "accuracy")[1]}
+    by_accuracy = {names[0]: tables_of(splits[0], "accuracy")[1]}
     asked = ["deletion_auc", "insertion_auc", "cumulative_auc"]
     null = judge(
         {f"random {n}": rng.random((FOLDS, WIDTH)) for n in range(len(METHODS))}, tables, asked, run
     )
     fresh = [
         removals_of(replace(d, judge=draw(task, FRESH_ROWS, rng)), m)
-        for d, m in zip(datasets, models, strict=True)
+        for d, m in zip(splits, models, strict=True)
     ]
     for question, (worth, chances) in population(task, training_sets).items():
         given = {

@@ -10,7 +10,7 @@ from benchmarks.tables import first_fold, folded, fresh
 from benchmarks.timing import CORES, Comparison, by_turns
 from builders import case_of
 from rule_checks import fresh_precision, rule_from_alibi
-from xai_audit.core.scores import of_true_class
+from xai_audit.common.scores import of_true_class
 from xai_audit.methods import ale as ale_method
 from xai_audit.methods import anchor as anchor_method
 from xai_audit.methods import kernel_shap as kernel_shap_method
@@ -20,19 +20,19 @@ ANCHOR_ROWS, ANCHOR_PEER_ROWS = 1000, 30
 KERNEL_ROWS = 20
 
 
-def explain(method, dataset, model, rows, **parameters):
-    case = case_of(dataset, fresh(model), explain_rows=rows, threads=CORES)
+def explain(method, split, model, rows, **parameters):
+    case = case_of(split, fresh(model), explain_rows=rows, threads=CORES)
     return case, method.explain(case, **parameters).explanation
 
 
 def ale(data):
-    dataset, model, _ = first_fold(data)
-    dataset = replace(dataset, explain=folded(data).rows)
-    ((ours, (case, found)),) = by_turns(lambda: explain(ale_method.ale, dataset, model, "all"))
-    work = f"ALE, {len(dataset.explain):,} rows"
-    yield Comparison(work, "alibi", ask_alibi(case, "ale", dataset.explain.x)["seconds"], ours)
+    split, model, _ = first_fold(data)
+    split = replace(split, explain=folded(data).rows)
+    ((ours, (case, found)),) = by_turns(lambda: explain(ale_method.ale, split, model, "all"))
+    work = f"ALE, {len(split.explain):,} rows"
+    yield Comparison(work, "alibi", ask_alibi(case, "ale", split.explain.x)["seconds"], ours)
     grids = [curve.positions.tolist() for curve in found.curves]
-    peer = ask_alibi(case, "ale", dataset.explain.x, grids=grids)
+    peer = ask_alibi(case, "ale", split.explain.x, grids=grids)
     steps = zip(found.curves, peer["answers"], strict=True)
     gap = max(np.abs(np.diff(c.effects - np.ravel(a["heights"]))).max() for c, a in steps)
     yield Comparison(
@@ -41,9 +41,9 @@ def ale(data):
 
 
 def anchor(data):
-    dataset, model, _ = first_fold(data)
+    split, model, _ = first_fold(data)
     ((ours, (case, found)),) = by_turns(
-        lambda: explain(anchor_method.anchor, dataset, model, ANCHOR_ROWS)
+        lambda: explain(anchor_method.anchor, split, model, ANCHOR_ROWS)
     )
     sample = np.random.default_rng(0).choice(ANCHOR_ROWS, ANCHOR_PEER_ROWS, replace=False)
     peer = ask_alibi(case, "anchor", case.explained.x[sample], threshold=0.95, edges=None)
@@ -56,7 +56,7 @@ def anchor(data):
         return np.mean(measured, axis=0)
 
     ours_are = quality(found.rules[number] for number in found.rule_of_row[sample])
-    theirs_are = quality(rule_from_alibi(answer, dataset.schema) for answer in peer["answers"])
+    theirs_are = quality(rule_from_alibi(answer, split.schema) for answer in peer["answers"])
     names = ("precision on fresh samples", "coverage", "features")
     compared = zip(names, ours_are, theirs_are, strict=True)
     check = "; ".join(f"{name} {a:.2f} against {b:.2f}" for name, a, b in compared)
@@ -69,8 +69,8 @@ def kernel_shap(data):
     import lightshap
     import shapiq
 
-    dataset, model, peer_model = first_fold(data)
-    case = case_of(dataset, model, explain_rows=KERNEL_ROWS)
+    split, model, peer_model = first_fold(data)
+    case = case_of(split, model, explain_rows=KERNEL_ROWS)
     rows = case.rows(1)
     background = case.sample_of_training_rows(100)
     x = rows.x
@@ -111,7 +111,7 @@ def kernel_shap(data):
 
     def ours(**parameters):
         method = kernel_shap_method.kernel_shap
-        values = explain(method, dataset, model, KERNEL_ROWS, **parameters)[1].per_row
+        values = explain(method, split, model, KERNEL_ROWS, **parameters)[1].per_row
         return of_true_class("binary", values[..., None], rows.y[:, None])
 
     with warnings.catch_warnings(action="ignore"):

@@ -17,8 +17,8 @@ sys.path += [str(SCRIPTS), str(SCRIPTS / "standalone")]
 def main(work, subset, query, anchor_rows):
     import run_alibi
 
-    from xai_audit.core.files import load
-    from xai_audit.core.papers import FIELDS, decode, encode
+    from xai_audit.ranking.papers import FIELDS, decode, encode
+    from xai_audit.support.files import load
 
     ranker = load(Path(work, "ranker.zip"))
     with Path(work, "subsets", f"{subset}.jsonl").open() as file:

@@ -8,14 +8,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+from xai_audit.methods._image_pass import Mapper
 
 from benchmarks import plain_cam
 from benchmarks.timing import CORES
 from xai_audit.config.catalogue import built_in_methods
-from xai_audit.core.images import Memo
-from xai_audit.methods._image_pass import Mapper
-from xai_audit.models.vision.network import Network
-from xai_audit.models.vision.sources import load_classifier
+from xai_audit.image.network import Network
+from xai_audit.image.sources import load_classifier
+from xai_audit.image.views import Memo
 
 side, folder, weights, size, output = sys.argv[1:]
 paths, labels = (some[: int(size)] for some in plain_cam.labelled(folder))

@@ -7,32 +7,31 @@ import sys
 from pathlib import Path
 
 import numpy as np
-
 from xai_audit.data.store import datasets_in
 
 
-def ours(dataset):
+def ours(split):
+    from xai_audit.common.scores import SCORES
     from xai_audit.core.evaluator import Evaluator
-    from xai_audit.core.scores import SCORES
     from xai_audit.methods.base import Case
     from xai_audit.methods.hfd import hfd, train_on_dropouts
-    from xai_audit.models.boosted.learner import BoostedLearner
+    from xai_audit.table.boosted.learner import BoostedLearner
 
     learner = BoostedLearner(100, learning_rate=0.1, max_depth=6)
-    first = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-    second = train_on_dropouts(dataset, learner, np.random.default_rng(0))
-    case = Case(dataset, Evaluator(first), SCORES["accuracy"], second_model=second)
+    first = learner.fit(split.schema, split.train.x, split.train.y)
+    second = train_on_dropouts(split, learner, np.random.default_rng(0))
+    case = Case(split, Evaluator(first), SCORES["accuracy"], second_model=second)
     return hfd.explain(case).explanation.importance
 
 
-def literal(dataset):
+def literal(split):
     from benchmarks import plain_kim
 
-    model = plain_kim.fit_hfd(dataset.train.x, dataset.train.y)
-    return plain_kim.hfd_importance(model, dataset.explain.x)
+    model = plain_kim.fit_hfd(split.train.x, split.train.y)
+    return plain_kim.hfd_importance(model, split.explain.x)
 
 
 if __name__ == "__main__":
     side, table, fold, output = sys.argv[1:]
-    (dataset,) = datasets_in(Path(table), [fold])
-    np.save(output, {"ours": ours, "literal": literal}[side](dataset))
+    (split,) = datasets_in(Path(table), [fold])
+    np.save(output, {"ours": ours, "literal": literal}[side](split))

@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from PIL import Image
+from xai_audit.metrics._pixel_removal import areas
+from xai_audit.plan.spec import JOB_VARIABLES
 
 from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import Comparison, by_turns, run_process
-from xai_audit.core.images import smooth_noise
-from xai_audit.metrics._pixel_removal import areas
-from xai_audit.metrics._road import impute
-from xai_audit.models.downloads import fetch_from_hub
-from xai_audit.plan.spec import JOB_VARIABLES
+from xai_audit.image.road import impute
+from xai_audit.image.views import smooth_noise
+from xai_audit.networks.downloads import fetch_from_hub
 
 RESNET, VIT = "timm/resnet50.tv_in1k", "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k"
 SAMPLE = 40

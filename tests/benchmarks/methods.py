@@ -16,6 +16,8 @@ import cloudpickle
 import numpy as np
 import xgboost
 from threadpoolctl import threadpool_limits
+from xai_audit.core.subsets import distinct_sets, random_orders, removal_sets
+from xai_audit.metrics._feature_removal import removal_scores
 
 from benchmarks import peers
 from benchmarks.runs import new_folder
@@ -23,21 +25,19 @@ from benchmarks.shapes import SHAPES, write_study
 from benchmarks.tables import LEARNER
 from benchmarks.timing import Comparison, by_turns
 from builders import case_of
+from xai_audit.common.learner import Learner
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import score_for
 from xai_audit.config.catalogue import all_methods
-from xai_audit.core.frames import frame_maker
-from xai_audit.core.scores import score_for
-from xai_audit.core.subsets import distinct_sets, random_orders, removal_sets
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import alibi
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.metrics._feature_removal import removal_scores
-from xai_audit.models.given.loading import load_predictor
-from xai_audit.models.given.model import as_given
-from xai_audit.models.learner import Learner
-from xai_audit.models.retraining import Retraining
+from xai_audit.readers.header import Dialect
+from xai_audit.table.frames import frame_maker
+from xai_audit.table.given.loading import load_predictor
+from xai_audit.table.given.model import as_given
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
 
 SAMPLED_ROWS = 3
 LIME_ROWS = 10
@@ -63,14 +63,14 @@ class Subject:
         recipe, card = TableRecipe("y"), predictor and predictor.card
         frame = read_table([Path(study["data"])], Dialect(), recipe, card)
         table, _ = prepare_table(frame, recipe, predictor)
-        self.dataset = dataset = table.dataset("fold1")
+        self.split = split = table.split("fold1")
         if predictor:
-            model, reading = as_given(predictor, dataset.schema, table.rows.x, None)
-            frame = frame_maker(dataset.schema)
+            model, reading = as_given(predictor, split.schema, table.rows.x, None)
+            frame = frame_maker(split.schema)
             self.trees = predictor.estimator
             self.predict = lambda x: reading.raw(predictor.answers(frame(x)))
         else:
-            model = LEARNER.fit(dataset.schema, dataset.train.x, dataset.train.y)
+            model = LEARNER.fit(split.schema, split.train.x, split.train.y)
             self.trees = model.booster
             self.predict = model.predict
         self._stored = cloudpickle.dumps(model)
@@ -96,13 +96,13 @@ class Subject:
         return call
 
     def explain(self, method, rows=None, **parameters):
-        case = case_of(self.dataset, self.model(), explain_rows=rows)
+        case = case_of(self.split, self.model(), explain_rows=rows)
         return case, all_methods()[method].explain(case, **parameters).explanation
 
     def work(self, case, rows=None):
         some = case.explained.take(np.arange(len(case.explained))[:rows])
         return peers.Work(
-            self.dataset, self.predict, self.trees, some, case.sample_of_training_rows(100)
+            self.split, self.predict, self.trees, some, case.sample_of_training_rows(100)
         )
 
     def compared(self, work, peer, theirs, ours, check=""):
@@ -134,21 +134,20 @@ def _fastest(subject, ways_of, case, caps):
 
 def _caps(subject):
     return {
-        name: max(20, cells // subject.dataset.train.x.shape[1])
-        for name, cells in PEER_CELLS.items()
+        name: max(20, cells // subject.split.train.x.shape[1]) for name, cells in PEER_CELLS.items()
     }
 
 
 def _by_importance(subject, method):
     ((seconds, (case, _)),) = timed(lambda: subject.explain(method))
     caps = _caps(subject) | {"lime": LIME_ROWS}
-    if "preddiff" in method and len(subject.dataset.schema.outputs) > 1:
+    if "preddiff" in method and len(subject.split.schema.outputs) > 1:
         caps["a plain loop"] = 100
     peer, theirs, rows, expected = _fastest(subject, getattr(peers, method), case, caps)
     comparison = subject.compared(
         f"`{method}`, {len(case.explained):,} rows", peer, theirs, seconds
     )
-    same_rows = replace(subject.dataset, explain=subject.work(case, rows).rows)
+    same_rows = replace(subject.split, explain=subject.work(case, rows).rows)
     found = all_methods()[method].explain(case_of(same_rows, subject.model(), explain_rows="all"))
     agreement = f"correlation {np.corrcoef(found.explanation.importance, expected)[0, 1]:.3f}"
     return replace(comparison, check="; ".join(filter(None, [agreement, comparison.check])))
@@ -166,7 +165,7 @@ def _exact_shapley(subject):
 def _at_equal_error(subject, method, setting, usual):
     """Ours gets as many samples as it needs to be as near to the truth as the peer's default."""
     exact = subject.model().shapley_against if subject.boosted else lambda _: None
-    options = {} if exact(subject.dataset.train.x[:1]) else {"orders": 4000}
+    options = {} if exact(subject.split.train.x[:1]) else {"orders": 4000}
     case, truth = subject.explain("shapley", SAMPLED_ROWS, **options)
     peer, theirs, _, values = _fastest(subject, getattr(peers, method), case, {})
 
@@ -206,51 +205,47 @@ def _anchor(subject):
 
 
 def _removal(subject):
-    dataset = subject.dataset
-    sets = distinct_sets(random_orders(1, 0, "", dataset.schema.names), removal_sets)
-    ((seconds, _),) = timed(lambda: removal_scores(dataset, subject.model(), sets, 0, 2_000_000))
+    split = subject.split
+    sets = distinct_sets(random_orders(1, 0, "", split.schema.names), removal_sets)
+    ((seconds, _),) = timed(lambda: removal_scores(split, subject.model(), sets, 0, 2_000_000))
     return subject.compared("deletion and insertion", "none", np.nan, seconds)
 
 
 def _hfd(subject):
-    dataset = subject.dataset
-    size = rows_per_copy(dataset, LEARNER, STACK_MB / LEARNER.cost(dataset.schema))
+    split = subject.split
+    size = rows_per_copy(split, LEARNER, STACK_MB / LEARNER.cost(split.schema))
 
     def literally():
-        stack = DropoutStack(
-            dataset, Flags.of(dataset, prune=False), size, np.random.default_rng(0)
-        )
+        stack = DropoutStack(split, Flags.of(split, prune=False), size, np.random.default_rng(0))
         return Learner.fit_large(LEARNER, stack)
 
     def ours():
-        memory_mb = STACK_MB / LEARNER.cost(dataset.schema)
+        memory_mb = STACK_MB / LEARNER.cost(split.schema)
         with subject.timing_the_training():
-            return train_on_dropouts(
-                dataset, LEARNER, np.random.default_rng(0), memory_mb=memory_mb
-            )
+            return train_on_dropouts(split, LEARNER, np.random.default_rng(0), memory_mb=memory_mb)
 
     (theirs, _), (seconds, _) = timed(literally, ours)
-    work = f"`hfd`, training on {size * dataset.train.x.shape[1]:,} stacked rows"
+    work = f"`hfd`, training on {size * split.train.x.shape[1]:,} stacked rows"
     return subject.compared(work, "the literal algorithm", theirs, seconds)
 
 
 def _retraining(subject):
-    sample = Retraining(
-        subject.dataset, LEARNER, score_for(subject.dataset.schema.task, None)
-    ).within(None)
-    dataset, learner = sample.dataset, sample.learner
-    whole = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-    columns = np.linspace(0, dataset.train.x.shape[1] - 1, DROPPED).astype(int)
+    sample = Retraining(subject.split, LEARNER, score_for(subject.split.schema.task, None)).within(
+        None
+    )
+    split, learner = sample.split, sample.learner
+    whole = learner.fit(split.schema, split.train.x, split.train.y)
+    columns = np.linspace(0, split.train.x.shape[1] - 1, DROPPED).astype(int)
 
     def outputs(refit):
-        return [refit([column])(dataset.judge.x) for column in columns]
+        return [refit([column])(split.judge.x) for column in columns]
 
     def ours():
         with subject.timing_the_training():
-            return outputs(learner.without(dataset, whole))
+            return outputs(learner.without(split, whole))
 
     (theirs, expected), (seconds, found) = timed(
-        lambda: outputs(Learner.without(learner, dataset)), ours
+        lambda: outputs(Learner.without(learner, split)), ours
     )
     check = f"predictions within {np.abs(np.subtract(found, expected)).max():.0e}"
     work = f"retraining without each of {DROPPED} columns"

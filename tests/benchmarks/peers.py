@@ -15,14 +15,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.mixture import GaussianMixture
 
-from xai_audit.core.scores import explained_output, log_odds, of_true_class, score_for
-from xai_audit.core.stand_ins import stand_in
-from xai_audit.core.types import Dataset, Rows
+from xai_audit.common.baselines import baseline
+from xai_audit.common.scores import explained_output, log_odds, of_true_class, score_for
+from xai_audit.core.split import Rows, Split
 
 
 @dataclass
 class Work:
-    dataset: Dataset
+    split: Split
     predict: Callable
     """Raw outputs, by the model's own library."""
     trees: object
@@ -30,14 +30,14 @@ class Work:
     background: np.ndarray
 
     def explained(self, x, y):
-        return explained_output(self.dataset.schema.task, self.predict(x), np.asarray(y))
+        return explained_output(self.split.schema.task, self.predict(x), np.asarray(y))
 
     def score(self, x):
-        return score_for(self.dataset.schema.task, None).of(self.rows.y, self.predict(x))
+        return score_for(self.split.schema.task, None).of(self.rows.y, self.predict(x))
 
     def own_class(self, values):
         """From values by row, feature and output."""
-        task = self.dataset.schema.task
+        task = self.split.schema.task
         values = np.atleast_3d(values)
         return of_true_class(
             task, values[..., -1:] if task == "binary" else values, self.rows.y[:, None]
@@ -45,14 +45,14 @@ class Work:
 
     @property
     def levelled(self):
-        return [c for c, feature in enumerate(self.dataset.schema.features) if feature.unordered]
+        return [c for c, feature in enumerate(self.split.schema.features) if feature.unordered]
 
     @property
     def woodelf_reads_it(self):
         return (
             isinstance(self.trees, xgboost.Booster)
             and not self.levelled
-            and len(self.dataset.schema.outputs) == 1
+            and len(self.split.schema.outputs) == 1
         )
 
 
@@ -77,7 +77,7 @@ def drop_mean(work):
     def loop():
         x = work.rows.x
         before = work.score(work.rows.x)
-        means = (stand_in(work.dataset, column, "mean") for column in range(x.shape[1]))
+        means = (baseline(work.split, column, "mean") for column in range(x.shape[1]))
         return [work.score(_with_column(x, c, mean)) - before for c, mean in enumerate(means)]
 
     return {"a plain loop": loop}
@@ -190,7 +190,7 @@ def ale(work):
 
     def by_effector():
         x = work.rows.x
-        values = np.zeros((*work.rows.x.shape, len(work.dataset.schema.outputs)))
+        values = np.zeros((*work.rows.x.shape, len(work.split.schema.outputs)))
         bins = effector.axis_partitioning.Fixed(
             min(max(len(x) // 25, 10), 40), min_points_per_bin=0
         )
@@ -232,7 +232,7 @@ def lime(work):
     from lime.lime_tabular import LimeTabularExplainer
 
     def by_lime():
-        train = work.dataset.train.x[:10_000]
+        train = work.split.train.x[:10_000]
         width = work.rows.x.shape[1]
         explainer = LimeTabularExplainer(
             train,

@@ -13,16 +13,16 @@ import papers
 from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES, Comparison, by_turns
 from builders import case_of
-from xai_audit.core.files import load
-from xai_audit.core.papers import decode
-from xai_audit.data.subsets import read_subset
 from xai_audit.methods.ale import ale
 from xai_audit.methods.alibi import ALIBI
 from xai_audit.methods.anchor import anchor
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.kernel_shap import kernel_shap
 from xai_audit.methods.shapley import shapley
-from xai_audit.models.rankers.built_in import BuiltInRanker
+from xai_audit.ranking.built_in import BuiltInRanker
+from xai_audit.ranking.papers import decode
+from xai_audit.ranking.subsets import read_subset
+from xai_audit.support.files import load
 
 SUBSET = "cs.FL"
 SHAP_ROWS, ANCHOR_ROWS = 300, 40
@@ -53,12 +53,12 @@ def ranker(data):
     work = run_study(study, "--until", "train_ranker").results / "work"
     trained = load(work / "ranker.zip")
     query = queries[SUBSET]
-    dataset, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", SUBSET, 0, halved=False)
-    x = dataset.explain.x
+    split, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", SUBSET, 0, halved=False)
+    x = split.explain.x
 
     def ours():
         model = BuiltInRanker(trained.booster, trained.cuts).bind(query, texts)
-        case = case_of(dataset, model, explain_rows="all", threads=CORES)
+        case = case_of(split, model, explain_rows="all", threads=CORES)
         case.coalitions = coalitions_of(case)
         return {method.name: method.explain(case).explanation for method in METHODS}
 

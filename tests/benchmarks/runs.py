@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import CORES
-from xai_audit.core.environments import ROOT
+from xai_audit.support.environments import ROOT
 
 SCRATCH = tempfile.TemporaryDirectory()
 XAI_AUDIT = Path(sys.executable).with_name("xai-audit")

@@ -11,13 +11,13 @@ from benchmarks import images, text
 from benchmarks.runs import COMMANDS, new_folder, run_study
 from benchmarks.shapes import SHAPES, Shape, write_study
 from benchmarks.timing import Comparison, by_turns
-from xai_audit.core.orders import kendall_distances
+from xai_audit.support.orders import kendall_distances
 
 
-def _importances(datasets):
+def _importances(splits):
     rng = np.random.default_rng(0)
     keys = pd.MultiIndex.from_product(
-        [range(datasets), range(10), range(50)], names=["dataset", "method", "feature"]
+        [range(splits), range(10), range(50)], names=["dataset", "method", "feature"]
     )
     values = rng.normal(keys.get_level_values("feature"), 5)
     pd.Series(values, keys, name="value").to_csv(path := new_folder() / "importances.csv")

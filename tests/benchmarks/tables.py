@@ -13,16 +13,16 @@ from sklearn.inspection import permutation_importance
 from benchmarks import plain_kim
 from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES, Comparison, by_turns, run_process
+from xai_audit.common.scores import SCORES
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.files import save
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.scores import SCORES
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import permutation as permutation_method
 from xai_audit.methods.base import Case
-from xai_audit.models.boosted.learner import BoostedLearner
+from xai_audit.readers.header import Dialect
+from xai_audit.support.files import save
+from xai_audit.support.parallel import thread_map
+from xai_audit.table.boosted.learner import BoostedLearner
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
 
 KIMS_METHODS = ["drop_min", "drop_max", "drop_mean", "permutation", "tree_shap", "hfd"]
 KIMS_CRITERIA = ["cumulative_auc", "single_spearman", "ratio_std", "covariance"]
@@ -51,9 +51,9 @@ def folded(data):
 @cache
 def first_fold(data):
     """The data set, our model, and the same model as the peers take it."""
-    dataset = folded(data).dataset("fold1")
-    x, y = dataset.train.x, dataset.train.y
-    return dataset, LEARNER.fit(dataset.schema, x, y), plain_kim.fit(x, y)
+    split = folded(data).split("fold1")
+    x, y = split.train.x, split.train.y
+    return split, LEARNER.fit(split.schema, x, y), plain_kim.fit(x, y)
 
 
 def whole_command(data):
@@ -72,18 +72,18 @@ def whole_command(data):
 
 
 def drop_column(data):
-    dataset, model, _ = first_fold(data)
-    train = dataset.train.x.astype(np.float32)
-    judge = dataset.judge.x.astype(np.float32)
+    split, model, _ = first_fold(data)
+    train = split.train.x.astype(np.float32)
+    judge = split.judge.x.astype(np.float32)
     drops = [[column] for column in range(train.shape[1])]
 
     def refit(dropped):
-        smaller = plain_kim.fit(np.delete(train, dropped, axis=1), dataset.train.y)
+        smaller = plain_kim.fit(np.delete(train, dropped, axis=1), split.train.y)
         return smaller.predict(np.delete(judge, dropped, axis=1), output_margin=True)
 
     def quickly():
-        without = LEARNER.without(dataset, model)
-        return thread_map(lambda dropped: without(dropped)(dataset.judge.x), drops, CORES)
+        without = LEARNER.without(split, model)
+        return thread_map(lambda dropped: without(dropped)(split.judge.x), drops, CORES)
 
     (theirs, literal), (ours, found) = by_turns(
         lambda: [refit(dropped) for dropped in drops], quickly
@@ -116,12 +116,12 @@ def hfd(data):
 
 
 def permutation(data):
-    dataset, model, peer_model = first_fold(data)
-    x = dataset.explain.x.astype(np.float32)
-    y = dataset.explain.y
+    split, model, peer_model = first_fold(data)
+    x = split.explain.x.astype(np.float32)
+    y = split.explain.y
 
     def ours_on_a_fresh_model():
-        case = Case(dataset, Evaluator(fresh(model)), SCORES["accuracy"], threads=CORES)
+        case = Case(split, Evaluator(fresh(model)), SCORES["accuracy"], threads=CORES)
         return permutation_method.permutation.explain(case).explanation.importance
 
     (theirs, peer), (ours, found) = by_turns(

@@ -11,19 +11,19 @@ from benchmarks.runs import new_folder
 from benchmarks.timing import CORES, Comparison, by_turns
 from builders import case_of
 from texts import planted
-from xai_audit.core.environments import ROOT
-from xai_audit.core.scores import explained_output
+from xai_audit.common.scores import explained_output
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.kernel_shap import kernel_shap
 from xai_audit.methods.preddiff import mean_centroid_preddiff, preddiff
 from xai_audit.methods.shapley import shapley
+from xai_audit.support.environments import ROOT
 
 MODEL = "google/bert_uncased_L-2_H-128_A-2"
 PEER_BATCH = 8
 
 
 def corpora(data):
-    from xai_audit.data.corpus import read_java, read_text_table
+    from xai_audit.text.corpus import read_java, read_text_table
 
     if data:
         cwes = [15, 23, 36, 78, 80, 81, 83, 89, 500, 566, 601, 643, 690, 789]
@@ -60,26 +60,26 @@ def classifier():
 
 
 def text(data):
-    from xai_audit.data.text_sets import TextRecipe, prepare_texts
-    from xai_audit.models.downloads import fetch_from_hub
+    from xai_audit.networks.downloads import fetch_from_hub
+    from xai_audit.text.splits import TextRecipe, prepare_texts
 
     fetch_from_hub(MODEL, folder := new_folder() / "model")
-    for dataset, texts in prepare_texts(corpora(data), TextRecipe())[0]:
-        yield _text(dataset, texts, folder)
+    for split, texts in prepare_texts(corpora(data), TextRecipe())[0]:
+        yield _text(split, texts, folder)
 
 
-def _text(dataset, texts, folder):
+def _text(split, texts, folder):
     import shap
     import torch
     import transformers
     from sklearn.mixture import GaussianMixture
 
-    from xai_audit.models.text.classifier import TextClassifier, load_network
-    from xai_audit.models.text.tokens import Tokens
+    from xai_audit.text.classifier import TextClassifier, load_network
+    from xai_audit.text.tokens import Tokens
 
-    rows = dataset.explain
+    rows = split.explain
     tokens = Tokens.of(texts, folder, None)
-    network = load_network(folder, tokens, num_labels=len(dataset.schema.classes)).eval()
+    network = load_network(folder, tokens, num_labels=len(split.schema.classes)).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     parts = range(rows.x.shape[1])
 
@@ -87,7 +87,7 @@ def _text(dataset, texts, folder):
         torch.set_num_threads(1)
         model = TextClassifier(lambda: network, Tokens.of(texts, folder, None))
         model.threads = CORES
-        case = case_of(dataset, model, explain_rows="all", threads=CORES)
+        case = case_of(split, model, explain_rows="all", threads=CORES)
         case.coalitions = coalitions_of(case)
         methods = (shapley, kernel_shap, preddiff, mean_centroid_preddiff)
         found = [method.explain(case).explanation.importance for method in methods]
@@ -116,7 +116,7 @@ def _text(dataset, texts, folder):
             ]
         )
         return explained_output(
-            dataset.schema.task, np.diff(logits) if logits.shape[1] == 2 else logits, y
+            split.schema.task, np.diff(logits) if logits.shape[1] == 2 else logits, y
         )
 
     def worth(kept):
@@ -158,7 +158,7 @@ def _text(dataset, texts, folder):
 
     (peer_seconds, expected), (seconds, found) = by_turns(theirs, ours, rounds=1)
     check = f"Shapley importances within {np.abs(found - expected).max():.0e}"
-    work = f"Four methods on {len(rows)} texts of {dataset.name}"
+    work = f"Four methods on {len(rows)} texts of {split.name}"
     return Comparison(work, "shap and plain loops", peer_seconds, seconds, check)
 
 

@@ -61,7 +61,7 @@ def test_init_and_run_in_an_empty_folder_beside_the_users_xgboost(
 ):
     """The wheel gets the pinned versions, and git the latest."""
     shell(*UV, "venv", "--python", NEWEST, venv := tmp_path / "venv")
-    install = *UV, "pip", "install", "--python", venv
+    install = *UV, "pip", "install", "--compile-bytecode", "--python", venv
     pins = ["--constraint", ROOT / "envs/core.txt"] if way == "wheel" else []
     shell(*install, *pins, "xgboost")
 

@@ -124,5 +124,5 @@ def test_one_subsets_records_run_that_subsets_jobs(tmp_path):
     own = ["prepare_subset", "coalitions", "explain", "remove_features"]
     assert jobs(printed) == SUMMARIES + Counter(["read_papers_s", *own])
     assert sum(subset in title for title in titles(printed)) == len(own)
-    assert set(before[before.value != project.result("s/importance.csv").value].dataset) == {subset}
+    assert set(before[before.value != project.result("s/importance.csv").value].split) == {subset}
     assert not jobs(project.run())

@@ -11,9 +11,12 @@ latency-wait: 60
 keep-going: true
 rerun-incomplete: true
 scheduler: greedy
-# So many short jobs of one method share a submission.
+# So many subsets of a ranker share a submission.
 group-components:
-  short: 20
+  train: 20
+  coalitions: 20
+  explain.{study}.{method}: 20
+  judge: 20
 # With sacct, the plugin hangs where accounting is off, and misses a cancelled job.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10

@@ -6,7 +6,7 @@ import yaml
 from xai_audit.config.files import read_yaml
 from xai_audit.config.manual import manual
 from xai_audit.config.root import read_config
-from xai_audit.core.errors import InputError
+from xai_audit.support.errors import InputError
 
 CONFIGS = Path(__file__).parents[3] / "config"
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from builders import Function
-from xai_audit.core.errors import InputError
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.support.errors import InputError
 
 WEIGHTS = np.array([1.0, 10.0, 100.0])
 

@@ -2,18 +2,20 @@ import csv
 
 import numpy as np
 import pytest
-
-from xai_audit.core.files import load, save, unguard, write_csv
 from xai_audit.core.job import atomically
-from xai_audit.core.results import Explanation, Finding
+
+from xai_audit.core.attribution import Attribution, Explanation
+from xai_audit.support.files import load, save, unguard, write_csv
 
 
 def test_records_come_back_whole(tmp_path):
-    finding = Finding("fold1", "m", Explanation(np.array([1.5, np.nan]), figures={"share": 2.0}))
-    save(tmp_path / "a", [finding])
+    attribution = Attribution(
+        "fold1", "m", Explanation(np.array([1.5, np.nan]), figures={"share": 2.0})
+    )
+    save(tmp_path / "a", [attribution])
     (found,) = load(tmp_path / "a")
     np.testing.assert_array_equal(found.explanation.importance, [1.5, np.nan])
-    assert (found.dataset, found.explanation.figures) == ("fold1", {"share": 2.0})
+    assert (found.split, found.explanation.figures) == ("fold1", {"share": 2.0})
 
 
 def test_names_stay_text_in_a_spreadsheet_and_can_be_read_back(tmp_path):

@@ -4,17 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from builders import LeastSquares, booster, case_of, dataset_of, fitted
-from xai_audit.core.groups import grouped
-from xai_audit.core.scores import SCORES
-from xai_audit.core.types import Rows
-from xai_audit.data.remarks import leaks, near_copies
+from builders import LeastSquares, booster, case_of, fitted, split_of
+from xai_audit.common.groups import grouped
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import SCORES
+from xai_audit.core.split import Rows
 from xai_audit.methods import ale, anchor, drop, permutation, shapley, tree_shap
 from xai_audit.methods.game import coalitions_of
-from xai_audit.models.retraining import Retraining
+from xai_audit.table.remarks import leaks, near_copies
 
 A, B = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 25).T
-COPIED = dataset_of(np.column_stack([A, B, A]), 3 * A + B)
+COPIED = split_of(np.column_stack([A, B, A]), 3 * A + B)
 JOINED = replace(COPIED, schema=replace(COPIED.schema, groups={"both": [0, 2]}))
 
 
@@ -61,7 +61,7 @@ def test_a_recoded_column_is_a_copy_and_one_that_tells_the_label_is_a_leak():
     rng = np.random.default_rng(0)
     level, noise = rng.integers(5, size=400), rng.normal(size=400)
     x = np.column_stack([level, np.array([3, 0, 4, 1, 2])[level], noise, rng.normal(size=400)])
-    schema = dataset_of(x, noise > 0, "binary").schema
+    schema = split_of(x, noise > 0, "binary").schema
     assert near_copies(schema, x) == [["x0", "x1"]]
     assert leaks(schema, Rows(x, (noise > 0) * 1.0, level)) == [2]
     assert leaks(schema, Rows(x, (noise + x[:, 3] / 4 > 0) * 1.0, level)) == []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from xai_audit.core.orders import (
+from xai_audit.support.orders import (
     kendall_distances,
     most_important_first,
     ranks,

@@ -1,6 +1,6 @@
 import logging
 
-from xai_audit.core import progress
+from xai_audit.support import progress
 
 
 def test_only_long_work_shows_progress(monkeypatch, caplog):

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn import metrics
 
-from xai_audit.core.scores import SCORES
+from xai_audit.common.scores import SCORES
 
 PEERS = {
     "log_loss": metrics.log_loss,

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from xai_audit.core.errors import InputError
-from xai_audit.data.cells import read_cells
-from xai_audit.data.header import Dialect
+from xai_audit.readers.cells import read_cells
+from xai_audit.readers.header import Dialect
+from xai_audit.support.errors import InputError
 
 CLEAN = "size,colour,label\n1.5,red,yes\n,blue,no\n1200,red,no\n"
 SAVED_OTHERWISE = {

@@ -12,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xopen import xopen
 
-from xai_audit.core.errors import InputError
-from xai_audit.data import limits
-from xai_audit.data.cells import read_cells
-from xai_audit.data.corpus import read_java
-from xai_audit.data.header import Dialect, read_header
-from xai_audit.data.image_files import read_image
-from xai_audit.data.importances import read_importances
-from xai_audit.data.queries import read_queries
-from xai_audit.data.records import read_records
+from xai_audit.image.files import read_image
+from xai_audit.importances.reading import read_importances
+from xai_audit.ranking.queries import read_queries
+from xai_audit.ranking.records import read_records
+from xai_audit.readers import limits
+from xai_audit.readers.cells import read_cells
+from xai_audit.readers.header import Dialect, read_header
+from xai_audit.support.errors import InputError
+from xai_audit.text.corpus import read_java
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 WORDS = st.text("abcé;,\" '", max_size=5).map(lambda middle: f"x{middle}z")

@@ -3,10 +3,10 @@ import pytest
 from PIL import Image
 
 from texts import write
-from xai_audit.core.errors import InputError
-from xai_audit.data.image_files import read_image
-from xai_audit.data.image_folder import list_images
-from xai_audit.models.vision.classes import match_classes
+from xai_audit.image.classes import match_classes
+from xai_audit.image.files import read_image
+from xai_audit.image.folder import list_images
+from xai_audit.support.errors import InputError
 
 PICTURE = Image.fromarray(
     np.kron([[[200, 30, 30], [30, 30, 200]]], np.ones((16, 16, 1))).astype(np.uint8)

@@ -1,8 +1,8 @@
 import pytest
 
-from xai_audit.core.errors import InputError
-from xai_audit.data.header import Dialect
-from xai_audit.data.importances import read_importances
+from xai_audit.importances.reading import read_importances
+from xai_audit.readers.header import Dialect
+from xai_audit.support.errors import InputError
 
 GIVEN = "dataset,method,feature,value\n01,m,NA,1\n01,m,b,2\n02,m,b,4\n02,m,NA,3\n"
 
@@ -13,9 +13,12 @@ def read(tmp_path, text):
 
 
 def test_values_are_matched_by_name_and_names_stay_as_written(tmp_path):
-    findings, overview = read(tmp_path, GIVEN)
+    attributions, overview = read(tmp_path, GIVEN)
     assert overview.features == ["NA", "b"]
-    found = {finding.dataset: finding.explanation.importance.tolist() for finding in findings}
+    found = {
+        attribution.split: attribution.explanation.importance.tolist()
+        for attribution in attributions
+    }
     assert found == {"01": [1, 2], "02": [3, 4]}
 
 

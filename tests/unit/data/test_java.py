@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from texts import juliet_case, owasp_case, write
-from xai_audit.core.errors import InputError
-from xai_audit.data.corpus import read_java
+from xai_audit.support.errors import InputError
+from xai_audit.text.corpus import read_java
 
 
 def read(folder, files, keep_leaks=False, cwes=(), encoding=None):

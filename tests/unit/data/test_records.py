@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from xai_audit.core.errors import InputError
-from xai_audit.data.queries import read_queries
-from xai_audit.data.records import read_records
+from xai_audit.ranking.queries import read_queries
+from xai_audit.ranking.records import read_records
+from xai_audit.support.errors import InputError
 
 PAPER = {
     "title": "T",

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from papers import QUERIES, records
-from xai_audit.core.errors import InputError
-from xai_audit.core.papers import FIELDS, decode
-from xai_audit.data.judgements import Membership, RelevanceTable
-from xai_audit.data.records import Record
-from xai_audit.data.subsets import cut_into_subsets, read_subset
+from xai_audit.ranking.judgements import Membership, RelevanceTable
+from xai_audit.ranking.papers import FIELDS, decode
+from xai_audit.ranking.records import Record
+from xai_audit.ranking.subsets import cut_into_subsets, read_subset
+from xai_audit.support.errors import InputError
 
 
 def cut(folder, given, subsets=QUERIES, teacher=None):
@@ -22,21 +22,19 @@ def test_a_paper_is_in_each_of_its_subsets_and_comes_back_as_it_was(tmp_path):
     given[1]["categories"] += ["cs.FL", "math.CO"]
     del given[0]["year"]
     overview = cut(tmp_path, given, ["cs.FL", "cs.RO"])
-    dataset, texts = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=False)
+    split, texts = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=False)
     members = [record for record in given if "cs.FL" in record["categories"]]
-    assert decode(dataset.explain.x, texts) == [
-        {f: r[f] for f in FIELDS if f in r} for r in members
-    ]
-    assert dataset.explain.ids.tolist() == [str(record["id"]) for record in members]
+    assert decode(split.explain.x, texts) == [{f: r[f] for f in FIELDS if f in r} for r in members]
+    assert split.explain.ids.tolist() == [str(record["id"]) for record in members]
     assert "10 records in no subset" in overview.notes[0]
     assert "cs.DB (10), math.CO (1)" in overview.notes[1]
 
 
 def test_equal_papers_stay_in_one_half(tmp_path):
     cut(tmp_path, records(30) * 2)
-    dataset, _ = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=True)
-    assert len(dataset.explain) == len(dataset.judge) == 10
-    assert not set(dataset.explain.ids) & set(dataset.judge.ids)
+    split, _ = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=True)
+    assert len(split.explain) == len(split.judge) == 10
+    assert not set(split.explain.ids) & set(split.judge.ids)
 
 
 def test_an_absent_field_and_a_constant_one_are_reported(tmp_path):

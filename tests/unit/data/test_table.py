@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 from builders import booster, case_of, fitted
-from xai_audit.core.errors import InputError
-from xai_audit.core.scores import SCORES
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.split import deal, halves
-from xai_audit.data.table import prepare_table, read_table
+from xai_audit.common.dealing import deal, halves
+from xai_audit.common.quality import quality_of
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import SCORES
 from xai_audit.methods.tree_shap import tree_shap
-from xai_audit.models.quality import quality_of
-from xai_audit.models.retraining import Retraining
+from xai_audit.readers.header import Dialect
+from xai_audit.support.errors import InputError
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
 
 
 def frame(size=120, **columns):
@@ -34,11 +34,11 @@ def prepare(tmp_path):
 def test_equal_rows_stay_on_one_side_and_every_row_is_held_out_once(prepare):
     table, _ = prepare(frame(40).sample(300, replace=True, random_state=0))
     held_out = []
-    for dataset in map(table.dataset, table.names):
-        parts = (dataset.train, dataset.explain, dataset.judge)
+    for split in map(table.split, table.names):
+        parts = (split.train, split.explain, split.judge)
         distinct = [{tuple(row) for row in part.x} for part in parts]
         assert sum(map(len, distinct)) == len(set.union(*distinct))
-        held_out += [*dataset.explain.ids, *dataset.judge.ids]
+        held_out += [*split.explain.ids, *split.judge.ids]
     assert sorted(held_out) == list(range(300))
 
 
@@ -52,15 +52,15 @@ def test_six_groups_of_five_rows_are_never_split():
 
 def test_a_table_sorted_by_label_is_split_in_proportion(prepare):
     table, _ = prepare(frame(200, y=[0] * 160 + [1] * 40))
-    halves = [half for d in map(table.dataset, table.names) for half in (d.explain, d.judge)]
+    halves = [half for d in map(table.split, table.names) for half in (d.explain, d.judge)]
     assert [(len(half), half.y.sum()) for half in halves] == [(20, 4)] * 10
 
 
 def test_one_fold_is_an_80_20_split_and_halving_can_be_off(prepare):
     table, _ = prepare(frame(100), folds=1, halved=False)
-    (dataset,) = map(table.dataset, table.names)
-    assert (len(dataset.train), len(dataset.explain)) == (80, 20)
-    assert dataset.explain.ids.tolist() == dataset.judge.ids.tolist()
+    (split,) = map(table.split, table.names)
+    assert (len(split.train), len(split.explain)) == (80, 20)
+    assert split.explain.ids.tolist() == split.judge.ids.tolist()
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_the_task_follows_the_target(prepare, y, recipe, task):
 @pytest.mark.parametrize(("scale", "offset"), [(1e-5, 0), (1e20, 0), (1, 1.7e9)])
 def test_a_target_in_extreme_units_can_still_be_learnt(prepare, scale, offset):
     table, overview = prepare(frame(y=frame()["a"] * scale + offset))
-    dataset = table.dataset("fold1")
-    assert quality_of(fitted(booster(), dataset), dataset, SCORES["r2"]).value > 0.9
+    split = table.split("fold1")
+    assert quality_of(fitted(booster(), split), split, SCORES["r2"]).value > 0.9
     assert "in units of" in overview.notes[0]
 
 
@@ -125,8 +125,7 @@ def test_what_cannot_be_trained_on_is_refused(prepare, table, recipe, message):
 
 def parts_of(table):
     return [
-        (d.train.ids, np.append(d.explain.ids, d.judge.ids))
-        for d in map(table.dataset, table.names)
+        (d.train.ids, np.append(d.explain.ids, d.judge.ids)) for d in map(table.split, table.names)
     ]
 
 
@@ -176,28 +175,28 @@ def test_identifiers_dates_and_a_leak_are_named(prepare):
     table = frame(customer_id=np.arange(120)[::-1] * 7, day=["1.2.2024", "2.2.2024"] * 60)
     folded, overview = prepare(table)
     assert folded.schema.names == ["a", "b"] and len(overview.notes) == 2
-    assert overview.doubts[0].startswith("a alone gives the label away")
+    assert overview.warnings[0].startswith("a alone gives the label away")
 
 
 def test_a_weight_counts_as_copies_of_its_row(prepare):
     weights = np.arange(120) % 3
     table, _ = prepare(frame(w=weights, y=frame()["a"] + frame()["b"] > 0), weight="w", folds=1)
-    dataset, learner = table.dataset("fold1"), booster(max_bin=500)
+    split, learner = table.split("fold1"), booster(max_bin=500)
     copies = replace(
-        dataset,
+        split,
         **{
             part: replace(
                 rows.take(np.repeat(np.arange(len(rows)), rows.weight.astype(int))), weight=None
             )
             for part, rows in (
-                ("train", dataset.train),
-                ("explain", dataset.explain),
-                ("judge", dataset.judge),
+                ("train", split.train),
+                ("explain", split.explain),
+                ("judge", split.judge),
             )
         },
     )
     found = []
-    for one in (dataset, copies):
+    for one in (split, copies):
         model = learner.fit(one.schema, one.train.x, one.train.y, one.train.weight)
         scores = [quality_of(model, one, score).value for score in SCORES.values()]
         losses = Retraining(one, learner, SCORES["log_loss"], model).drop_columns([one])[0].values

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from texts import planted
-from xai_audit.core.errors import InputError
-from xai_audit.data.corpus import read_text_table
-from xai_audit.data.near_copies import group_near_copies
-from xai_audit.data.text_sets import TextRecipe, prepare_texts
+from xai_audit.support.errors import InputError
+from xai_audit.text.corpus import read_text_table
+from xai_audit.text.near_copies import group_near_copies
+from xai_audit.text.splits import TextRecipe, prepare_texts
 
 
 def corpus_of(tmp_path, table):
@@ -31,10 +31,10 @@ def test_near_copies_and_families_form_groups():
 
 def test_a_split_is_80_to_20_and_keeps_near_copies_on_one_side(tmp_path):
     table = planted(200).assign(first=with_copies(50), middle="m", last="")
-    ((dataset, _),), overview = prepare_texts({"c": corpus_of(tmp_path, table)}, TextRecipe())
-    sides = [set(rows.ids // 4) for rows in (dataset.train, dataset.explain, dataset.judge)]
-    assert len(dataset.train) == 160 and sum(map(len, sides)) == 50
-    assert [feature.constant for feature in dataset.schema.features] == [False, False, True]
+    ((split, _),), overview = prepare_texts({"c": corpus_of(tmp_path, table)}, TextRecipe())
+    sides = [set(rows.ids // 4) for rows in (split.train, split.explain, split.judge)]
+    assert len(split.train) == 160 and sum(map(len, sides)) == 50
+    assert [feature.constant for feature in split.schema.features] == [False, False, True]
     assert "50 groups of near-copies" in overview.facts["Corpus c"]
 
 
@@ -48,8 +48,8 @@ def test_cells_stay_text(tmp_path):
 def test_a_given_model_gets_all_rows_and_its_own_order_of_classes(tmp_path):
     table = planted(20)
     recipe = TextRecipe(halved=False, classes=["BETA", "ALPHA"])
-    ((dataset, _),), _ = prepare_texts({"c": corpus_of(tmp_path, table)}, recipe)
-    assert dataset.explain.y.tolist() == (table.label == "alpha").tolist()
+    ((split, _),), _ = prepare_texts({"c": corpus_of(tmp_path, table)}, recipe)
+    assert split.explain.y.tolist() == (table.label == "alpha").tolist()
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from builders import booster, case_of, fitted
-from xai_audit.core.cards import TableCard
-from xai_audit.core.errors import InputError
-from xai_audit.core.frames import frame_maker
-from xai_audit.data.header import Dialect
-from xai_audit.data.identifiers import why_identifier
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import hfd, tree_shap
+from xai_audit.readers.header import Dialect
+from xai_audit.readers.identifiers import why_identifier
+from xai_audit.support.errors import InputError
+from xai_audit.table.cards import TableCard
+from xai_audit.table.frames import frame_maker
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
 
 N = np.arange(120)
 RNG = np.random.default_rng(0)
@@ -101,10 +101,10 @@ def test_long_numbers_that_were_rounded_before_are_refused(prepare):
 @pytest.mark.parametrize("values", [1_700_000_000 + N // 2, 1e9 + N // 2 / 1000, LONG + N // 30])
 def test_the_booster_tells_close_numbers_apart(prepare, values):
     table = prepare(BASE.assign(close=values, y=N >= 60), None)
-    dataset, learner = table.dataset("fold1"), booster(max_bin=16)
-    model = fitted(learner, dataset)
-    second = hfd.train_on_dropouts(dataset, learner, RNG)
-    case = case_of(dataset, model, second_model=second)
+    split, learner = table.split("fold1"), booster(max_bin=16)
+    model = fitted(learner, split)
+    second = hfd.train_on_dropouts(split, learner, RNG)
+    case = case_of(split, model, second_model=second)
     assert ((model.predict_often(table.rows.x)[:, 0] > 0) == table.rows.y).mean() > 0.95
     for method in (tree_shap.tree_shap, hfd.hfd):
         assert method.explain(case).explanation.importance.argmax() == 2

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from builders import case_of, dataset_of, importance
+from builders import case_of, importance, split_of
 from xai_audit.methods._axes import quantile_edges, readable_cuts
 from xai_audit.methods.ale import ale
 
@@ -9,7 +9,7 @@ from xai_audit.methods.ale import ale
 def test_a_linear_model_gives_each_terms_mean_absolute_deviation_despite_correlation():
     a, noise, rare = np.random.default_rng(0).normal(size=(3, 500))
     x, weights = np.column_stack([a, a + noise / 10, rare > 1.5]), np.array([3, 0, -2])
-    found = importance(ale, dataset_of(x, a), lambda x: x @ weights)
+    found = importance(ale, split_of(x, a), lambda x: x @ weights)
     np.testing.assert_allclose(
         found, np.abs((x - x.mean(axis=0)) * weights).mean(axis=0), atol=1e-12
     )
@@ -21,8 +21,8 @@ def test_levels_are_ordered_by_their_score_alone():
     def model(x):
         return worth[np.nan_to_num(x[:, 0], nan=3).astype(int)] + x[:, 1]
 
-    dataset = dataset_of(np.column_stack([level, np.arange(40)]), level, levels={0: list("abc")})
-    curve = ale.explain(case_of(dataset, model)).explanation.curves[0]
+    split = split_of(np.column_stack([level, np.arange(40)]), level, levels={0: list("abc")})
+    curve = ale.explain(case_of(split, model)).explanation.curves[0]
     assert curve.labels == ["b", "(missing)", "c", "a"]
     np.testing.assert_allclose(curve.effects, np.sort(worth) - worth.mean())
 
@@ -31,7 +31,7 @@ def test_levels_are_ordered_by_their_score_alone():
 def test_a_missing_number_has_an_effect_of_its_own(known):
     x = np.column_stack([np.tile([*known, np.nan], 10), np.arange(40)])
     found = ale.explain(
-        case_of(dataset_of(x, x[:, 1]), lambda x: 8.0 * np.isnan(x[:, 0]))
+        case_of(split_of(x, x[:, 1]), lambda x: 8.0 * np.isnan(x[:, 0]))
     ).explanation
     assert found.per_row[:4, 0].tolist() == [-2, -2, -2, 6]
     assert found.curves[0].if_missing == 6

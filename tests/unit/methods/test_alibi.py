@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from builders import awkward, booster, case_of, dataset_of, fitted
+from builders import awkward, booster, case_of, fitted, split_of
 from rule_checks import fresh_precision, meets
-from xai_audit.core.errors import InputError
 from xai_audit.methods.ale import ale
 from xai_audit.methods.alibi import alibi_ale, alibi_anchor, ask_alibi
 from xai_audit.methods.anchor import anchor
+from xai_audit.support.errors import InputError
 
 
 def case(task="binary", **options):
@@ -19,8 +19,8 @@ def case(task="binary", **options):
     x = np.column_stack([np.full(4000, 7), rng.normal(size=(4000, 7)).round(2)])
     signal = 2 * x[:, 1] + x[:, 2] + x[:, 3] * x[:, 4] + x[:, 5] / 2 + rng.normal(size=4000) / 3
     y = np.searchsorted([0] if task == "binary" else [-1, 1], signal)
-    dataset = dataset_of(x, y, task, held_out=1000)
-    return case_of(dataset, fitted(booster(n_estimators=40), dataset), **options)
+    split = split_of(x, y, task, held_out=1000)
+    return case_of(split, fitted(booster(n_estimators=40), split), **options)
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -61,6 +61,6 @@ def test_anchors_hold_on_fresh_samples_and_are_as_wide_and_short_as_alibis():
 
 
 def test_levels_and_gaps_are_refused_by_name():
-    dataset = awkward("binary")
+    split = awkward("binary")
     with pytest.raises(InputError, match=r"x1, x2. Use `ale`"):
-        alibi_ale.explain(case_of(dataset, fitted(booster(), dataset)))
+        alibi_ale.explain(case_of(split, fitted(booster(), split)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from builders import case_of, dataset_of
+from builders import case_of, split_of
 from rule_checks import meets
 from xai_audit.methods._anchor.trials import _looks
 from xai_audit.methods.anchor import anchor
@@ -12,7 +12,7 @@ from xai_audit.methods.anchor import anchor
 
 def explain(x, model, task="binary", levels=None, **parameters):
     y = model(x) > 0 if task == "binary" else model(x)
-    return anchor.explain(case_of(dataset_of(x, y, task, levels), model), **parameters).explanation
+    return anchor.explain(case_of(split_of(x, y, task, levels), model), **parameters).explanation
 
 
 def rule_of(found, row):
@@ -58,13 +58,13 @@ def test_where_quartiles_are_too_coarse_finer_bins_are_tried():
 
 def test_needless_conditions_cannot_narrow_a_rule_to_a_few_lucky_rows():
     x = np.random.default_rng(0).normal(size=(3000, 8))
-    dataset = dataset_of(x, x[:, 2] > 2, "binary", held_out=300)
-    found = anchor.explain(case_of(dataset, lambda x: x[:, 2] - 2)).explanation
+    split = split_of(x, x[:, 2] > 2, "binary", held_out=300)
+    found = anchor.explain(case_of(split, lambda x: x[:, 2] - 2)).explanation
     unseen = np.random.default_rng(1).normal(size=(1_000_000, 8))
     rules = [rule for rule in found.rules if rule.confirmed and rule.outcome == "class 1"]
     assert rules and found.importance.argmax() == 2
     for rule in rules:
-        assert np.mean(unseen[meets(rule.words, dataset.schema.names, unseen)[0], 2] > 2) > 0.9
+        assert np.mean(unseen[meets(rule.words, split.schema.names, unseen)[0], 2] > 2) > 0.9
 
 
 def test_a_model_that_always_agrees_needs_no_condition():
@@ -91,7 +91,7 @@ def test_a_rule_at_the_threshold_is_confirmed_with_a_chance_of_at_most_delta(thr
 def test_fewer_rows_are_explained_where_rules_are_long():
     x = np.random.default_rng(0).normal(size=(1000, 6))
     short, long = (
-        anchor.explain(case_of(dataset_of(x, x[:, 0]), f))
+        anchor.explain(case_of(split_of(x, x[:, 0]), f))
         for f in (lambda x: x[:, 0] > 0, lambda x: x.sum(axis=1))
     )
     assert short.rows_explained == 1000 and long.rows_explained < 100

@@ -10,16 +10,16 @@ import torch
 from PIL import Image
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from pytorch_grad_cam.utils.reshape_transforms import vit_reshape_transform
+from xai_audit.methods._image_pass import Mapper
 
 from benchmarks.plain_cam import METHODS
 from networks import SIZE, Halves, patch_finder, planted
 from xai_audit.config.catalogue import all_methods
-from xai_audit.core.errors import InputError
-from xai_audit.core.images import MappedImage, Memo, View, enlarged, scaled
-from xai_audit.methods._image_pass import Mapper
+from xai_audit.image.network import Network
+from xai_audit.image.sources import Classifier
+from xai_audit.image.views import MappedImage, Memo, View, enlarged, scaled
 from xai_audit.methods.cam import eigen_cam, grad_cam
-from xai_audit.models.vision.network import Network
-from xai_audit.models.vision.sources import Classifier
+from xai_audit.support.errors import InputError
 
 PHOTOS = Path(sklearn.datasets.__file__).with_name("images")
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from builders import awkward, booster, case_of, dataset_of, fitted
+from builders import awkward, booster, case_of, fitted, split_of
 from xai_audit.config.catalogue import all_methods
 from xai_audit.methods.base import Family
 from xai_audit.methods.control import random
@@ -18,10 +18,10 @@ METHODS = [
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 
 
-def explain(method, dataset, **options):
+def explain(method, split, **options):
     learner, train = booster(), method.train_second_model
-    second = train and train(dataset, learner, np.random.default_rng(0))
-    case = case_of(dataset, fitted(learner, dataset), second_model=second, **options)
+    second = train and train(split, learner, np.random.default_rng(0))
+    case = case_of(split, fitted(learner, split), second_model=second, **options)
     case.coalitions = coalitions_of(case) if method.uses_coalitions else None
     return method.explain(case)
 
@@ -30,28 +30,32 @@ def explain(method, dataset, **options):
 def test_a_colour_gets_all_credit_and_a_constant_exactly_none(method):
     colour = np.tile([0, 0, 1, 2], 50)
     x = np.column_stack([colour, np.full(200, 7)])
-    dataset = dataset_of(x, colour == 2, "binary", levels={0: ["blue", "green", "red"]})
-    of_colour, of_constant = explain(method, dataset).explanation.importance
+    split = split_of(x, colour == 2, "binary", levels={0: ["blue", "green", "red"]})
+    of_colour, of_constant = explain(method, split).explanation.importance
     assert of_colour > 0.1
     assert of_constant == 0
 
 
 @every_method
 def test_the_count_of_threads_changes_no_number(method):
-    dataset = awkward("multiclass", size=400)
-    one, two = (explain(method, dataset, threads=n).explanation.importance for n in (1, 2))
+    split = awkward("multiclass", size=400)
+    one, two = (explain(method, split, threads=n).explanation.importance for n in (1, 2))
     np.testing.assert_array_equal(one, two)
 
 
 @every_method
 def test_a_sample_of_rows_is_recorded(method):
-    finding = explain(method, awkward("regression", size=400), explain_rows=30)
-    assert (finding.rows_explained, len(finding.row_ids), finding.rows_available) == (30, 30, 100)
+    attribution = explain(method, awkward("regression", size=400), explain_rows=30)
+    assert (attribution.rows_explained, len(attribution.row_ids), attribution.rows_available) == (
+        30,
+        30,
+        100,
+    )
 
 
 def test_each_row_credits_its_true_classs_feature():
     y = np.tile([0, 1, 2], 40)
-    per_row = explain(tree_shap, dataset_of(np.eye(3)[y], y, "multiclass")).explanation.per_row
+    per_row = explain(tree_shap, split_of(np.eye(3)[y], y, "multiclass")).explanation.per_row
     assert (np.diag(per_row[:3]) > 1).all()
     assert (per_row[:3][~np.eye(3, dtype=bool)] == 0).all()
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from builders import case_of, dataset_of
+from builders import case_of, split_of
 from xai_audit.config.catalogue import all_methods
-from xai_audit.core.types import Feature, Schema
+from xai_audit.core.split import Feature, Schema
 from xai_audit.methods.base import Family
 from xai_audit.methods.game import coalitions_of
 
@@ -23,9 +23,9 @@ def importance(method, x):
     """Of a ranker that multiplies a match in the title by the citations, and ignores the venue."""
     texts = [str(number) for number in range(10)]
     features = [Feature("title", texts), Feature("venue", texts), Feature("n_citations")]
-    dataset = dataset_of(x, np.full(len(x), np.nan))
-    dataset = replace(dataset, schema=Schema(features, "regression", optional=True))
-    case = case_of(dataset, lambda x: (x[:, 0] < 5) * np.nan_to_num(x[:, 2]))
+    split = split_of(x, np.full(len(x), np.nan))
+    split = replace(split, schema=Schema(features, "regression", optional=True))
+    case = case_of(split, lambda x: (x[:, 0] < 5) * np.nan_to_num(x[:, 2]))
     case.coalitions = coalitions_of(case)
     return method.explain(case).explanation.importance
 

@@ -8,13 +8,13 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
-from builders import case_of, dataset_of, importance
+from builders import case_of, importance, split_of
 from xai_audit.api import Family, method
 from xai_audit.config.catalogue import choose_method
-from xai_audit.core.errors import InputError
+from xai_audit.support.errors import InputError
 
 X = np.random.default_rng(0).integers(0, 2, (400, 3)).astype(float)
-DATASET = dataset_of(X, X[:, 0])
+DATASET = split_of(X, X[:, 0])
 
 
 def returning(value):
@@ -60,7 +60,7 @@ def test_pdp_is_scikit_learns():
     model = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(x, x[:, 0] ** 2 * x[:, 1])
     found = (
         choose_method("pdp")
-        .method.explain(case_of(dataset_of(x, x[:, 0]), model.predict))
+        .method.explain(case_of(split_of(x, x[:, 0]), model.predict))
         .explanation
     )
     for column, curve in enumerate(found.curves):

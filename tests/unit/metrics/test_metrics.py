@@ -11,8 +11,8 @@ from xai_audit.metrics.reference import covariance, ratio_std, self_agreement, s
 
 def measured(metric, importances, **rest):
     importances = {m: np.atleast_2d(values).astype(float) for m, values in importances.items()}
-    datasets, features = (list(map(str, range(n))) for n in next(iter(importances.values())).shape)
-    return {m.name: m for m in metric.function(Evidence(datasets, features, importances, **rest))}
+    splits, features = (list(map(str, range(n))) for n in next(iter(importances.values())).shape)
+    return {m.name: m for m in metric.function(Evidence(splits, features, importances, **rest))}
 
 
 def along(curves):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 from pytorch_grad_cam.metrics.road import NoisyLinearImputer
-
-from builders import Function, dataset_of
-from xai_audit.core.images import MappedImage, Memo, smooth_noise
-from xai_audit.core.results import Explanation, Finding
 from xai_audit.core.subsets import distinct_sets, removal_counts, removal_sets
-from xai_audit.metrics import _pixel_removal
 from xai_audit.metrics._feature_removal import removal_scores
-from xai_audit.metrics._road import impute
+
+from builders import Function, split_of
+from xai_audit.core.attribution import Attribution, Explanation
+from xai_audit.image.road import impute
+from xai_audit.image.views import MappedImage, Memo, smooth_noise
+from xai_audit.metrics import _pixel_removal
 from xai_audit.metrics.removal import deletion_auc, insertion_auc
 from xai_audit.verdict.evidence import gather
 
@@ -20,12 +20,12 @@ def test_deletion_and_insertion_of_a_sum_have_their_closed_form():
     """A removed sign differs from its stand-in half of the time, in both ways of removing."""
     x = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 2000)
     sets = distinct_sets([np.array([0, 1])], removal_sets)
-    scores = removal_scores(dataset_of(x, x[:, 0]), Function(lambda x: x @ [3, 1]), sets, 0, 10**8)
-    findings = [
-        Finding("only", m, Explanation(np.array(v)))
+    scores = removal_scores(split_of(x, x[:, 0]), Function(lambda x: x @ [3, 1]), sets, 0, 10**8)
+    attributions = [
+        Attribution("only", m, Explanation(np.array(v)))
         for m, v in (("right", [2, 1]), ("wrong", [1, 2]))
     ]
-    evidence = gather(["x0", "x1"], findings, removals=[scores])
+    evidence = gather(["x0", "x1"], attributions, removals=[scores])
     both = (4 + 3.25) / 2
     for metric, right, wrong in ((deletion_auc, 3, 1), (insertion_auc, 1, 3)):
         found = [values.item() for values in metric.function(evidence)[0].values.values()]

@@ -1,7 +1,6 @@
 import os
 
 import numpy as np
-
 from xai_audit.core.job import Job
 from xai_audit.metrics._shared_scores import SharedScores
 

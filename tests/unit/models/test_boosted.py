@@ -9,8 +9,8 @@ import pytest
 import xgboost
 
 from builders import TASKS, awkward, booster, fitted
-from xai_audit.core.files import save
-from xai_audit.models.learner import Learner
+from xai_audit.common.learner import Learner
+from xai_audit.support.files import save
 
 DROPS = [[0], [1], [2], [3], [4], [6], [0, 2], [3, 5], [0, 1, 2, 3, 4, 5]]
 
@@ -20,27 +20,27 @@ DROPS = [[0], [1], [2], [3], [4], [6], [0, 2], [3, 5], [0, 1, 2, 3, 4, 5]]
     "settings", [{}, {"max_bin": 8}, {"subsample": 0.5}, {"colsample_bytree": 0.5}]
 )
 def test_retraining_without_columns_equals_a_refit_to_the_last_bit(task, settings):
-    dataset, learner = awkward(task), booster(**settings)
-    model = fitted(learner, dataset)
-    literal, quick = Learner.without(learner, dataset), learner.without(dataset, model)
+    split, learner = awkward(task), booster(**settings)
+    model = fitted(learner, split)
+    literal, quick = Learner.without(learner, split), learner.without(split, model)
     for dropped in DROPS:
         np.testing.assert_array_equal(
-            quick(dropped)(dataset.judge.x), literal(dropped)(dataset.judge.x)
+            quick(dropped)(split.judge.x), literal(dropped)(split.judge.x)
         )
 
 
 def test_the_model_is_the_one_that_xgbclassifier_trains():
-    dataset = awkward("binary")
+    split = awkward("binary")
     peer = xgboost.XGBClassifier(
         n_estimators=12,
         learning_rate=0.3,
         max_depth=4,
         feature_types=list("qqcqqqq"),
         enable_categorical=True,
-    ).fit(dataset.train.x, dataset.train.y)
-    stored = pickle.loads(pickle.dumps(fitted(booster(), dataset)))
-    expected = peer.predict(dataset.judge.x, output_margin=True)
-    np.testing.assert_array_equal(stored.predict(dataset.judge.x)[:, 0], expected)
+    ).fit(split.train.x, split.train.y)
+    stored = pickle.loads(pickle.dumps(fitted(booster(), split)))
+    expected = peer.predict(split.judge.x, output_margin=True)
+    np.testing.assert_array_equal(stored.predict(split.judge.x)[:, 0], expected)
 
 
 def test_a_model_saved_with_many_threads_runs_on_one():
@@ -51,8 +51,8 @@ def test_a_model_saved_with_many_threads_runs_on_one():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_copy_of_the_trees_gives_xgboosts_numbers_to_the_last_bit(task):
-    dataset = awkward(task)
-    model, x = fitted(booster(), dataset), dataset.train.x
+    split = awkward(task)
+    model, x = fitted(booster(), split), split.train.x
     np.testing.assert_array_equal(model.predict_often(x), model.predict(x))
 
 

@@ -25,23 +25,23 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
+from xai_audit.plan.workflow import Plan
 
 from builders import case_of
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import SCORES
 from xai_audit.config.trials import failures_of
-from xai_audit.core.errors import InputError
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.scores import SCORES
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
 from xai_audit.methods import drop, hfd, tree_shap
-from xai_audit.models.given.learner import EstimatorLearner
-from xai_audit.models.given.loading import load_predictor, predictor_of
-from xai_audit.models.given.model import GivenModel, as_given, reading_of
-from xai_audit.models.retraining import Retraining
-from xai_audit.models.trees.model import ForestModel
-from xai_audit.models.user_code import files_behind
-from xai_audit.plan.workflow import Plan
+from xai_audit.readers.header import Dialect
+from xai_audit.support.errors import InputError
+from xai_audit.support.user_code import files_behind
+from xai_audit.table.given.learner import EstimatorLearner
+from xai_audit.table.given.loading import load_predictor, predictor_of
+from xai_audit.table.given.model import GivenModel, as_given, reading_of
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
+from xai_audit.table.trees.model import ForestModel
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -159,7 +159,7 @@ def test_a_saved_booster_predicts_the_same_and_its_values_add_up_to_the_margin(
     np.testing.assert_allclose(
         found.values.sum(axis=1) + found.base, margin.reshape(len(x), -1)[:, -1], atol=1e-4
     )
-    (note,) = tree_shap.tree_shap.explain(case_of(folded.dataset("fold1"), model)).explanation.notes
+    (note,) = tree_shap.tree_shap.explain(case_of(folded.split("fold1"), model)).explanation.notes
     assert (note == "Values add up to the model's margin.") == (
         train is by_xgboost and y is not COUNTS
     )
@@ -180,13 +180,11 @@ def test_a_pipeline_gets_its_own_columns_levels_and_classes():
 
 def test_a_pipeline_is_retrained_without_a_column_and_gets_hfd():
     folded, model = audited(file := pickled(pipeline().fit(X, YES)), YES)
-    dataset, learner = folded.dataset("fold1"), passed_on(EstimatorLearner(load_predictor(file), 0))
-    refit = learner.fit(dataset.schema, dataset.train.x, dataset.train.y)
-    losses = (
-        Retraining(dataset, learner, SCORES["log_loss"], refit).drop_columns([dataset])[0].values
-    )
-    second = passed_on(hfd.train_on_dropouts(dataset, learner, RNG))
-    by_hfd = hfd.hfd.explain(case_of(dataset, model, second_model=second)).explanation.importance
+    split, learner = folded.split("fold1"), passed_on(EstimatorLearner(load_predictor(file), 0))
+    refit = learner.fit(split.schema, split.train.x, split.train.y)
+    losses = Retraining(split, learner, SCORES["log_loss"], refit).drop_columns([split])[0].values
+    second = passed_on(hfd.train_on_dropouts(split, learner, RNG))
+    by_hfd = hfd.hfd.explain(case_of(split, model, second_model=second)).explanation.importance
     for age, pay, city in (losses, by_hfd):
         assert min(age, city) > 0.05 and pay == pytest.approx(0, abs=1e-9)
 
@@ -300,8 +298,7 @@ def test_a_function_gets_the_original_types_whatever_a_method_tries():
     )
     np.testing.assert_allclose(expit(model.predict(folded.rows.x)[:, 0]), (X.age + YES) / 100)
     assert (
-        drop.drop_mean.explain(case_of(folded.dataset("fold1"), model)).explanation.importance[2]
-        > 0
+        drop.drop_mean.explain(case_of(folded.split("fold1"), model)).explanation.importance[2] > 0
     )
 
 
@@ -319,7 +316,7 @@ def test_a_torch_module_without_labels_explains_its_predicted_class(way):
         file, 0, name, NUMBERS, target=None, ignore=["y"], folds=1, halved=False
     )
     np.testing.assert_allclose(model.predict(folded.rows.x), module(x).detach(), rtol=1e-5)
-    assert case_of(folded.dataset("fold1"), model).rows().y.tolist() == module(x).argmax(1).tolist()
+    assert case_of(folded.split("fold1"), model).rows().y.tolist() == module(x).argmax(1).tolist()
 
 
 def test_a_live_model_is_left_as_it_was_and_can_be_passed_on():

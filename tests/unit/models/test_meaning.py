@@ -33,18 +33,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from xai_audit.common.scores import predicted_class
 from xai_audit.config.trials import failures_of
-from xai_audit.core.errors import InputError
 from xai_audit.core.model import TreeModel
-from xai_audit.core.scores import predicted_class
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
-from xai_audit.models import devices
-from xai_audit.models.given.cloning import clone_for
-from xai_audit.models.given.learner import EstimatorLearner
-from xai_audit.models.given.loading import load_predictor, predictor_of
-from xai_audit.models.given.model import as_given
+from xai_audit.networks import devices
+from xai_audit.readers.header import Dialect
+from xai_audit.support.errors import InputError
+from xai_audit.table.given.cloning import clone_for
+from xai_audit.table.given.learner import EstimatorLearner
+from xai_audit.table.given.loading import load_predictor, predictor_of
+from xai_audit.table.given.model import as_given
+from xai_audit.table.preparing import prepare_table, read_table
+from xai_audit.table.recipe import TableRecipe
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(400, 2)).round(3), columns=["a", "b"])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from papers import records
-from xai_audit.core.errors import InputError
-from xai_audit.core.papers import FIELDS, Judgements, decode, encode
-from xai_audit.models.rankers import built_in, matching
-from xai_audit.models.rankers.function import FunctionRanker
+from xai_audit.ranking import built_in, matching
+from xai_audit.ranking.function import FunctionRanker
+from xai_audit.ranking.papers import FIELDS, Judgements, decode, encode
+from xai_audit.support.errors import InputError
 
 PAPERS = [{field: record[field] for field in FIELDS} for record in records(900)]
 X, TEXTS = encode(PAPERS)

@@ -2,27 +2,27 @@ import itertools
 
 import numpy as np
 import pytest
-
-from builders import Function, LeastSquares, booster, dataset_of, fitted
-from xai_audit.core.scores import SCORES
 from xai_audit.core.subsets import retraining_sets
-from xai_audit.models.quality import quality_of
-from xai_audit.models.retraining import Retraining
+
+from builders import Function, LeastSquares, booster, fitted, split_of
+from xai_audit.common.quality import quality_of
+from xai_audit.common.retraining import Retraining
+from xai_audit.common.scores import SCORES
 
 SIGNS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 5)
 
 
 def retraining(x, y):
-    return Retraining(dataset_of(x, y), LeastSquares(), SCORES["squared_error"])
+    return Retraining(split_of(x, y), LeastSquares(), SCORES["squared_error"])
 
 
 def losses_of(found, most=None):
-    return found.drop_columns([found.dataset], most)[0].values
+    return found.drop_columns([found.split], most)[0].values
 
 
 def curve_of(found):
-    sets = retraining_sets(np.arange(found.dataset.train.x.shape[1]))
-    return found.scores([found.dataset.judge], [sets])[0]
+    sets = retraining_sets(np.arange(found.split.train.x.shape[1]))
+    return found.scores([found.split.judge], [sets])[0]
 
 
 def test_a_copied_feature_costs_nothing_until_its_copy_goes_too():
@@ -45,8 +45,8 @@ def test_a_curve_has_at_most_ten_steps():
 
 
 def test_the_baseline_predicts_the_training_shares():
-    dataset = dataset_of(SIGNS, [0, 0, 0, 1] * 5, "binary")
-    quality = quality_of(Function(lambda x: 0 * x[:, 0]), dataset, SCORES["log_loss"])
+    split = split_of(SIGNS, [0, 0, 0, 1] * 5, "binary")
+    quality = quality_of(Function(lambda x: 0 * x[:, 0]), split, SCORES["log_loss"])
     assert quality.value == pytest.approx(np.log(2))
     assert quality.baseline == pytest.approx(-0.75 * np.log(0.75) - 0.25 * np.log(0.25))
 
@@ -54,7 +54,7 @@ def test_the_baseline_predicts_the_training_shares():
 def test_a_set_that_several_judges_want_is_trained_for_once(monkeypatch):
     found, fits, fit = retraining(SIGNS, SIGNS @ [3, 1]), [], LeastSquares.fit
     monkeypatch.setattr(LeastSquares, "fit", lambda *given: fits.append(1) or fit(*given))
-    judges = [found.dataset.judge.take(np.arange(4 * n)) for n in (1, 2)]
+    judges = [found.split.judge.take(np.arange(4 * n)) for n in (1, 2)]
     sets = np.eye(2, dtype=bool)
     first, second = found.scores(judges, [sets, sets[1:]])
     assert ([*first, *second], len(fits)) == (pytest.approx([9, 1, 1]), 2)
@@ -63,7 +63,7 @@ def test_a_set_that_several_judges_want_is_trained_for_once(monkeypatch):
 def test_of_many_features_only_those_that_move_the_model_most_are_left_out():
     x = np.random.default_rng(0).normal(size=(600, 120))
     found = retraining(x, x[:, -50:] @ np.linspace(1, 2, 50))
-    (reference,), every = found.drop_columns([found.dataset]), losses_of(found, "all")
+    (reference,), every = found.drop_columns([found.split]), losses_of(found, "all")
     assert np.isnan(reference.values[:-50]).all() and "50 of 120 features" in reference.note
     np.testing.assert_allclose(reference.values[-50:], every[-50:])
     assert not np.isnan(every).any()
@@ -82,9 +82,9 @@ def test_of_many_features_only_those_that_move_the_model_most_are_left_out():
 )
 def test_a_costly_table_is_retrained_on_less_and_says_so(shape, classes, limit, rows, bins):
     x, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % classes
-    dataset = dataset_of(x, y, "binary" if classes == 2 else "multiclass")
+    split = split_of(x, y, "binary" if classes == 2 else "multiclass")
     learner = booster(n_estimators=1)
-    found = Retraining(dataset, learner, SCORES["log_loss"], fitted(learner, dataset)).within(limit)
-    assert len(found.dataset.train) == rows
+    found = Retraining(split, learner, SCORES["log_loss"], fitted(learner, split)).within(limit)
+    assert len(found.split.train) == rows
     assert (f"sample of {rows:,}" in found.note) == (found.model is None) == (rows < shape[0])
     assert (f"{bins} bins" in found.note) == (found.learner is not learner) == bool(bins)

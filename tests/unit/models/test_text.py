@@ -7,16 +7,16 @@ import transformers
 
 from builders import case_of
 from texts import SIGNS, planted, transformer
-from xai_audit.core.scores import SCORES
-from xai_audit.core.types import Dataset, Feature, Rows, Schema
+from xai_audit.common.scores import SCORES
+from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
-from xai_audit.models.devices import Batches
-from xai_audit.models.text import classifier, fine_tuning
-from xai_audit.models.text.assessment import assess
-from xai_audit.models.text.classifier import TextClassifier
-from xai_audit.models.text.fine_tuning import FineTuner
-from xai_audit.models.text.tokens import Tokens, fair_shares
+from xai_audit.networks.devices import Batches
+from xai_audit.text import classifier, fine_tuning
+from xai_audit.text.assessment import assess
+from xai_audit.text.classifier import TextClassifier
+from xai_audit.text.fine_tuning import FineTuner
+from xai_audit.text.tokens import Tokens, fair_shares
 
 
 def study(folder, texts, y, classes=2, limit=None):
@@ -25,8 +25,8 @@ def study(folder, texts, y, classes=2, limit=None):
     features = [Feature(f"part{number}", []) for number in range(parts)]
     task = "binary" if classes == 2 else "multiclass"
     rows = Rows(x, np.array(y, dtype=float), np.arange(len(x)))
-    dataset = Dataset("d", Schema(features, task, SIGNS[:classes], optional=True), rows, rows, rows)
-    return dataset, TextClassifier.saved_in(folder, Tokens.of(texts, folder, limit))
+    split = Split("d", Schema(features, task, SIGNS[:classes], optional=True), rows, rows, rows)
+    return split, TextClassifier.saved_in(folder, Tokens.of(texts, folder, limit))
 
 
 def planted_study(folder, size, classes=2):
@@ -36,7 +36,7 @@ def planted_study(folder, size, classes=2):
 
 @pytest.mark.parametrize("kind", ["bert", "xlnet"])
 def test_masked_texts_score_as_the_library_scores_them_one_by_one(tmp_path, kind):
-    dataset, model = planted_study(transformer(tmp_path, kind, SIGNS), 12, classes=3)
+    split, model = planted_study(transformer(tmp_path, kind, SIGNS), 12, classes=3)
     kept = np.random.default_rng(0).random((12, 3)) < 0.6
     texts = [
         " ".join(row[keep])
@@ -49,20 +49,20 @@ def test_masked_texts_score_as_the_library_scores_them_one_by_one(tmp_path, kind
     ]
     assert np.ptp(expected, axis=0).min() > 0.01
     np.testing.assert_allclose(
-        model.predict(np.where(kept, dataset.explain.x, np.nan)), expected, atol=1e-5
+        model.predict(np.where(kept, split.explain.x, np.nan)), expected, atol=1e-5
     )
 
 
 def test_removing_a_long_comment_pulls_no_unseen_code_into_view(tmp_path):
     comment, seen = " ".join(["w1"] * 8), "w2 w3 w4"
     texts = [[comment, f"{seen} alpha"], [comment, f"{seen} beta"]]
-    dataset, model = study(transformer(tmp_path, classes=SIGNS[:2]), texts, [0, 1], limit=8)
+    split, model = study(transformer(tmp_path, classes=SIGNS[:2]), texts, [0, 1], limit=8)
     whole, code_alone = (
         model.tokens.batch(model.tokens.pieces_of(np.array([x]))) for x in ([0, 0], [np.nan, 0])
     )
     assert whole["input_ids"].tolist() == [[2, 5, 5, 5, 6, 7, 8, 3]]
     assert code_alone["input_ids"].tolist() == [[2, 6, 7, 8, 3]]
-    (note,) = assess(model, dataset, SCORES["accuracy"])[0].notes
+    (note,) = assess(model, split, SCORES["accuracy"])[0].notes
     assert "100% of the explained texts were truncated" in note and "part0 62%, part1 25%" in note
 
 
@@ -73,7 +73,7 @@ def test_what_a_short_part_leaves_goes_to_the_others():
 
 def test_equal_inputs_are_scored_once(tmp_path, monkeypatch):
     texts = [["w1", f"w{number}"] for number in range(2, 12)]
-    dataset, model = study(transformer(tmp_path, classes=SIGNS[:2]), texts, [0, 1] * 5)
+    split, model = study(transformer(tmp_path, classes=SIGNS[:2]), texts, [0, 1] * 5)
     scored, logits_of = [], classifier.logits_of
 
     def counting(network, batch):
@@ -81,24 +81,24 @@ def test_equal_inputs_are_scored_once(tmp_path, monkeypatch):
         return logits_of(network, batch)
 
     monkeypatch.setattr(classifier, "logits_of", counting)
-    case = case_of(dataset, model)
+    case = case_of(split, model)
     case.coalitions = coalitions_of(case)
     values = shapley.explain(case).explanation.per_row
     assert sum(scored) == 2 + 2 * 10
-    gain = model.predict(dataset.explain.x) - model.predict(np.full((1, 2), np.nan))
+    gain = model.predict(split.explain.x) - model.predict(np.full((1, 2), np.nan))
     np.testing.assert_allclose(values.sum(axis=1), gain[:, 0] * np.tile([-1, 1], 5), atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", ["bert", "xlnet"])
 def test_retraining_without_the_telling_part_learns_nothing(tmp_path, kind):
-    dataset, model = planted_study(transformer(tmp_path, kind), 160)
-    dataset = replace(
-        dataset,
-        train=dataset.train.take(np.arange(96)),
-        judge=dataset.train.take(np.arange(96, 160)),
+    split, model = planted_study(transformer(tmp_path, kind), 160)
+    split = replace(
+        split,
+        train=split.train.take(np.arange(96)),
+        judge=split.train.take(np.arange(96, 160)),
     )
     tuner = FineTuner(model.tokens, str(tmp_path), epochs=15, learning_rate=0.02)
-    refit, judge = tuner.without(dataset), dataset.judge
+    refit, judge = tuner.without(split), split.judge
     without_first, without_middle = (
         SCORES["accuracy"].on(judge, refit([part])(judge.x)) for part in (0, 1)
     )
@@ -106,9 +106,9 @@ def test_retraining_without_the_telling_part_learns_nothing(tmp_path, kind):
 
 
 def test_a_resumed_fine_tuning_ends_as_an_unbroken_one(tmp_path, monkeypatch):
-    dataset, model = planted_study(transformer(tmp_path), 48)
+    split, model = planted_study(transformer(tmp_path), 48)
     tuner = FineTuner(model.tokens, str(tmp_path), epochs=3, checkpoint_seconds=0)
-    given, steps = (dataset.schema, dataset.train.x, dataset.train.y), []
+    given, steps = (split.schema, split.train.x, split.train.y), []
     unbroken = tuner.train(*given).state_dict()
 
     def dying(network, batch):

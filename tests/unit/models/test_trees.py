@@ -11,12 +11,12 @@ from sklearn import ensemble
 
 from builders import TASKS, Function, awkward, booster, case_of, fitted
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.types import Feature
+from xai_audit.core.split import Feature
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
-from xai_audit.models.boosted.model import BoostedModel
-from xai_audit.models.trees import model as adapter
-from xai_audit.models.trees.forest import Forest
+from xai_audit.table.boosted.model import BoostedModel
+from xai_audit.table.trees import model as adapter
+from xai_audit.table.trees.forest import Forest
 
 LEVELS = 2
 
@@ -66,21 +66,21 @@ REGRESSORS = {
 
 @pytest.fixture(scope="module", params=REGRESSORS)
 def trained(request):
-    dataset, (train, settings) = awkward("regression"), REGRESSORS[request.param]
-    forest, predict, values = train(dataset.train.x, dataset.train.y, **settings)
-    return dataset, copy_of(forest), Function(predict), values
+    split, (train, settings) = awkward("regression"), REGRESSORS[request.param]
+    forest, predict, values = train(split.train.x, split.train.y, **settings)
+    return split, copy_of(forest), Function(predict), values
 
 
 def test_predictions_equal_the_librarys(trained):
-    dataset, ours, library, _ = trained
+    split, ours, library, _ = trained
     np.testing.assert_allclose(
-        ours.predict(dataset.judge.x), library.predict(dataset.judge.x), atol=1e-5
+        ours.predict(split.judge.x), library.predict(split.judge.x), atol=1e-5
     )
 
 
 def test_tree_shap_equals_the_shap_librarys_and_adds_up(trained):
-    dataset, ours, library, expected = trained
-    x = dataset.train.x
+    split, ours, library, expected = trained
+    x = split.train.x
     found = ours.tree_shap(x, np.zeros(len(x), dtype=int), threads=2)
     np.testing.assert_allclose(found.values, expected, atol=2e-5)
     np.testing.assert_allclose(
@@ -92,35 +92,35 @@ def test_tree_shap_equals_the_shap_librarys_and_adds_up(trained):
 @pytest.mark.parametrize("rows_for_tables", [1, 1000])
 def test_shapley_values_equal_those_over_all_coalitions(trained, rows_for_tables, monkeypatch):
     monkeypatch.setattr(adapter, "FEWEST_ROWS_FOR_TABLES", rows_for_tables)
-    dataset, ours, library, _ = trained
-    quick, literal = (case_of(dataset, model, explain_rows=40) for model in (ours, library))
+    split, ours, library, _ = trained
+    quick, literal = (case_of(split, model, explain_rows=40) for model in (ours, library))
     literal.coalitions = coalitions_of(literal)
     found, expected = (shapley.explain(case).explanation.per_row for case in (quick, literal))
     np.testing.assert_allclose(found, expected, atol=2e-5)
     assert quick.evaluator.calls == 0
 
 
-def check_varying(dataset, model, predict):
-    x, rng = dataset.explain.x, np.random.default_rng(0)
+def check_varying(split, model, predict):
+    x, rng = split.explain.x, np.random.default_rng(0)
     outputs, vary = Evaluator(model).around(x)
     for column in range(x.shape[1]):
-        values = rng.choice(dataset.train.x[:, column], (3, len(x)))
+        values = rng.choice(split.train.x[:, column], (3, len(x)))
         changed = np.where(np.arange(x.shape[1]) == column, values[..., None], x)
         np.testing.assert_allclose(vary(column, values), list(map(predict, changed)), atol=2e-5)
         np.testing.assert_array_equal(vary(column, x[None, :, column])[0], outputs)
 
 
 def test_varying_a_column_equals_predicting_the_changed_rows(trained):
-    dataset, ours, library, _ = trained
-    check_varying(dataset, ours, library.predict)
+    split, ours, library, _ = trained
+    check_varying(split, ours, library.predict)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_trained_models_shortcuts_hold_for_every_task(task):
-    dataset = awkward(task)
-    model, x = fitted(booster(), dataset), dataset.train.x
-    check_varying(dataset, model, model.predict)
-    outputs = dataset.train.y.astype(int) * (task == "multiclass")
+    split = awkward(task)
+    model, x = fitted(booster(), split), split.train.x
+    check_varying(split, model, model.predict)
+    outputs = split.train.y.astype(int) * (task == "multiclass")
     matrix = xgboost.DMatrix(x, feature_types=model.booster.feature_types)
     expected = model.booster.predict(matrix, pred_contribs=True, strict_shape=True)
     found = model.tree_shap(x, outputs)
@@ -131,11 +131,11 @@ def test_the_trained_models_shortcuts_hold_for_every_task(task):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_sweep_equals_a_walk_to_the_last_bit_and_serves_a_model_of_many_trees(task, monkeypatch):
-    dataset = awkward(task)
-    numbers = replace(dataset.schema, features=[Feature(name) for name in dataset.schema.names])
+    split = awkward(task)
+    numbers = replace(split.schema, features=[Feature(name) for name in split.schema.names])
     model, x = (
-        booster(n_estimators=260).fit(numbers, dataset.train.x, dataset.train.y),
-        dataset.judge.x,
+        booster(n_estimators=260).fit(numbers, split.train.x, split.train.y),
+        split.judge.x,
     )
     swept = Evaluator(model).predict(x)
     np.testing.assert_allclose(swept, model.predict(x), atol=1e-4)
@@ -161,7 +161,7 @@ def test_a_large_mean_does_not_blur_the_values_of_shallow_trees():
 
 def test_rows_whose_leaves_would_fill_the_memory_are_predicted_plainly(monkeypatch):
     monkeypatch.setattr(adapter, "MOST_KEPT_LEAVES", 100)
-    dataset = awkward("binary")
-    model, x = fitted(booster(), dataset), dataset.judge.x
+    split = awkward("binary")
+    model, x = fitted(booster(), split), split.judge.x
     assert model.shortcut_around(x, model.predict(x)) is None
-    check_varying(dataset, model, model.predict)
+    check_varying(split, model, model.predict)

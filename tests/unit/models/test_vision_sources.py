@@ -7,10 +7,10 @@ import transformers
 from PIL import Image
 
 from networks import patch_finder, planted
-from xai_audit.core.scores import log_odds
-from xai_audit.models.downloads import TORCHVISION_FILE
-from xai_audit.models.vision.network import Network
-from xai_audit.models.vision.sources import Classifier, load_classifier
+from xai_audit.common.scores import log_odds
+from xai_audit.image.network import Network
+from xai_audit.image.sources import Classifier, load_classifier
+from xai_audit.networks.downloads import TORCHVISION_FILE
 
 IMAGE = Image.fromarray(np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8))
 

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from xai_audit.plan import digests, spec
 from xai_audit.plan.workflow import Plan
 

@@ -4,9 +4,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-
-from xai_audit.config.catalogue import all_metrics
-from xai_audit.core.results import Explanation, Finding, Overview, Quality, Reference
 from xai_audit.core.subsets import (
     SubsetScores,
     distinct_sets,
@@ -14,12 +11,16 @@ from xai_audit.core.subsets import (
     removal_sets,
     retraining_sets,
 )
+
+from xai_audit.common.results import Overview, Quality, Reference
+from xai_audit.config.catalogue import all_metrics
+from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.report.colours import colours_of
 from xai_audit.report.disputes import disputes
-from xai_audit.report.doubts import doubts_about
 from xai_audit.report.figures.drawing import draw_all
 from xai_audit.report.pages import number
 from xai_audit.report.study_page import Described, study_page
+from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
 from xai_audit.verdict.evidence import gather
 from xai_audit.verdict.summary import summarise
@@ -31,29 +32,31 @@ METHODS = ["_first", "<b>second</b>"]
 def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=METHODS, sign=1):
     """The first features matter most, and each later method is noisier."""
     rng, truth = np.random.default_rng(0), np.linspace(3, 1, len(features))
-    names, findings, removals, retrained = [f"d{n}" for n in range(len(references))], [], [], []
+    names, attributions, removals, retrained = [f"d{n}" for n in range(len(references))], [], [], []
     for name in names:
         values = [sign * truth + n * rng.random(len(truth)) for n in range(len(methods))]
-        findings += [Finding(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)]
+        attributions += [
+            Attribution(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)
+        ]
         orders = [*np.argsort(-np.array(values)), *random_orders(10, 0, name, features)]
         removed, dropped = (distinct_sets(orders, way) for way in (removal_sets, retraining_sets))
         dropped = np.vstack([dropped, removed[0]])
         removals.append(SubsetScores(name, removed, removed @ truth))
         retrained.append(SubsetScores(name, dropped, accuracy - dropped @ truth / 100))
     reference = [Reference(d, np.array(r, float)) for d, r in zip(names, references, strict=True)]
-    evidence = gather(features, findings, reference, retrained, removals, 10, score="accuracy")
+    evidence = gather(features, attributions, reference, retrained, removals, 10, score="accuracy")
     qualities = [Quality(name, "accuracy", accuracy, 0.5) for name in names]
-    return findings, summarise(evidence, all_metrics().values(), qualities)
+    return attributions, summarise(evidence, all_metrics().values(), qualities)
 
 
-def page_of(findings, summary, folder):
+def page_of(attributions, summary, folder):
     lines = (
         dict.fromkeys(summary.evidence.importances, "A method."),
         dict.fromkeys(all_metrics(), ""),
     )
     overview = Overview(summary.evidence.features, {}, [])
-    captions = draw_all(summary, findings, folder)
-    return study_page(Described("s", 8, *lines), overview, findings, summary, captions, folder)
+    captions = draw_all(summary, attributions, folder)
+    return study_page(Described("s", 8, *lines), overview, attributions, summary, captions, folder)
 
 
 def test_users_names_stay_text(tmp_path):
@@ -119,18 +122,18 @@ def test_the_verdict_in_words(changes, headline):
         ),
     ],
 )
-def test_a_reason_to_doubt_is_given_when_there_is_one(changes, copies, doubt):
-    found = doubts_about(study(**changes)[1], Overview(FEATURES, {}, [], copies=copies))
-    assert [doubt in one for one in found] == [True] * bool(doubt)
+def test_a_reason_to_doubt_is_given_when_there_is_one(changes, copies, warning):
+    found = warnings_about(study(**changes)[1], Overview(FEATURES, {}, [], copies=copies))
+    assert [warning in one for one in found] == [True] * bool(warning)
 
 
 def test_the_row_on_which_methods_differ_most_comes_first():
     rows = {METHODS[0]: [[1, 0, 0], [1, 0, 0]], METHODS[1]: [[2, 0, 0], [1, -3, 0]]}
-    findings = [
-        Finding("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
+    attributions = [
+        Attribution("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
         for m, v in rows.items()
     ]
-    first, second = disputes(findings, study()[1])
+    first, second = disputes(attributions, study()[1])
     assert (first.row, first.disagreement, second.disagreement) == ("9", 0.75, 0)
     assert first.leaders == {FEATURES[0]: METHODS[:1], FEATURES[1]: METHODS[1:]}
 

@@ -4,18 +4,19 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import stats
+from xai_audit.verdict.maps import merge
 
 from simulation import STEPS, TASKS, one_run
-from xai_audit.core.images import MappedImage, Shard
-from xai_audit.core.results import Effort, Overview
+from xai_audit.common.results import Overview
+from xai_audit.core.attribution import Effort
+from xai_audit.image.views import MappedImage, Shard
 from xai_audit.metrics.base import Evidence, Measure, Sampling
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.removal import deletion_auc
-from xai_audit.report.doubts import doubts_about
+from xai_audit.report.warnings import warnings_about
 from xai_audit.verdict.answers import Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
 from xai_audit.verdict.evidence import gather_images
-from xai_audit.verdict.maps import merge
 from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap
 from xai_audit.verdict.summary import summarise
 
@@ -23,11 +24,11 @@ RNG = np.random.default_rng(0)
 CHANCE, NOISE = RNG.normal(size=(5, 10)), RNG.normal(size=5) / 10
 
 
-def verdict(values, better="higher", datasets=5, barred=None):
+def verdict(values, better="higher", splits=5, barred=None):
     sign = 1 if better == "higher" else -1
-    values = {method: sign * np.broadcast_to(v, 5)[:datasets] for method, v in values.items()}
+    values = {method: sign * np.broadcast_to(v, 5)[:splits] for method, v in values.items()}
     return answer(
-        Measure("m", better, Sampling.DATASETS, values, sign * CHANCE[:datasets]),
+        Measure("m", better, Sampling.DATASETS, values, sign * CHANCE[:splits]),
         barred or {},
         list(values),
     )
@@ -65,8 +66,8 @@ def test_winners_beat_chance_and_are_tied_with_the_best(better):
 
 
 def test_with_few_data_sets_chance_is_not_tested_but_must_not_be_better():
-    assert not (found := verdict({"a": 5}, datasets=4)).chance_tested and found.winners == ["a"]
-    assert verdict({"a": -5}, datasets=4).winners == []
+    assert not (found := verdict({"a": 5}, splits=4)).chance_tested and found.winners == ["a"]
+    assert verdict({"a": -5}, splits=4).winners == []
 
 
 def evidence_of(**importances):
@@ -121,5 +122,5 @@ def test_an_empty_map_is_counted_as_degenerate_and_never_wins():
     assert summary.verdict.model.winners == ["lit"]
     assert (
         "degenerate, with nothing lit: empty on 6 images"
-        in doubts_about(summary, Overview([], {}, []))[0]
+        in warnings_about(summary, Overview([], {}, []))[0]
     )

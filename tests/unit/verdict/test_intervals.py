@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from xai_audit.core.orders import kendall_distances
 from xai_audit.metrics.base import Sampling
+from xai_audit.support.orders import kendall_distances
 from xai_audit.verdict.intervals import estimate
 
 VALUES = np.array([0.2, 0.5, 0.1, 0.4, 0.35])

@@ -6,16 +6,11 @@ from typing import Any
 
 import yaml
 
+from xai_audit import pipeline
 from xai_audit.config.files import USUAL_CONFIGS, usual_config
-from xai_audit.config.sources import path_of
-from xai_audit.core.errors import InputError, in_prose
-from xai_audit.core.results import Overview
-from xai_audit.data.header import Dialect
-from xai_audit.data.recipe import TableRecipe
-from xai_audit.data.table import prepare_table, read_table
-from xai_audit.models.given.loading import load_predictor
-from xai_audit.plan.table import TablePlan
-from xai_audit.plan.workflow import Plan
+from xai_audit.config.root import read_config
+from xai_audit.config.selection import Selection, select
+from xai_audit.support.errors import InputError, in_prose
 
 _OPTIONS = """\
     # ignore: [column]            # columns that are not features
@@ -40,38 +35,29 @@ def init(data: str, target: str | None, model: str | None, test: str | None) -> 
     name = re.sub(r"[\W_]+", "_", Path(data).name.partition(".")[0]).strip("_")[:60] or "study"
     given = {"kind": "table", "data": data, "test": test, "target": target, "model": model}
     config = {"seed": 0, "studies": {name: {k: v for k, v in given.items() if v is not None}}}
-    study = Plan(config).studies[name]
-    assert isinstance(study, TablePlan)
+    study = read_config(config).studies[name]
     try:
-        overview = _overview(study)
+        study.check_files()
+        prepared = pipeline.prepare(study)
     except InputError as error:
         if not re.search(r"`\w+[`:]", str(error)):
             raise
         # The message names a setting, so there must be a file to put it in.
-        _write(config, study)
+        _write(config, select(study, study.best_case))
         raise InputError(f"{error}\nWrote {USUAL_CONFIGS[0]}, which needs that change.") from error
-    _write(config, study)
-    facts = (f"{what}: {fact}" for what, fact in (overview.facts | study.model_facts).items())
+    _write(config, chosen := select(study, prepared.outline))
+    overview = prepared.overview
+    facts = (f"{what}: {fact}" for what, fact in overview.facts.items())
     left_out = (
-        f"Left out: {in_prose(names)}, which {why}." for why, names in study.left_out.items()
+        f"Left out: {in_prose(names)}, which {why}." for why, names in chosen.left_out.items()
     )
     done = f"Wrote {USUAL_CONFIGS[0]}. Next: xai-audit run"
-    return "\n".join([*facts, *overview.notes, *overview.doubts, *left_out, "", done])
+    return "\n".join([*facts, *overview.notes, *overview.warnings, *left_out, "", done])
 
 
-def _overview(study: TablePlan) -> Overview:
-    study.check()
-    paths = list(map(path_of, study.sources))
-    source = study.study.model_source
-    model = load_predictor(**source) if source else None
-    recipe = TableRecipe(**study.study.recipe)
-    frame = read_table(paths, Dialect(**study.study.dialect), recipe, study.study.card)
-    return prepare_table(frame, recipe, model)[1]
-
-
-def _write(config: dict[str, Any], study: TablePlan) -> None:
+def _write(config: dict[str, Any], chosen: Selection) -> None:
     opening = "# Run this with `xai-audit run`. Paths are relative to this folder.\n"
     body = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
     USUAL_CONFIGS[0].write_text(
-        opening + body + _OPTIONS.format(methods=", ".join(study.methods)), encoding="utf-8"
+        opening + body + _OPTIONS.format(methods=", ".join(chosen.methods)), encoding="utf-8"
     )

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from xai_audit.core.errors import InputError
+from xai_audit.support.errors import InputError
 
 
 def main() -> None:
@@ -57,7 +57,11 @@ def _parser() -> argparse.ArgumentParser:
         "otherwise. See `snakemake --help` for the options, such as --dry-run.",
         allow_abbrev=False,
     )
-    runner.add_argument("--check", action="store_true", help="exit with 3 if a threshold is missed")
+    runner.add_argument(
+        "--check",
+        action="store_true",
+        help="exit with 3 if no method wins, or a threshold is missed",
+    )
     runner.add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
     lister = commands.add_parser("methods", help="list the explanation methods")
     lister.add_argument("file", type=Path, nargs="?", help="a config, to see which fit its studies")

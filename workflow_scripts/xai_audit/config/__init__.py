@@ -1,1 +1,1 @@
-"""Typed settings with every default, and the checks that need no data."""
+"""The whole config, and which methods and metrics a study gets."""

@@ -1,21 +1,16 @@
 """The methods and metrics that exist, and a user's choice among them."""
 
-import inspect
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field, create_model
 
-from xai_audit.config.base import Name, Settings, can_name_a_file, one_of
-from xai_audit.config.sources import check_readable, function_in, local_path
-from xai_audit.core.environments import Environment
-from xai_audit.core.registry import discover
-from xai_audit.methods.base import Family, Method, method_of
-from xai_audit.metrics.base import Metric
-from xai_audit.models.user_code import call_users, files_behind
+from xai_audit.core.metric import Metric
+from xai_audit.methods.base import Family, Method, MethodChoice
+from xai_audit.settings.base import Name, Settings, can_name_a_file, one_of
+from xai_audit.settings.sources import check_readable, function_in, local_path
+from xai_audit.support.registry import discover
 
 ENTRY_POINTS = "xai_audit.methods"
 
@@ -34,63 +29,27 @@ def _installed() -> dict[str, str]:
 @cache
 def all_methods() -> dict[str, Method]:
     """In the order of the taxonomy, with the controls last."""
-    found = {name: _find(name)[0] for name in (*built_in_methods(), *_installed())}
+    found = {name: _find(name).method for name in (*built_in_methods(), *_installed())}
     return dict(sorted(found.items(), key=lambda item: list(Family).index(item[1].family)))
 
 
-def _find(name: Any) -> tuple[Method, str, str]:
-    """A method, its origin, and its usual label."""
+def _find(name: Any) -> MethodChoice:
+    """Under its usual label, and still without parameters."""
+    if isinstance(name, Method) or callable(name):
+        return MethodChoice(name, getattr(name, "name", None) or getattr(name, "__name__", ""))
     if isinstance(name, str) and (method := built_in_methods().get(name)):
-        return method, f"{method.module}:{name}", name
+        return MethodChoice(f"{method.module}:{name}", name)
     if own := function_in(name):
         check_readable(path := local_path(own.file))
-        origin = f"{path}:{own.function}"
-        name = own.function
-    else:
-        origin = _installed()[one_of("method", name, [*built_in_methods(), *_installed()])]
-    return call_users(f"Loading the method {origin}", method_of, {"origin": origin}), origin, name
+        return MethodChoice(f"{path}:{own.function}", own.function)
+    return MethodChoice(
+        _installed()[one_of("method", name, [*built_in_methods(), *_installed()])], name
+    )
 
 
 @cache
 def all_metrics() -> dict[str, Metric]:
     return discover("xai_audit.metrics", Metric)
-
-
-@dataclass(frozen=True)
-class MethodChoice:
-    method: Method
-    origin: str
-    label: str
-    """Its name in the results."""
-    parameters: dict[str, Any] = field(default_factory=dict)
-    """Every parameter, with the defaults filled in."""
-
-    @property
-    def is_control(self) -> bool:
-        return self.method.family is Family.CONTROL
-
-    @property
-    def described(self) -> dict[str, Any]:
-        """As a job is told of it."""
-        return {"origin": self.origin, "label": self.label, "parameters": self.parameters}
-
-    @cached_property
-    def files(self) -> list[Path]:
-        """What its results depend on, outside the package."""
-        method, declared = self.method, self.method.parameters
-        files = [
-            Path(v) for name, v in self.parameters.items() if declared[name].annotation is Path
-        ]
-        if method.environment:
-            files += Environment(method.environment).files
-        if not method.module.startswith("xai_audit."):
-            place = self.origin.rpartition(":")[0]
-            if place.endswith(".py"):
-                return files + files_behind(Path(place))
-            file = Path(inspect.getfile(method.function))
-            depth = method.module.count(".") + (file.name == "__init__.py")
-            files += files_behind(file, file.parents[depth])
-        return files
 
 
 def choose_method_or_family(given: Any) -> MethodChoice | Family:
@@ -104,14 +63,14 @@ def choose_method(given: Any) -> MethodChoice:
     entry = given if isinstance(given, dict) else {"name": given}
     if "name" not in entry:
         raise ValueError("write a method as its name, or as {name: ..., parameter: value}.")
-    method, origin, name = _find(entry["name"])
-    declared = method.parameters
+    found = _find(entry["name"])
+    name, declared = found.label, found.method.parameters
     if (
         len(entry) == 1
         and can_name_a_file(name)
         and all(p.default is not p.empty for p in declared.values())
     ):
-        return MethodChoice(method, origin, name, {key: p.default for key, p in declared.items()})
+        return MethodChoice(found.origin, name, {key: p.default for key, p in declared.items()})
     fields: dict[str, Any] = {
         key: (
             Any if p.annotation is p.empty else p.annotation,
@@ -120,9 +79,11 @@ def choose_method(given: Any) -> MethodChoice:
         for key, p in declared.items()
     }
     label = (Name, Field(name, alias="as", validate_default=True))
-    model = create_model(name, __base__=Settings, name=(str, ...), label=label, **fields)
+    model = create_model(
+        name, __base__=Settings, name=(Any, Field(exclude=True)), label=label, **fields
+    )
     checked = model.model_validate(entry).model_dump(mode="json")
-    return MethodChoice(method, origin, checked["label"], {key: checked[key] for key in declared})
+    return MethodChoice(found.origin, checked["label"], {key: checked[key] for key in declared})
 
 
 def choose_metric(given: Any) -> Metric:

@@ -1,6 +1,6 @@
 """What a SLURM cluster needs to be told."""
 
-from xai_audit.config.base import Settings, Text
+from xai_audit.settings.base import Settings, Text
 
 
 class Slurm(Settings):

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from xai_audit.core.errors import InputError
+from xai_audit.support.errors import InputError
 
 USUAL_CONFIGS = (Path("config.yaml"), Path("config.yml"))
 

@@ -5,15 +5,15 @@ import json
 
 from pydantic.fields import FieldInfo
 
-from xai_audit.config.base import Settings
-from xai_audit.config.boosting import XGBoost
 from xai_audit.config.catalogue import all_methods, all_metrics
 from xai_audit.config.cluster import Slurm
-from xai_audit.config.ranking import S2Search
 from xai_audit.config.root import KINDS, Config
-from xai_audit.config.sources import Download, Example, Repository
-from xai_audit.config.studies import Report
-from xai_audit.config.text import Training
+from xai_audit.ranking.settings import S2Search
+from xai_audit.settings.base import Settings
+from xai_audit.settings.boosting import XGBoost
+from xai_audit.settings.sources import Download, Example, Repository
+from xai_audit.settings.study import Report
+from xai_audit.text.settings import Training
 
 _OPENING = """\
 # Configuration

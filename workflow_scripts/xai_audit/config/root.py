@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator, ValidationError, field_validator
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, field_validator
 
-from xai_audit.config.base import Name, Settings, Whole, in_plain_words, one_of
+from xai_audit.config.catalogue import choose_method_or_family, choose_metric
 from xai_audit.config.cluster import Slurm
-from xai_audit.config.images import ImageStudy
-from xai_audit.config.ranking import RankingStudy
-from xai_audit.config.studies import ImportancesStudy, Study
-from xai_audit.config.table import TableStudy
-from xai_audit.config.text import TextStudy
-from xai_audit.core.errors import InputError
+from xai_audit.config.selection import select
+from xai_audit.image.settings import ImageStudy
+from xai_audit.importances.settings import ImportancesStudy
+from xai_audit.ranking.settings import RankingStudy
+from xai_audit.settings.base import Name, Seed, Settings, in_plain_words, one_of
+from xai_audit.settings.study import Study
+from xai_audit.support.errors import InputError
+from xai_audit.table.settings import TableStudy
+from xai_audit.text.settings import TextStudy
 
 KINDS: dict[str, type[Study]] = {
     "table": TableStudy,
@@ -24,17 +27,29 @@ KINDS: dict[str, type[Study]] = {
 }
 
 
-def _study(given: Any) -> Study:
+def _study(given: Any, seed: int = 0) -> Study:
     kind = given.get("kind", "table") if isinstance(given, dict) else "table"
-    return KINDS[one_of("kind", kind, list(KINDS))].model_validate(given)
+    seeded = {"seed": seed} | given if isinstance(given, dict) else given
+    catalogues = {"method": choose_method_or_family, "metric": choose_metric}
+    study = KINDS[one_of("kind", kind, list(KINDS))].model_validate(seeded, context=catalogues)
+    select(study, study.best_case)
+    return study
+
+
+def _study_of_config(given: Any, info: ValidationInfo) -> Study:
+    try:
+        return _study(given, info.data.get("seed", 0))
+    except InputError as error:
+        # So that the message tells its place.
+        raise ValueError(str(error)) from error
 
 
 class Config(Settings):
     """Paths are relative to the folder in which the workflow runs."""
 
-    seed: Whole = Field(0, ge=0, lt=2**32)
+    seed: Seed = 0
     """Decides every split, sample and tie."""
-    studies: dict[Name, Annotated[Study, PlainValidator(_study)]] = Field(min_length=1)
+    studies: dict[Name, Annotated[Study, PlainValidator(_study_of_config)]] = Field(min_length=1)
     """Each is written to `results/<name>/`. They replace the default studies."""
     slurm: Slurm = Field(default_factory=Slurm)
     """Your account and partitions."""
@@ -53,3 +68,10 @@ def read_config(given: Mapping[str, Any]) -> Config:
         return Config.model_validate(dict(given))
     except ValidationError as error:
         raise InputError(f"The config has a fault.\n{in_plain_words(error)}") from error
+
+
+def read_study(given: dict[str, Any]) -> Study:
+    try:
+        return _study(given)
+    except ValidationError as error:
+        raise InputError(in_plain_words(error)) from None

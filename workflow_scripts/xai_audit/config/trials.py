@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from xai_audit.core.errors import InputError
+from xai_audit.common.baselines import baseline
 from xai_audit.core.model import Model, TreeModel
-from xai_audit.core.stand_ins import stand_in
-from xai_audit.data.folded import FoldedTable
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.models.given.model import GivenModel, as_given
-from xai_audit.models.given.predictor import Predictor
+from xai_audit.support.errors import InputError
+from xai_audit.table.folded import FoldedTable
+from xai_audit.table.given.model import GivenModel, as_given
+from xai_audit.table.given.predictor import Predictor
 
 TRIAL_ROWS = 200
 TRIAL_MB = 1
@@ -22,17 +22,17 @@ TRIAL_MB = 1
 def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> dict[str, str]:
     """The reasons, for `drop_zero`, `tree_shap`, `hfd` and `retraining`."""
     rng = np.random.default_rng(0)
-    whole = table.dataset(table.names[0])
+    whole = table.split(table.names[0])
     few = replace(whole, train=whole.train.take(rng.permutation(len(whole.train))[:TRIAL_ROWS]))
     schema = few.schema
     rows = few.train
-    zeros = [stand_in(few, column, "zero") for column in range(len(schema.features))]
+    zeros = [baseline(few, column, "zero") for column in range(len(schema.features))]
     zeroed = np.where(np.eye(len(zeros), dtype=bool), zeros, rows.x[0])
     card = predictor.card
 
     @cache
     def learner() -> Any:
-        from xai_audit.models.given.learner import EstimatorLearner
+        from xai_audit.table.given.learner import EstimatorLearner
 
         return EstimatorLearner(predictor, 0)
 

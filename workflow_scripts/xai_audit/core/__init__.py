@@ -1,1 +1,1 @@
-"""What every layer shares: types, the evaluator, scores, files, seeds and the job runner."""
+"""The five types that every stage speaks, and the evaluator."""

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from xai_audit.core.errors import InputError
+from xai_audit.core.attribution import Effort
 from xai_audit.core.model import Model, Variation
-from xai_audit.core.results import Effort
-from xai_audit.core.types import Array
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError
 
 BATCH_BYTES = 16 * 2**20
 

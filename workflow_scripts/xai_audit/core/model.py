@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from xai_audit.core.types import Array
+from xai_audit.support.arrays import Array
 
 type Variation = Callable[[int, Array], Array]
 """Takes a column and its values by trial and row, and gives outputs by trial and row."""
@@ -48,8 +48,14 @@ class Model(Uncached, ABC):
         return None
 
 
+@runtime_checkable
+class HasWeights(Protocol):
+    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
+        """In place, keeping their scale."""
+
+
 @dataclass(frozen=True)
-class Attribution:
+class TreeShap:
     """Per-row values that, with the base, add up to the explained output."""
 
     values: Array
@@ -66,7 +72,7 @@ class TreeModel(Model):
         return 20
 
     @abstractmethod
-    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> Attribution:
+    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> TreeShap:
         """Path-dependent TreeSHAP of one raw output per row, given by its position."""
 
     def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:

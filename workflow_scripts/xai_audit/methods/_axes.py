@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xai_audit.core.scores import log_odds
-from xai_audit.core.types import Array
+from xai_audit.common.scores import log_odds
 from xai_audit.methods.game import Game
+from xai_audit.support.arrays import Array
 
 CONTEXT_ROWS = 8
 PROBED_VALUES = 200

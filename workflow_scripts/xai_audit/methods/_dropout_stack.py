@@ -6,18 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from xai_audit.core.rows import equal_rows
-from xai_audit.core.types import Array, Dataset, Feature
-from xai_audit.models.learner import Block, Learner
+from xai_audit.common.learner import Block, Learner
+from xai_audit.core.split import Feature, Split
+from xai_audit.support.arrays import Array, equal_rows
 
 FEWEST_STACKED_ROWS, MOST_STACKED_ROWS = 20_000, 1_000_000
 
 
-def rows_per_copy(dataset: Dataset, learner: Learner, memory_mb: float | None) -> int:
+def rows_per_copy(split: Split, learner: Learner, memory_mb: float | None) -> int:
     """How many training rows each copy holds, so that the stack with its flags fits the memory as
     32-bit floats, or by default so that it is trained on in a fair time."""
-    rows, width = dataset.train.x.shape
-    affordable = learner.large_cells / width / learner.cost(dataset.schema)
+    rows, width = split.train.x.shape
+    affordable = learner.large_cells / width / learner.cost(split.schema)
     in_time = min(max(affordable, FEWEST_STACKED_ROWS), MOST_STACKED_ROWS)
     stacked = memory_mb * 1e6 / (4 * 2 * width) if memory_mb else in_time
     return int(np.clip(stacked / width, 1, rows))
@@ -33,14 +33,14 @@ class Flags:
     """Of the stack: the smaller, unless that would merge or change a column's values."""
 
     @classmethod
-    def of(cls, dataset: Dataset, prune: bool) -> Self:
+    def of(cls, split: Split, prune: bool) -> Self:
         """With `prune`, leave out flags that are constant or repeat an earlier one in training."""
-        zero = np.array([np.nan if f.unordered else 0.0 for f in dataset.schema.features])
-        fine = any(f.ranks is not None or f.exact for f in dataset.schema.features)
+        zero = np.array([np.nan if f.unordered else 0.0 for f in split.schema.features])
+        fine = any(f.ranks is not None or f.exact for f in split.schema.features)
         every = cls(zero, np.arange(len(zero)), np.float64 if fine else np.float32)
         if not prune:
             return every
-        was_zero = every.is_zero(dataset.train.x)
+        was_zero = every.is_zero(split.train.x)
         first = {
             np.packbits(flag).tobytes(): c for c, flag in reversed(list(enumerate(was_zero.T)))
         }
@@ -58,10 +58,10 @@ class Flags:
 class DropoutStack:
     """One copy of the flagged training rows per feature, with that feature zeroed."""
 
-    def __init__(self, dataset: Dataset, flags: Flags, size: int, rng: np.random.Generator) -> None:
-        train, features = dataset.train, dataset.schema.features
+    def __init__(self, split: Split, flags: Flags, size: int, rng: np.random.Generator) -> None:
+        train, features = split.train, split.schema.features
         flag_features = [Feature(f"{features[c].name} was zero", flag=True) for c in flags.columns]
-        self.schema = replace(dataset.schema, features=[*features, *flag_features], groups={})
+        self.schema = replace(split.schema, features=[*features, *flag_features], groups={})
         self._x = flags.append_to(train.x)
         self._y = train.y
         self._zero = flags.zero

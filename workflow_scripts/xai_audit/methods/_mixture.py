@@ -3,7 +3,7 @@ once. That library takes longer to import than all of a study's fits take here."
 
 import numpy as np
 
-from xai_audit.core.types import Array
+from xai_audit.support.arrays import Array
 
 TOLERANCE = 1e-3
 MOST_STEPS = 100

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from xai_audit.core.errors import InputError
-from xai_audit.core.progress import Progress
-from xai_audit.core.results import Explanation
-from xai_audit.core.types import Array, Rows
+from xai_audit.core.attribution import Explanation
+from xai_audit.core.split import Rows
 from xai_audit.methods.base import Case
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError
+from xai_audit.support.progress import Progress
 
 
 def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Explanation:
@@ -20,7 +21,7 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
     y = outputs[:, 0] if np.isnan(rows.y).all() else rows.y
     if not case.score.is_defined_on(y):
         raise InputError(
-            f"The {len(y):,} rows sampled from {case.dataset.name} all have one label, so "
+            f"The {len(y):,} rows sampled from {case.split.name} all have one label, so "
             f"{case.score.name} is undefined. Raise `explain_rows`, or use another `score`."
         )
     before = case.score.of(y, outputs, rows.weight)

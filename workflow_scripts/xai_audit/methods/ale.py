@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
-from xai_audit.core.results import Curve, Explanation
-from xai_audit.core.scores import log_odds, of_true_class
-from xai_audit.core.types import Array, Schema
+from xai_audit.common.scores import log_odds, of_true_class
+from xai_audit.core.attribution import Curve, Explanation
+from xai_audit.core.split import Schema
 from xai_audit.methods._axes import Axes, quantile_edges
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
+from xai_audit.support.arrays import Array
+from xai_audit.support.parallel import thread_map
+from xai_audit.support.progress import Progress
 
 
 @method(Family.MUTATION, kinds=["table", "ranking"])

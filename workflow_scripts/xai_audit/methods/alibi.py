@@ -9,16 +9,17 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Interval
 
-from xai_audit.core.environments import Environment
-from xai_audit.core.errors import InputError, listing
-from xai_audit.core.results import Curve, Explanation, Rule
-from xai_audit.core.scores import of_true_class
-from xai_audit.core.types import Array
+from xai_audit.common.scores import of_true_class
+from xai_audit.common.stages import Need
+from xai_audit.core.attribution import Curve, Explanation, Rule
 from xai_audit.methods._anchor.finder import added_precision
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, explanation_of
-from xai_audit.methods.base import Case, Family, Need, method
-from xai_audit.models.boosted.model import BoostedModel
+from xai_audit.methods.base import Case, Family, method
+from xai_audit.support.arrays import Array
+from xai_audit.support.environments import Environment
+from xai_audit.support.errors import InputError, listing
+from xai_audit.table.boosted.model import BoostedModel
 
 ALIBI = Environment("alibi")
 # About what one anchor costs per feature.

@@ -6,10 +6,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.results import Explanation, Rule
-from xai_audit.core.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
-from xai_audit.core.types import Array
+from xai_audit.common.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
+from xai_audit.core.attribution import Explanation, Rule
 from xai_audit.methods._anchor.finder import Finder
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods._anchor.search import Search
@@ -17,6 +15,8 @@ from xai_audit.methods._anchor.trials import Trials
 from xai_audit.methods._axes import Axes
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
+from xai_audit.support.arrays import Array
+from xai_audit.support.parallel import thread_map
 
 type Threshold = Annotated[float, Interval(ge=0.5, le=0.999)]
 
@@ -46,7 +46,7 @@ def anchor(
     drawn = case.row_order[: len(case.rows(MODEL_ROWS_EACH * len(columns)))]
     # The explained rows are among the donors, so that each of their rules has one.
     reference = np.vstack(
-        [case.sample_of_training_rows(REFERENCE_ROWS), case.dataset.explain.x[drawn]]
+        [case.sample_of_training_rows(REFERENCE_ROWS), case.split.explain.x[drawn]]
     )
     candidates = np.arange(len(reference) - len(drawn), len(reference))
     outputs = case.evaluator.predict(reference)
@@ -80,7 +80,7 @@ def _columns(case: Case) -> tuple[list[int], list[str]]:
     varying = case.schema.varying
     if len(varying) <= MOST_FEATURES:
         return varying, []
-    moves = reliance(case.evaluator, case.dataset.train.x, case.rng("screening"))
+    moves = reliance(case.evaluator, case.split.reference.x, case.rng("screening"))
     note = f"Rules name only the {SCREENED_FEATURES} features whose shuffling moves the model most."
     return leading(moves, np.array(varying), SCREENED_FEATURES).tolist(), [note]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xai_audit.core.images import View
-from xai_audit.core.types import Array
+from xai_audit.image.views import View
 from xai_audit.methods.base import Family, method
+from xai_audit.support.arrays import Array
 
 _cam = method(Family.SPECIFIC, kinds=["image"])
 _PLACES = (1, 2)

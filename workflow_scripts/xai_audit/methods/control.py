@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from xai_audit.core.images import View, smooth_noise
-from xai_audit.core.results import Explanation
-from xai_audit.core.types import Array
+from xai_audit.core.attribution import Explanation
+from xai_audit.image.views import View, smooth_noise
 from xai_audit.methods.base import Case, Family, method
+from xai_audit.support.arrays import Array
 
 
 @method(Family.CONTROL, kinds=["table", "ranking", "text", "image"])

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from xai_audit.core.results import Explanation
-from xai_audit.core.stand_ins import stand_in
+from xai_audit.common.baselines import baseline
+from xai_audit.common.stages import Need
+from xai_audit.core.attribution import Explanation
 from xai_audit.methods._score_loss import score_loss
-from xai_audit.methods.base import Case, Family, Need, method
+from xai_audit.methods.base import Case, Family, method
 
 _drop_method = method(Family.MASKING, kinds=["table"], needs=[Need.LABELS])
 
@@ -36,4 +37,4 @@ def drop_zero(case: Case) -> Explanation:
 
 def _drop_to(case: Case, kind: str) -> Explanation:
     rows = case.rows(len(case.schema.varying) + 1)
-    return score_loss(case, rows, lambda column: np.array([[stand_in(case.dataset, column, kind)]]))
+    return score_loss(case, rows, lambda column: np.array([[baseline(case.split, column, kind)]]))

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from xai_audit.common.results import Coalitions
+from xai_audit.common.scores import explained_output, of_true_class
+from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import TreeModel
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
-from xai_audit.core.results import Coalitions, Explanation
-from xai_audit.core.scores import explained_output, of_true_class
-from xai_audit.core.types import Array, Rows
+from xai_audit.core.split import Rows
 from xai_audit.methods.base import Case
+from xai_audit.support.arrays import Array
+from xai_audit.support.parallel import thread_map
+from xai_audit.support.progress import Progress
 
 MOST_EXACT_PLAYERS = 12
 BACKGROUND_ROWS = 100
@@ -27,10 +29,7 @@ class Game:
     def __init__(self, case: Case, background_rows: int = BACKGROUND_ROWS) -> None:
         self.case, self.players = case, case.schema.varying
         self.size = len(self.players)
-        if case.schema.optional:
-            self.background = np.full((1, len(case.schema.features)), np.nan)
-        else:
-            self.background = case.sample_of_training_rows(case.background_rows or background_rows)
+        self.background = case.masker.background(case.options.background_rows or background_rows)
 
     @cached_property
     def exact_by_trees(self) -> Callable[[Array, int], Array] | None:

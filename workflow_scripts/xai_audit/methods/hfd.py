@@ -6,25 +6,26 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt
 
-from xai_audit.core.evaluator import Evaluator
+from xai_audit.common.learner import Learner
+from xai_audit.common.scores import predicted_class
+from xai_audit.common.stages import Need
+from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import Model, TreeModel
-from xai_audit.core.results import Explanation
-from xai_audit.core.scores import predicted_class
-from xai_audit.core.types import Array, Dataset, Rows, Task
+from xai_audit.core.split import Rows, Split, Task
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
-from xai_audit.methods.base import Case, Family, Need, method
+from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
 from xai_audit.methods.tree_shap import true_class_shap
-from xai_audit.models.learner import Learner
+from xai_audit.support.arrays import Array
 
 
 def train_on_dropouts(
-    dataset: Dataset, learner: Learner, rng: np.random.Generator, *, memory_mb: float | None = None
+    split: Split, learner: Learner, rng: np.random.Generator, *, memory_mb: float | None = None
 ) -> Model:
-    flags = Flags.of(dataset, prune=learner.ignores_redundant_columns)
-    size = rows_per_copy(dataset, learner, memory_mb)
-    model = learner.fit_large(DropoutStack(dataset, flags, size, rng))
+    flags = Flags.of(split, prune=learner.ignores_redundant_columns)
+    size = rows_per_copy(split, learner, memory_mb)
+    model = learner.fit_large(DropoutStack(split, flags, size, rng))
     model.rows_seen = size
     return model
 
@@ -40,11 +41,11 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each
     and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled; by default,
     one that would take long to train on."""
-    dataset = case.dataset
+    split = case.split
     second = case.second_model
     width = len(case.schema.features)
     assert second is not None
-    flags = Flags.of(dataset, prune=getattr(second, "width", 2 * width) < 2 * width)
+    flags = Flags.of(split, prune=getattr(second, "width", 2 * width) < 2 * width)
     if isinstance(second, TreeModel):
         rows = case.rows(second.shap_cost())
         notes = []
@@ -58,7 +59,7 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
         notes = ["Its model has no trees to read, so a value and its flag share one Shapley value."]
     # Zeroing makes even a constant column vary, but that marks a copy and tells nothing of a row.
     values[:, [feature.constant for feature in case.schema.features]] = 0
-    if (kept := second.rows_seen or len(dataset.train)) < len(dataset.train):
+    if (kept := second.rows_seen or len(split.train)) < len(split.train):
         notes.append(
             f"To save memory and time, each zeroed copy holds a sample of {kept:,} training rows."
         )
@@ -78,11 +79,11 @@ class _Flagging(Model):
 
 
 def _shapley_with_flags(case: Case, model: Model) -> tuple[Rows, Array]:
-    own = replace(case, evaluator=Evaluator(model))
+    own = replace(case, masker=replace(case.masker, model=model))
     own.coalitions = coalitions_of(own)
     values = shapley.function(own).per_row
     assert own.explained is not None
-    case.explained, case.glimpse = own.explained, own.glimpse
+    case.explained, case.preview = own.explained, own.preview
     return own.explained, values
 
 

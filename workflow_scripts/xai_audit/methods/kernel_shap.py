@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from xai_audit.core.results import Explanation
-from xai_audit.core.types import Array
+from xai_audit.core.attribution import Explanation
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import BACKGROUND_ROWS, Game, all_coalitions, exact_values
+from xai_audit.support.arrays import Array
 
 COALITIONS = 20_000
 FEWEST_PAIRS_PER_PLAYER = 2

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
-from xai_audit.core.results import Explanation
-from xai_audit.core.scores import explained_output
-from xai_audit.core.types import Array
+from xai_audit.common.scores import explained_output
+from xai_audit.core.attribution import Explanation
 from xai_audit.methods._mixture import first_centres, fit_two
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, table_of
+from xai_audit.support.arrays import Array
+from xai_audit.support.parallel import thread_map
+from xai_audit.support.progress import Progress
 
 _preddiff_method = method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
 

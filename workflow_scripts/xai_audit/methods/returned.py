@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from xai_audit.core.errors import InputError, listing
-from xai_audit.core.groups import summed
-from xai_audit.core.results import Explanation
-from xai_audit.core.types import Rows, Schema
+from xai_audit.common.groups import summed
+from xai_audit.core.attribution import Explanation
+from xai_audit.core.split import Rows, Schema
+from xai_audit.support.errors import InputError, listing
 
 
 def explanation_from(returned: Any, name: str, schema: Schema, rows: Rows | None) -> Explanation:

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from xai_audit.common.stages import Need
+from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import Model, TreeModel
-from xai_audit.core.results import Explanation
-from xai_audit.core.types import Array, Task
-from xai_audit.methods.base import Case, Family, Need, method
+from xai_audit.core.split import Task
+from xai_audit.methods.base import Case, Family, method
+from xai_audit.support.arrays import Array
 
 
 @method(Family.SPECIFIC, kinds=["table"], needs=[Need.TREES], by_column=True)

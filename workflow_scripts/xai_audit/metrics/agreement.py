@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from xai_audit.core.orders import ranks
-from xai_audit.core.types import Array
-from xai_audit.metrics.base import Evidence, Measure, Requires, metric
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, metric
+from xai_audit.support.arrays import Array
+from xai_audit.support.orders import ranks
 
 _agreement = metric([Requires.TWO_METHODS, Requires.ORDERS])
 
@@ -24,9 +25,7 @@ def rank_agreement(evidence: Evidence) -> list[Measure]:
 @_agreement
 def rank_correlation(evidence: Evidence) -> list[Measure]:
     """Its mean Spearman correlation with the other methods, over all features."""
-    return [
-        evidence.against_others("rank_correlation", "higher", correlations(evidence.by_dataset))
-    ]
+    return [evidence.against_others("rank_correlation", "higher", correlations(evidence.by_split))]
 
 
 def shared_features(evidence: Evidence) -> Array:

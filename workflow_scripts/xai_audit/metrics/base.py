@@ -2,28 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
-from xai_audit.core.errors import listing
-from xai_audit.core.images import Mapped
-from xai_audit.core.orders import most_important_first, tie_breaks
-from xai_audit.core.registry import Described
-from xai_audit.core.scores import Direction
-from xai_audit.core.types import Array
-
-
-class Requires(Enum):
-    TWO_DATASETS = "at least 2 data sets"
-    TWO_METHODS = "at least 2 methods besides the controls"
-    ORDERS = "features to order"
-    REMOVALS = "a model to ask"
-    REFERENCE = "a model that can be retrained without each column"
-    CURVES = "a model that can be retrained without a method's top features"
-    MAPS = "images"
-    RANDOMISED = "an image classifier"
+from xai_audit.common.scores import Direction
+from xai_audit.core.metric import Metric, Requires
+from xai_audit.image.maps import Mapped
+from xai_audit.support.arrays import Array
+from xai_audit.support.orders import most_important_first, tie_breaks
 
 
 class Sampling(StrEnum):
@@ -84,7 +72,7 @@ class Curves:
 class Evidence:
     """All that the methods said of one study. Every array has one row per data set."""
 
-    datasets: list[str]
+    splits: list[str]
     features: list[str]
     importances: dict[str, Array]
     """For images, which have no features, one column with the prediction change."""
@@ -106,7 +94,7 @@ class Evidence:
     @property
     def offers(self) -> set[Requires]:
         held = {
-            Requires.TWO_DATASETS: len(self.datasets) > 1,
+            Requires.TWO_DATASETS: len(self.splits) > 1,
             Requires.TWO_METHODS: len(self.real) > 1,
             Requires.ORDERS: bool(self.features),
             Requires.REMOVALS: self.removals is not None,
@@ -131,17 +119,17 @@ class Evidence:
         return min(self.top_k or min(10, max(1, len(self.features) // 2)), len(self.features))
 
     @cached_property
-    def by_dataset(self) -> Array:
+    def by_split(self) -> Array:
         """Importances by data set, method and feature."""
         return np.stack(list(self.importances.values()), axis=1)
 
     @cached_property
     def orders(self) -> Array:
         """By data set and method, the features from the most important down."""
-        return self.orders_of(self.by_dataset)
+        return self.orders_of(self.by_split)
 
     def orders_of(self, importances: Array) -> Array:
-        draws = (tie_breaks(self.seed, dataset, self.features) for dataset in self.datasets)
+        draws = (tie_breaks(self.seed, split, self.features) for split in self.splits)
         pairs = zip(importances, draws, strict=True)
         return np.array([[most_important_first(one, ties) for one in some] for some, ties in pairs])
 
@@ -156,20 +144,6 @@ class Evidence:
     def against_others(self, name: str, better: Direction, pairwise: Array) -> Measure:
         values = {method: some.mean(axis=1) for method, some in self.to_others(pairwise).items()}
         return Measure(name, better, Sampling.DATASETS, values)
-
-
-@dataclass(frozen=True)
-class Metric(Described):
-    requires: frozenset[Requires]
-    function: Callable[[Evidence], list[Measure]]
-    """Gives the measure of the metric's own name first, and then any variants."""
-
-    def misfit(self, offered: set[Requires]) -> str | None:
-        """Why a study that offers this much cannot have the metric."""
-        lacking = listing(sorted(need.value for need in self.requires - offered))
-        return (
-            f"The metric {self.name} needs {lacking}, which this study lacks." if lacking else None
-        )
 
 
 def metric(

@@ -1,7 +1,8 @@
 """Kim's first criterion: what a model loses when trained without a method's top features."""
 
-from xai_audit.core.scores import SCORES, Direction
-from xai_audit.metrics.base import Evidence, Measure, Requires, metric
+from xai_audit.common.scores import SCORES, Direction
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, metric
 
 
 @metric([Requires.CURVES])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from xai_audit.core.orders import kendall_distances
-from xai_audit.core.types import Array
-from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, Sampling, metric
+from xai_audit.support.arrays import Array
+from xai_audit.support.orders import kendall_distances
 
 
 @metric([Requires.TWO_DATASETS])
@@ -24,7 +25,7 @@ def consistency(evidence: Evidence) -> list[Measure]:
 
 def between_methods(evidence: Evidence) -> Array:
     """Distances by data set, method and method."""
-    found = evidence.by_dataset
+    found = evidence.by_split
     if evidence.maps:
         return np.abs(found - found.mT)
     return np.array([kendall_distances(one) for one in found])

@@ -1,6 +1,7 @@
 """What can be asked of saliency maps alone."""
 
-from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, Sampling, metric
 
 
 @metric([Requires.TWO_METHODS, Requires.MAPS])

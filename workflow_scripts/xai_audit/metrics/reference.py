@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from xai_audit.core.orders import spearman
-from xai_audit.core.scores import Direction
-from xai_audit.core.types import Array
-from xai_audit.metrics.base import Evidence, Measure, Requires, Sampling, metric
+from xai_audit.common.scores import Direction
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, Sampling, metric
+from xai_audit.support.arrays import Array
+from xai_audit.support.orders import spearman
 
 TOP_FEATURES = 15
 

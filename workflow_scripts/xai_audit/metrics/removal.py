@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from xai_audit.core.scores import Direction
-from xai_audit.metrics.base import Evidence, Measure, Requires, metric
+from xai_audit.common.scores import Direction
+from xai_audit.core.metric import Requires
+from xai_audit.metrics.base import Evidence, Measure, metric
 
 
 @metric([Requires.REMOVALS])

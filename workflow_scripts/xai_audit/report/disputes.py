@@ -1,14 +1,12 @@
 """The rows on which methods disagree most."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.results import Finding
-from xai_audit.core.types import Array
 from xai_audit.metrics.reference import shares
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.summary import Summary
 
 MOST_ROWS = 8
@@ -16,7 +14,7 @@ MOST_ROWS = 8
 
 @dataclass(frozen=True)
 class Dispute:
-    dataset: str
+    split: str
     row: str
     disagreement: float
     """The share of importance that two methods put on different features, on average."""
@@ -24,22 +22,26 @@ class Dispute:
     """Each feature that leads, with the methods by which it does."""
 
 
-def disputes(findings: Sequence[Finding], summary: Summary) -> list[Dispute]:
+def disputes(summary: Summary) -> list[Dispute]:
     said = defaultdict[tuple[str, str], dict[str, Array]](dict)
-    for finding in findings:
-        values, ids = finding.explanation.per_row, finding.row_ids
-        if values is not None and ids is not None and finding.method not in summary.verdict.repeats:
+    for attribution in summary.attributions:
+        values, ids = attribution.explanation.per_row, attribution.row_ids
+        if (
+            values is not None
+            and ids is not None
+            and attribution.method not in summary.verdict.repeats
+        ):
             for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
                 if line.any():
-                    said[finding.dataset, str(row)][finding.method] = line
+                    said[attribution.split, str(row)][attribution.method] = line
     found = []
     most = max(map(len, said.values()), default=0)
-    for (dataset, row), lines in said.items():
+    for (split, row), lines in said.items():
         if len(lines) == most > 1:
             stack = np.array(list(lines.values()))
             leaders = defaultdict(list)
             for method, line in lines.items():
                 leaders[summary.evidence.features[int(line.argmax())]].append(method)
             apart = np.abs(stack[:, None] - stack).sum() / (2 * most * (most - 1))
-            found.append(Dispute(dataset, row, float(apart), dict(leaders)))
+            found.append(Dispute(split, row, float(apart), dict(leaders)))
     return sorted(found, key=lambda dispute: -dispute.disagreement)[:MOST_ROWS]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from xai_audit.core.images import MappedImage, enlarged
-from xai_audit.core.types import Array
+from xai_audit.core.attribution import Attribution
+from xai_audit.image.views import enlarged
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.summary import Summary
 
 # Viridis, coarsely.
@@ -31,24 +32,27 @@ def exhibits(summary: Summary) -> list[Exhibit]:
     maps = summary.evidence.maps
     if maps is None:
         return []
-    shown = [m for m in summary.evidence.real or maps.methods if m not in summary.verdict.repeats]
+    evidence = summary.evidence
+    shown = [m for m in evidence.real or evidence.importances if m not in summary.verdict.repeats]
 
-    def exhibit(image: MappedImage) -> Exhibit:
-        assert image.picture is not None
-        pixels = np.asarray(Image.open(io.BytesIO(image.picture.tobytes())))
+    def exhibit(image: list[Attribution]) -> Exhibit:
+        seen = image[0].image
+        assert seen is not None and seen.picture is not None
+        pixels = np.asarray(Image.open(io.BytesIO(seen.picture)))
         by_method = {}
-        for method in shown:
-            number = maps.methods.index(method)
-            heat = enlarged(image.maps[number], pixels.shape[:2])
+        for attribution in (one for one in image if one.method in shown):
+            heat = enlarged(attribution.explanation.importance, pixels.shape[:2])
             colours = np.dstack(
                 [np.interp(heat, np.linspace(0, 1, len(_RAMP)), c) for c in _RAMP.T]
             )
             over = 0.6 * colours + 0.4 * pixels.mean(axis=2, keepdims=True)
-            by_method[method] = _jpeg(over), _jpeg(pixels * heat[..., None]), image.changes[number]
-        explained, predicted = (
-            maps.class_names[str(n)] for n in (image.explained, image.predicted)
-        )
-        return Exhibit(image.name, explained, predicted, _jpeg(pixels), by_method)
+            by_method[attribution.method] = (
+                _jpeg(over),
+                _jpeg(pixels * heat[..., None]),
+                attribution.change,
+            )
+        names = image[0].split, seen.explained[1], seen.predicted[1]
+        return Exhibit(*names, _jpeg(pixels), by_method)
 
     return list(map(exhibit, maps.gallery))
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.types import Array
 from xai_audit.metrics.base import Evidence
 from xai_audit.metrics.reference import shares
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.intervals import Estimate, estimate
 from xai_audit.verdict.summary import Summary
 

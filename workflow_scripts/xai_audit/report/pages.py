@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from xai_audit.core.errors import in_prose
+from xai_audit.support.errors import in_prose
 
 
 def render(template: str, **context: Any) -> str:

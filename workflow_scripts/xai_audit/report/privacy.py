@@ -1,23 +1,25 @@
 """Keeping identifiers' values off the page, which is passed around. The CSV files have them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from xai_audit.core.errors import in_prose
-from xai_audit.core.results import Finding, Rule
+from xai_audit.core.attribution import Attribution, Rule
+from xai_audit.support.errors import in_prose
 from xai_audit.verdict.summary import Summary
 
 
-def for_page(summary: Summary, findings: Sequence[Finding]) -> tuple[Summary, list[Finding]]:
-    private = dict.fromkeys(finding.dataset for finding in findings if finding.private_dataset)
+def for_page(summary: Summary) -> Summary:
+    attributions = summary.attributions
+    private = dict.fromkeys(
+        attribution.split for attribution in attributions if attribution.private_split
+    )
     aliases = {name: f"data set {number}" for number, name in enumerate(private, start=1)}
-    qualities = [replace(q, dataset=aliases.get(q.dataset, q.dataset)) for q in summary.qualities]
-    shown = [replace(_veiled(f), dataset=aliases.get(f.dataset, f.dataset)) for f in findings]
-    return replace(summary, qualities=qualities), shown
+    qualities = [replace(q, split=aliases.get(q.split, q.split)) for q in summary.qualities]
+    shown = [replace(_veiled(f), split=aliases.get(f.split, f.split)) for f in attributions]
+    return replace(summary, qualities=qualities, attributions=shown)
 
 
-def _veiled(finding: Finding) -> Finding:
-    private, explanation = set(finding.private_features), finding.explanation
+def _veiled(attribution: Attribution) -> Attribution:
+    private, explanation = set(attribution.private_features), attribution.explanation
 
     def veiled(rule: Rule) -> Rule:
         words = f"a rule on {in_prose(rule.features or [''])}, given in rules.csv"
@@ -25,4 +27,4 @@ def _veiled(finding: Finding) -> Finding:
 
     curves = [curve for curve in explanation.curves if curve.feature not in private]
     rules = list(map(veiled, explanation.rules))
-    return replace(finding, explanation=replace(explanation, curves=curves, rules=rules))
+    return replace(attribution, explanation=replace(explanation, curves=curves, rules=rules))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xai_audit.core.results import Finding, Rule
+from xai_audit.core.attribution import Attribution, Rule
 
 MOST_RULES = 10
 MOST_PER_DATASET = 2
@@ -19,17 +19,17 @@ class CommonRules:
     """The features that rules name together, with their mean share of a data set's rows."""
 
 
-def common_rules(findings: Sequence[Finding], features: list[str]) -> CommonRules:
+def common_rules(attributions: Sequence[Attribution], features: list[str]) -> CommonRules:
     sets = defaultdict[frozenset[str], float](float)
     leaders = []
-    for finding in findings:
-        rules, rows = finding.explanation.rules, finding.rows_explained
+    for attribution in attributions:
+        rules, rows = attribution.explanation.rules, attribution.rows_explained
         for rule in rules:
-            sets[frozenset(rule.features)] += rule.rows / rows / len(findings)
+            sets[frozenset(rule.features)] += rule.rows / rows / len(attributions)
         # A few from each data set, so that one rule found in every fold does not fill the table.
-        most = max(MOST_PER_DATASET, MOST_RULES // len(findings))
+        most = max(MOST_PER_DATASET, MOST_RULES // len(attributions))
         commonest = sorted(rules, key=lambda rule: -rule.rows)[:most]
-        leaders += [(finding.dataset, rule, rule.rows / rows) for rule in commonest]
+        leaders += [(attribution.split, rule, rule.rows / rows) for rule in commonest]
     commonest_sets = sorted(sets, key=lambda named: -sets[named])[:MOST_SETS]
     return CommonRules(
         sorted(leaders, key=lambda entry: -entry[1].rows)[:MOST_RULES],

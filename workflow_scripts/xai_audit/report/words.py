@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.errors import count, in_prose
+from xai_audit.support.errors import count, in_prose
 from xai_audit.verdict.answers import FEWEST_DATASETS, Answer, Status
 from xai_audit.verdict.summary import Summary
 
@@ -36,7 +36,7 @@ def cards(summary: Summary) -> list[Card]:
 
 def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str, str]:
     winners = answer.winners
-    over = count(answer.datasets, unit)
+    over = count(answer.splits, unit)
     statuses = [standing.status for standing in answer.standings.values()]
     if answer.best is None:
         return "No method competed", "Controls and empty answers cannot win.", "none"
@@ -67,7 +67,7 @@ def _against_chance(answer: Answer, over: str) -> str:
         times -= times % 10 ** (len(str(times)) - 1)
         whom = "it" if len(answer.winners) == 1 else "any of them"
         return f"Over {over}, chance does as well as {whom} at most 1 time in {times:,}."
-    if answer.datasets < FEWEST_DATASETS:
+    if answer.splits < FEWEST_DATASETS:
         return f"With {over}, nothing is tested against chance: that takes {FEWEST_DATASETS}."
     if np.isnan(answer.chance):
         return "No random orders were scored, so no method is known to beat chance."

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from xai_audit.core.scores import Direction
-from xai_audit.core.seeds import stream
+from xai_audit.common.scores import Direction
 from xai_audit.metrics.base import Measure
+from xai_audit.support.seeds import stream
 from xai_audit.verdict.intervals import CONFIDENCE, Estimate, estimate
 from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap, rounding_of
 
@@ -45,7 +45,7 @@ class Answer:
     best: str | None
     standings: dict[str, Standing]
     """From the best value to the worst."""
-    datasets: int
+    splits: int
     chance: float
     """The mean value of random orders."""
     chance_tested: bool

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xai_audit.core.types import Array
 from xai_audit.metrics.base import Evidence
 from xai_audit.metrics.reference import shares
+from xai_audit.support.arrays import Array
 
 # Of a share of importance, and of a map from 0 to 1. Both allow for 32-bit rounding.
 SAME_SHARE, SAME_MAP = 1e-6, 1e-4
@@ -27,7 +27,7 @@ def find_clones(evidence: Evidence) -> list[list[str]]:
 
 def says_nothing(evidence: Evidence) -> list[str]:
     """Methods that give an empty map, or tie all features, on most data sets."""
-    flat = evidence.maps.degenerate if evidence.maps else np.ptp(evidence.by_dataset, axis=2) == 0
+    flat = evidence.maps.degenerate if evidence.maps else np.ptp(evidence.by_split, axis=2) == 0
     return [
         m for m, share in zip(evidence.importances, flat.mean(axis=0), strict=True) if share > 0.5
     ]
@@ -36,5 +36,5 @@ def says_nothing(evidence: Evidence) -> list[str]:
 def _same(evidence: Evidence) -> Array:
     if evidence.maps:
         return evidence.maps.gaps <= SAME_MAP
-    scaled = shares(evidence.by_dataset).swapaxes(0, 1)
+    scaled = shares(evidence.by_split).swapaxes(0, 1)
     return np.array([np.abs(scaled - one).max(axis=(1, 2)) <= SAME_SHARE for one in scaled])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from xai_audit.core.types import Array
 from xai_audit.metrics.base import Sampling
+from xai_audit.support.arrays import Array
 
 CONFIDENCE = 0.95
 

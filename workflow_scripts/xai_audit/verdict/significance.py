@@ -5,8 +5,8 @@ from functools import reduce
 import numpy as np
 from scipy.special import stdtr
 
-from xai_audit.core.types import Array
 from xai_audit.metrics.base import Sampling
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.intervals import standard_error
 
 DRAWS = 200_000

@@ -1,16 +1,21 @@
 """A study's evidence with its measures and its verdict: all that the report is made from."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from xai_audit.core.results import Quality
-from xai_audit.metrics.base import Evidence, Measure, Metric, Requires
+from xai_audit.common.results import Overview, Quality
+from xai_audit.core.attribution import Attribution
+from xai_audit.core.metric import Metric, Requires
+from xai_audit.metrics.base import Evidence, Measure
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.reference import self_agreement
 from xai_audit.verdict.answers import Answer, Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
+from xai_audit.verdict.evidence import Measured, gather
 from xai_audit.verdict.intervals import Estimate, estimate
 from xai_audit.verdict.thresholds import Miss, missed
 
@@ -38,6 +43,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Summary:
+    overview: Overview
+    attributions: list[Attribution]
     evidence: Evidence
     qualities: list[Quality]
     measures: dict[str, Measure]
@@ -51,16 +58,20 @@ class Summary:
 
 
 def summarise(
-    evidence: Evidence,
+    overview: Overview,
+    measured: Measured,
     metrics: Iterable[Metric],
-    qualities: Sequence[Quality] = (),
-    costs: Mapping[str, float] | None = None,
     own_model: Sequence[str] = (),
     thresholds: Mapping[str, float] | None = None,
     untried: Sequence[str] = (),
+    **settings: Any,
 ) -> Summary:
     """A default metric that the data rules out is left out. `own_model` lists the methods that
-    explain another model than the audited one."""
+    explain another model than the audited one, and `settings` are those of `Evidence`."""
+    evidence = gather(overview.features, measured, **settings)
+    costs = Counter[str]()
+    for attribution in measured.attributions:
+        costs[attribution.method] += attribution.effort.model_rows
     fitting = [metric for metric in metrics if not metric.misfit(evidence.offers)]
     measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
     estimates = {
@@ -68,18 +79,20 @@ def summarise(
         for name, m in measures.items()
     }
     return Summary(
+        overview,
+        measured.attributions,
         evidence,
-        list(qualities),
+        measured.qualities,
         measures,
         estimates,
-        _decide(evidence, measures, costs or {}, own_model),
+        decide(evidence, measures, costs, own_model),
         np.nan if evidence.reference is None else self_agreement(evidence.reference),
         dict(thresholds or {}),
         missed(thresholds or {}, measures, estimates, evidence.real, untried),
     )
 
 
-def _decide(
+def decide(
     evidence: Evidence,
     measures: Mapping[str, Measure],
     costs: Mapping[str, float],

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from xai_audit.core.errors import listing
 from xai_audit.metrics.base import Measure
+from xai_audit.support.errors import listing
 from xai_audit.verdict.intervals import Estimate
 
 

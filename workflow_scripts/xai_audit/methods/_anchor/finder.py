@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.results import Rule
-from xai_audit.core.types import Array, Schema
+from xai_audit.core.attribution import Rule
+from xai_audit.core.split import Schema
 from xai_audit.methods._anchor.conditions import Condition, conditions_on, in_words
 from xai_audit.methods._anchor.search import Found, Search
+from xai_audit.support.arrays import Array
 
 # Rows that find no rule try again with this many times the bins.
 FINENESS = (1, 4, 16)

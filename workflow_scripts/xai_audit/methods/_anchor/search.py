@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xai_audit.core.parallel import thread_map
-from xai_audit.core.progress import Progress
-from xai_audit.core.rows import equal_rows
-from xai_audit.core.types import Array
 from xai_audit.methods._anchor.trials import Conditions, Trials
+from xai_audit.support.arrays import Array, equal_rows
+from xai_audit.support.parallel import thread_map
+from xai_audit.support.progress import Progress
 
 # Per round of a race: the samples for each extension still in, and how many each row keeps in.
 RACE = ((12, 12), (40, 5), (150, 0))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array
 from xai_audit.methods._anchor.outcomes import Outcomes
+from xai_audit.support.arrays import Array
+from xai_audit.support.seeds import stream
 
 type Conditions = tuple[int, ...]
 """A rule's conditions by number, in the order in which they were added."""

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from xai_audit.core.orders import kendall_distances
-from xai_audit.core.seeds import stream
-from xai_audit.core.types import Array
 from xai_audit.metrics.agreement import correlations, shared_features
 from xai_audit.metrics.base import Evidence
 from xai_audit.metrics.distances import between_methods
@@ -12,6 +9,9 @@ from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
 from xai_audit.report.figures.judging import REFERENCE
+from xai_audit.support.arrays import Array
+from xai_audit.support.orders import kendall_distances
+from xai_audit.support.seeds import stream
 from xai_audit.verdict.summary import Summary
 
 MOST_PAIRS = 20_000
@@ -75,7 +75,7 @@ def _matrices(summary: Summary, colours: dict[str, str]) -> Drawn:
         matrix, title = evidence.maps.similarity, "Correlation between maps"
         reading = "Averaged over images. 1 is the same map."
     else:
-        every = evidence.by_dataset
+        every = evidence.by_split
         if evidence.reference is not None and not np.isnan(evidence.reference).any():
             names = [*names, REFERENCE]
             every = np.hstack([every, evidence.reference[:, None]])

@@ -1,7 +1,7 @@
 """The kinds of chart, which know nothing of studies."""
 
+import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
-from xai_audit.core.results import Curve
-from xai_audit.core.types import Array
+from xai_audit.core.attribution import Curve
 from xai_audit.report.captions import Caption
 from xai_audit.report.colours import GREY, INK, PALETTE
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.intervals import Estimate
 
 type Drawn = Iterator[tuple[Caption, Figure]]
@@ -38,8 +38,9 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def write(figure: Figure, path: Path) -> None:
-    figure.savefig(path, format="svg", metadata={"Date": None})
+def svg(figure: Figure) -> bytes:
+    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
+    return file.getvalue()
 
 
 def label(name: str) -> str:

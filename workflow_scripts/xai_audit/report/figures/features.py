@@ -1,10 +1,7 @@
 """Figures of what the methods say of the features."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from xai_audit.core.results import Finding
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
@@ -31,12 +28,14 @@ def importances(summary: Summary) -> Drawn:
     yield caption, charts.heat_map(percent, rows, list(evidence.importances), limit, "z.1f")
 
 
-def effects(summary: Summary, findings: Sequence[Finding]) -> Drawn:
+def effects(summary: Summary) -> Drawn:
     for method, values in summary.evidence.importances.items():
-        own = [finding for finding in findings if finding.method == method]
+        own = [attribution for attribution in summary.attributions if attribution.method == method]
         per_class = len({curve.output for curve in own[0].explanation.curves}) > 1
         curves = [
-            c for finding in own[: 1 if per_class else None] for c in finding.explanation.curves
+            c
+            for attribution in own[: 1 if per_class else None]
+            for c in attribution.explanation.curves
         ]
         if not curves:
             continue
@@ -48,7 +47,7 @@ def effects(summary: Summary, findings: Sequence[Finding]) -> Drawn:
         if not panels:
             continue
         reading = (
-            f"One line per class, on {own[0].dataset}."
+            f"One line per class, on {own[0].split}."
             if per_class
             else f"One line per data set. The height is the {curves[0].output}, less its mean."
         )

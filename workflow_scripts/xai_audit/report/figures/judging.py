@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from xai_audit.core.types import Array
 from xai_audit.metrics.base import Curves
 from xai_audit.metrics.reference import TOP_FEATURES, shares
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
 from xai_audit.report.leaders import mean_shares
+from xai_audit.support.arrays import Array
 from xai_audit.verdict.summary import Summary
 
 REFERENCE = "drop-column"

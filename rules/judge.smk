@@ -1,0 +1,107 @@
+rule judge:
+    """Deletion and insertion on the fixed model. After a method is added, only its order is scored."""
+    input:
+        shard=rules.train.output.shard,
+        attributions=attributions,
+    output:
+        f"{WORK}/removals/{{shard}}.pkl",
+    log:
+        f"{LOGS}/judge/{{shard}}.log",
+    priority: 10
+    group:
+        for_subsets("judge")
+    conda:
+        environment
+    threads: lambda w: plan.share_of_cores(len(work(w).judged(Requires.REMOVALS)))
+    resources:
+        **needs(2500, per_input_mb=5, minutes=240, network=has_network),
+    params:
+        **told("judge", lambda w: options.JudgeOptions.of(study(w))),
+    message:
+        "{wildcards.study}: remove the top features in {wildcards.shard}"
+    shell:
+        "{STAGE} judge "
+        "--shard {input.shard:q} --attributions {input.attributions:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule randomise:
+    """The maps again, after the network's weights are shuffled."""
+    input:
+        shard=rules.train.output.shard,
+        attributions=attributions,
+    output:
+        f"{WORK}/randomised/{{shard}}.pkl",
+    log:
+        f"{LOGS}/randomise/{{shard}}.log",
+    conda:
+        "../envs/torch.yaml"
+    threads: plan.share_of_cores()
+    resources:
+        **needs(4000, minutes=60, network=has_network),
+    params:
+        **told(
+            "randomise",
+            lambda w: (list(work(w).chosen.methods.values()), options.JudgeOptions.of(study(w))),
+        ),
+    message:
+        "{wildcards.study}: shuffle the weights for shard {wildcards.shard}"
+    shell:
+        "{STAGE} randomise "
+        "--shard {input.shard:q} --attributions {input.attributions:q} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule drop_column:
+    """Retraining without each feature in turn."""
+    input:
+        shard=rules.train.output.shard,
+        learner=rules.train.output.learner,
+    output:
+        f"{WORK}/reference/{{shard}}/{{number}}.pkl",
+    log:
+        f"{LOGS}/drop_column/{{shard}}/{{number}}.log",
+    conda:
+        environment
+    threads: lambda w: plan.share_of_cores(len(work(w).retrained(Requires.REFERENCE)))
+    resources:
+        **needs(1000, per_input_mb=15, minutes=240, network=has_network),
+    params:
+        **told("drop_column", lambda w: options.DropColumnOptions.of(study(w))),
+    message:
+        "{wildcards.study}: retrain model {wildcards.number} without each feature"
+    shell:
+        "{STAGE} drop_column "
+        "--shard {input.shard:q} --learner {input.learner:q} --number {wildcards.number} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"
+
+
+rule retrain:
+    """Retraining without the top features of every order. Each set is trained for only once."""
+    input:
+        shard=rules.train.output.shard,
+        learner=rules.train.output.learner,
+        attributions=attributions,
+    output:
+        f"{WORK}/retrained/{{shard}}/{{number}}.pkl",
+    log:
+        f"{LOGS}/retrain/{{shard}}/{{number}}.log",
+    priority: 10
+    conda:
+        environment
+    threads: plan.share_of_cores()
+    resources:
+        **needs(1500, per_input_mb=15, minutes=480, network=has_network),
+    params:
+        **told("retrain", lambda w: options.CumulativeOptions.of(study(w))),
+    message:
+        "{wildcards.study}: retrain model {wildcards.number} without the top features"
+    shell:
+        "{STAGE} retrain "
+        "--shard {input.shard:q} --learner {input.learner:q} --attributions {input.attributions:q} "
+        "--number {wildcards.number} "
+        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
+        "--to {output:q}"

@@ -1,0 +1,16 @@
+"""Runs one job of the workflow: `stage.py STAGE --name VALUE...`, as each rule spells out."""
+
+import os
+import sys
+
+# A job spreads whole tasks over its threads, so no library may start more of its own.
+for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+
+if __name__ == "__main__":
+    from xai_audit.workflow import jobs, probes, runner
+
+    if sys.argv[1] == "ask_again":
+        probes.ask_again(*sys.argv[2:])
+    else:
+        runner.Job(sys.argv[1:]).run(getattr(jobs, sys.argv[1]))

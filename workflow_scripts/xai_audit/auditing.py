@@ -1,0 +1,136 @@
+"""`audit()`: the stages of the pipeline in turn, on a model and a table in memory."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from xai_audit import pipeline
+from xai_audit.common.options import (
+    CumulativeOptions,
+    DropColumnOptions,
+    ExplainOptions,
+    JudgeOptions,
+    Options,
+)
+from xai_audit.common.stages import Trained
+from xai_audit.config.record import described
+from xai_audit.config.root import read_study
+from xai_audit.config.selection import Selection, installs, select
+from xai_audit.core.metric import Requires
+from xai_audit.methods.base import MethodChoice
+from xai_audit.report.result import Result
+from xai_audit.settings.study import Study
+from xai_audit.support import parallel
+from xai_audit.support.errors import InputError
+from xai_audit.table.in_memory import as_settings
+from xai_audit.verdict.evidence import Measured
+
+
+def audit(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    background: Any = None,
+    cores: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Result:
+    """Run explanation methods on a model of a table, and measure which of them to trust.
+
+    `model` is an estimator or pipeline, a booster, a PyTorch module or any function of rows. One
+    that is not fitted is trained on each fold. `X` is a DataFrame or a matrix. `y` holds the
+    labels, or names their column. `background` holds the rows from which removed values are
+    drawn, if those should not be rows of `X`. Any setting of a table study is a keyword, such as
+    `methods`, `metrics`, `folds` or `seed`. What retrains the model runs only if it is named.
+
+    Neither the model nor the data is changed, and no file is written. Bad input raises
+    `InputError`.
+    """
+    if cores is not None and not (isinstance(cores, int) and cores > 0):
+        raise InputError(f"cores: should be a whole number above 0, but is {cores!r}.")
+    threads = cores or parallel.cores()
+    with _one_thread_each(), tqdm(total=1, unit="step", leave=False, disable=not progress) as bar:
+        bar.set_description("Preparing")
+        study = read_study(as_settings(model, X, y, background, settings))
+        for need in installs(study):
+            need.check()
+        prepared = pipeline.prepare(study)
+        chosen = select(study, prepared.outline, retraining=False)
+        (shard,) = prepared.outline.shards
+        trained = pipeline.train(study, prepared.data, shard, threads=threads)
+        measured = Measured([], trained.qualities)
+        steps = list(_steps(study, chosen, trained, measured, threads))
+        bar.reset(total=len(steps) + 1)
+        for title, step in steps:
+            bar.set_description(title)
+            step()
+            bar.update()
+        bar.set_description("Deciding")
+        summary = pipeline.evaluate(
+            prepared.overview, measured, pipeline.Criteria.of(study, chosen)
+        )
+    return Result(described("audit", study, chosen), summary, shard, measured)
+
+
+def _steps(
+    study: Study, chosen: Selection, trained: Trained, measured: Measured, threads: int
+) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Each adds what it finds to `measured`."""
+    shard, learner, attributions = trained.shard, trained.learner, measured.attributions
+    numbers, options = range(1, len(shard.trainings) + 1), ExplainOptions.of(study)
+    coalitions = cache(partial(pipeline.coalitions, shard, options, threads))
+
+    def explain(choice: MethodChoice) -> None:
+        second: pipeline.SecondModels = {}
+        if choice.method.train_second_model and learner:
+            train = partial(
+                pipeline.augment, shard, learner, choice=choice, options=Options.of(study)
+            )
+            for models in parallel.thread_map(
+                train, numbers, threads if learner.thread_safe else 1
+            ):
+                second |= models
+        table = coalitions() if choice.method.uses_coalitions else {}
+        attributions.extend(pipeline.explain(shard, [choice], options, threads, table, second))
+
+    def judge() -> None:
+        measured.removals.extend(
+            pipeline.judge(shard, attributions, JudgeOptions.of(study), threads)
+        )
+
+    def drop_column(number: int) -> None:
+        assert learner is not None
+        how = DropColumnOptions.of(study), threads
+        measured.reference.extend(pipeline.drop_column(shard, learner, number, *how))
+
+    def retrain(number: int) -> None:
+        assert learner is not None
+        how = CumulativeOptions.of(study), threads
+        measured.retrained.extend(pipeline.retrain(shard, learner, number, attributions, *how))
+
+    for label, choice in chosen.methods.items():
+        yield f"Explaining by {label}", partial(explain, choice)
+    if chosen.requires(Requires.REMOVALS):
+        yield "Removing the top features", judge
+    for evidence, stage in ((Requires.REFERENCE, drop_column), (Requires.CURVES, retrain)):
+        for number in numbers if chosen.requires(evidence) else []:
+            yield "Retraining", partial(stage, number)
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """As in a job, so that both give the same numbers. The caller gets their settings back."""
+    torch = sys.modules.get("torch")
+    before = torch and torch.get_num_threads()
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        if torch:
+            torch.set_num_threads(before)

@@ -1,0 +1,54 @@
+"""The settings of the stages that all kinds share. A stage can read no others, so it runs again
+exactly when one of these changes."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, Self
+
+MODEL_ROW_BUDGET = 2_000_000
+
+type Limit = int | Literal["all"] | None
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+
+    @classmethod
+    def of(cls, study: object) -> Self:
+        """The default stands where a kind of study has no such setting."""
+        return cls(
+            **{f.name: getattr(study, f.name) for f in fields(cls) if hasattr(study, f.name)}
+        )
+
+
+@dataclass(frozen=True)
+class ExplainOptions(Options):
+    score: str | None = None
+    explain_rows: Limit = None
+    background_rows: int | None = None
+    budget: int = MODEL_ROW_BUDGET
+
+
+@dataclass(frozen=True)
+class JudgeOptions(Options):
+    random_orders: int = 0
+    explain_rows: Limit = None
+    budget: int = MODEL_ROW_BUDGET
+    steps: int | None = None
+    judge_images: int | None = None
+
+
+@dataclass(frozen=True)
+class RetrainOptions(Options):
+    score: str | None = None
+    retrain_rows: Limit = "all"
+
+
+@dataclass(frozen=True)
+class DropColumnOptions(RetrainOptions):
+    retrain_features: Limit = "all"
+
+
+@dataclass(frozen=True)
+class CumulativeOptions(RetrainOptions):
+    random_orders: int = 0

@@ -1,0 +1,78 @@
+"""What the stages find, besides the attributions."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from xai_audit.core.attribution import Effort
+from xai_audit.support.arrays import Array
+
+
+@dataclass(frozen=True)
+class Coalitions:
+    """The explained output of some rows under every choice of features to keep."""
+
+    values: Array
+    """By row and coalition. Bit i of a coalition's number keeps the i-th varying feature."""
+    background_rows: int
+    effort: Effort = field(default_factory=Effort)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What the summaries need to know of a study's data."""
+
+    features: list[str]
+    facts: dict[str, str]
+    notes: list[str]
+    warnings: list[str] = field(default_factory=list)
+    copies: list[list[str]] = field(default_factory=list)
+    """Sets of features that are near-copies of each other."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    """Of the files that the data and the model came from."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A model's score on one data set's judging rows, beside that of a constant prediction."""
+
+    split: str
+    score: str
+    value: float
+    baseline: float
+    notes: list[str] = field(default_factory=list)
+    given: bool = False
+    """Whether the user trained the model."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Drop-column importance on one data set."""
+
+    split: str
+    values: Array
+    """NaN for a feature that was not tried."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The curves of one data set's orders, with the steps on their last axis."""
+
+    split: str
+    steps: Array
+    methods: dict[str, Array]
+    chance: Array
+    """By random order."""
+    rows: int = 0
+    """How many rows judged, or trained."""
+    note: str = ""
+    whole: float = 0
+    """The value with no feature removed."""
+
+    @classmethod
+    def of(
+        cls, split: str, steps: Array, methods: list[str], curves: Array, *how: Any, **more: Any
+    ) -> Self:
+        """The methods' curves come first, and then those of the random orders."""
+        own = dict(zip(methods, curves, strict=False))
+        return cls(split, steps, own, curves[len(methods) :], *how, **more)

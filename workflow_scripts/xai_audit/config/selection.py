@@ -1,0 +1,136 @@
+"""Which methods and metrics a study gets, given what its data and its model allow."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from xai_audit.common.stages import Need, Outline
+from xai_audit.config.catalogue import all_methods, all_metrics, built_in_methods, choose_method
+from xai_audit.core.metric import Metric, Requires
+from xai_audit.methods.base import Family, Method, MethodChoice
+from xai_audit.settings.study import ExplainedStudy, Study
+from xai_audit.support.environments import Environment, Extra
+from xai_audit.support.errors import InputError, listing, suggestion
+
+_RETRAINED = {Requires.REFERENCE, Requires.CURVES}
+
+
+@dataclass(frozen=True)
+class Selection:
+    methods: dict[str, MethodChoice]
+    """By their labels."""
+    controls: list[str]
+    metrics: list[Metric]
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    """The usual methods and metrics that do not fit, by the reason."""
+    untried: list[str] = field(default_factory=list)
+    """What could replace a method that misses a threshold."""
+
+    def requires(self, evidence: Requires) -> bool:
+        return any(evidence in metric.requires for metric in self.metrics)
+
+
+def select(study: Study, outline: Outline, retraining: bool = True) -> Selection:
+    """Without `retraining`, what retrains is left out unless the study names it."""
+    if not isinstance(study, ExplainedStudy):
+        several = len(set(outline.given_methods) - {"random"}) > 1
+        offers = _offers(outline, several) | {Requires.ORDERS}
+        return Selection({}, ["random"], _metrics(study, outline, offers, retraining))
+    methods, left_out = _methods(study, outline, retraining)
+    controls = [label for label, choice in methods.items() if choice.is_control]
+    offers = _offers(outline, len(methods) - len(controls) > 1) | {Requires.REMOVALS}
+    offers |= {Requires.MAPS, Requires.RANDOMISED} if study.kind == "image" else {Requires.ORDERS}
+    if Need.RETRAINING in outline.allows:
+        offers |= _RETRAINED
+    elif study.metrics is None and Requires.ORDERS in offers:
+        left_out[_lacking({Need.RETRAINING}, outline)] += ["drop-column", "cumulative_auc"]
+    metrics = _metrics(study, outline, offers, retraining and study.retrains_by_default)
+    tried = [choice.method.function for choice in methods.values()]
+    untried = [
+        name
+        for name, method in (all_methods() if study.thresholds else {}).items()
+        if method.function not in tried
+        and method.family not in (Family.CONTROL, Family.OWN)
+        and not misfit(method, study, outline)
+    ]
+    return Selection(methods, controls, metrics, dict(left_out), untried)
+
+
+def installs(study: Study) -> list[Environment | Extra]:
+    """What the config alone shows that the study needs, besides the core."""
+    chosen = select(study, study.best_case).methods.values()
+    names = dict.fromkeys(choice.method.environment for choice in chosen)
+    return [*study.extras, *(Environment(name) for name in names if name)]
+
+
+def misfit(method: Method, study: Study, outline: Outline) -> str | None:
+    if study.kind not in method.kinds:
+        return f"fits only these kinds of study: {listing(sorted(method.kinds))}"
+    if lacking := method.needs - set(outline.allows):
+        return _lacking(lacking, outline)
+    if failure := outline.failures.get(method.name):
+        return f"failed in a trial on a few rows ({failure})"
+    return None
+
+
+def _lacking(needs: set[Need] | frozenset[Need], outline: Outline) -> str:
+    why = Need.RETRAINING in needs and outline.failures.get("retraining")
+    return f"needs {listing(sorted(need.value for need in needs))}" + (f" ({why})" if why else "")
+
+
+def _offers(outline: Outline, several_methods: bool) -> set[Requires]:
+    held = {Requires.TWO_DATASETS: len(outline.splits) > 1, Requires.TWO_METHODS: several_methods}
+    return {requirement for requirement, holds in held.items() if holds}
+
+
+def _methods(
+    study: ExplainedStudy, outline: Outline, retraining: bool
+) -> tuple[dict[str, MethodChoice], dict[str, list[str]]]:
+    chosen, left_out = list[MethodChoice](), defaultdict[str, list[str]](list)
+
+    def unasked(method: Method) -> bool:
+        return not retraining and Need.RETRAINING in method.needs
+
+    for name in study.default_methods if study.methods is None else ():
+        if reason := misfit(method := built_in_methods()[name], study, outline):
+            left_out[reason].append(name)
+        elif not unasked(method):
+            chosen.append(choose_method(name))
+    named = [entry.label for entry in study.methods or [] if isinstance(entry, MethodChoice)]
+    for entry in study.methods or []:
+        if isinstance(entry, Family):
+            chosen += [
+                choose_method(name)
+                for name, method in all_methods().items()
+                if method.family is entry
+                and method.runs_as_it_is
+                and not (name in named or unasked(method) or misfit(method, study, outline))
+            ]
+        elif reason := misfit(entry.method, study, outline):
+            raise InputError(f"the method {entry.method.name} {reason}.")
+        else:
+            chosen.append(entry)
+    if not chosen:
+        raise InputError("no method of those families fits this study.")
+    # Labels name files, and some file systems ignore the case of letters.
+    for label, times in Counter(choice.label.casefold() for choice in chosen).items():
+        if times > 1:
+            raise InputError(f"{times} methods are called {label}. Tell them apart with `as`.")
+    return {choice.label: choice for choice in chosen}, left_out
+
+
+def _metrics(
+    study: Study, outline: Outline, offers: set[Requires], retraining: bool
+) -> list[Metric]:
+    usual = offers if retraining else offers - _RETRAINED
+    metrics = [metric for metric in all_metrics().values() if metric.requires <= usual]
+    metrics = metrics if study.metrics is None else list(dict.fromkeys(study.metrics))
+    for metric in metrics:
+        if reason := metric.misfit(offers):
+            why = metric.requires & _RETRAINED and outline.failures.get("retraining")
+            raise InputError(f"{reason.removesuffix('.')} ({why})." if why else reason)
+    for name in study.thresholds:
+        if name not in all_metrics():
+            raise InputError(f"unknown metric {name!r}. {suggestion(name, all_metrics())}")
+        if all_metrics()[name] not in metrics:
+            raise InputError(f"there is a threshold for {name}, which this study does not measure.")
+    return metrics

@@ -1,0 +1,42 @@
+"""A way to compare methods: what it needs, and its own computation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from pkgutil import resolve_name
+from typing import Any
+
+from xai_audit.support.errors import listing
+from xai_audit.support.registry import Described
+
+
+class Requires(Enum):
+    TWO_DATASETS = "at least 2 data sets"
+    TWO_METHODS = "at least 2 methods besides the controls"
+    ORDERS = "features to order"
+    REMOVALS = "a model to ask"
+    REFERENCE = "a model that can be retrained without each column"
+    CURVES = "a model that can be retrained without a method's top features"
+    MAPS = "images"
+    RANDOMISED = "an image classifier"
+
+
+@dataclass(frozen=True, repr=False)
+class Metric(Described):
+    requires: frozenset[Requires]
+    function: Callable[[Any], list[Any]]
+    """From a study's `Evidence` to its `Measure`s, each of which has its direction. The one of the
+    metric's own name comes first, and then any variants."""
+
+    def misfit(self, offered: set[Requires]) -> str | None:
+        """Why a study that offers this much cannot have the metric."""
+        lacking = listing(sorted(need.value for need in self.requires - offered))
+        return (
+            f"The metric {self.name} needs {lacking}, which this study lacks." if lacking else None
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.module}:{self.name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_name, (repr(self),)

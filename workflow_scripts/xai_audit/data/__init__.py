@@ -1,1 +1,0 @@
-"""Readers of users' files, and the splits made from them."""

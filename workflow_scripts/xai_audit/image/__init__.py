@@ -1,0 +1,1 @@
+"""Studies of image classifiers in PyTorch."""

@@ -1,0 +1,88 @@
+"""An image classifier with the images of its study. torch is imported when it is first asked."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xai_audit.core.model import Model
+from xai_audit.image.classes import match_classes
+from xai_audit.image.views import ImageList
+from xai_audit.support.arrays import Array
+
+if TYPE_CHECKING:
+    from xai_audit.image.network import Network
+
+_LOADING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    network: Network
+    class_of: dict[str, int]
+    """By the name of an image that has a label."""
+    class_names: list[str]
+    notes: list[str]
+
+
+@dataclass
+class ImageModel(Model):
+    """A row is an image's pixels, from 0 to 1."""
+
+    source: dict[str, Any]
+    folder: Path | None
+    layer: str | None
+    classes: list[str]
+    images: ImageList
+
+    def predict(self, x: Array) -> Array:
+        return self.network.logits(list(x.reshape(len(x), -1, *self.network.size)))
+
+    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
+        self.network.shuffle_weights(last_layer_only, seed)
+
+    def pixels(self, name: str) -> Array:
+        from xai_audit.image.files import read_image
+
+        return self.network.pixels(read_image(Path(self.images.folder, name)))
+
+    def class_of(self, name: str) -> int | None:
+        return self._ready.class_of.get(name)
+
+    def layer_in_words(self, shape: tuple[int, ...]) -> str:
+        cells = "{} by {} cells".format(*shape)
+        return f"{self.network.layer}, {cells}. {' '.join(self._ready.notes)}".strip()
+
+    def first_logits(self) -> Array:
+        return self.predict(np.array([self.pixels(name) for name in self.images.names[:4]]))
+
+    @property
+    def network(self) -> Network:
+        return self._ready.network
+
+    @property
+    def class_names(self) -> list[str]:
+        return self._ready.class_names
+
+    @property
+    def _ready(self) -> _Loaded:
+        with _LOADING:
+            return self._loaded
+
+    @cached_property
+    def _loaded(self) -> _Loaded:
+        from xai_audit.image.network import Network
+        from xai_audit.image.sources import load_classifier
+
+        classifier = load_classifier(self.source, self.folder)
+        network = Network(classifier, self.layer)
+        names, labels = self.images.names, self.images.labels or []
+        in_folders = bool(labels and names[0].startswith(f"{labels[0]}/"))
+        number_of, class_names, notes = match_classes(
+            self.images.all_labels, self.classes or classifier.classes, network.classes, in_folders
+        )
+        class_of = {name: number_of[label] for name, label in zip(names, labels, strict=False)}
+        return _Loaded(network, class_of, class_names, classifier.notes + notes)

@@ -1,0 +1,186 @@
+"""The adapter for an image classifier. It takes pixels from 0 to 1, and normalises them itself."""
+
+import re
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from xai_audit.image.batch_norms import fold_batch_norms
+from xai_audit.image.layers import as_grid, candidates
+from xai_audit.image.sources import Classifier
+from xai_audit.networks.devices import Batches, choose_device, quick_kernels
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError, suggestion
+
+# On a CPU, a batch that fits the cache is quicker than a larger one.
+BATCH_PIXELS = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
+
+
+class Network:
+    def __init__(self, classifier: Classifier, layer: str | None = None) -> None:
+        self.device = choose_device()
+        self._transform = classifier.transform
+        # This layout is quicker, but a user's own module may count on the usual one.
+        self._layout = torch.channels_last if classifier.from_library else torch.contiguous_format
+        self.module = classifier.module.eval().to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
+        # Every usual normalisation is linear per channel, so black and white tell all of it.
+        self._black, white = (
+            self._input(Image.new("RGB", (256, 256), c)) for c in ("black", "white")
+        )
+        self._span = white - self._black
+        self.size = tuple(white.shape[1:])
+        if white.ndim != 3 or not self._span.all() or not np.isfinite(self._span).all():
+            raise InputError(
+                "The model's transform must give channels, rows and columns, "
+                "and scale all images alike."
+            )
+        self._batches = Batches(self.device, threads=1)
+        self._batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
+        self.classes = 0
+        self.layer = layer or ""
+        probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
+        self._gives_probabilities = not classifier.from_library and self._ends_in_probabilities(
+            probe
+        )
+        self._choose_layer(layer, probe)
+        if classifier.from_library:
+            fold_batch_norms(self.module, lambda: self.logits([probe]), self.layer)
+
+    def pixels(self, image: Image.Image) -> Array:
+        """The image as the model sees it, before normalisation."""
+        given = self._input(image)
+        if given.shape != self._black.shape:
+            raise InputError("The model's transform must bring all images to one size.")
+        return (given - self._black) / self._span
+
+    def logits(self, images: Sequence[Array]) -> Array:
+        @torch.no_grad()
+        def score(batch: Sequence[Array]) -> list[Array]:
+            return list(self._forward(np.stack(batch)).cpu().numpy())
+
+        starts = range(0, len(images), self._batch_size)
+        found = self._batches.map(score, [images[s : s + self._batch_size] for s in starts])
+        return _finite(np.array(found, dtype=float))
+
+    def look(self, pixels: Array, explained: int | None = None) -> tuple[Array, Array, Array]:
+        """The logits, the layer's activations, and their gradients for the explained class or else
+        the predicted one. The backward pass crosses only what follows the layer."""
+        caller = threading.get_ident()
+        leaves = []
+
+        def start_recording(_layer: Any, _inputs: Any, output: torch.Tensor) -> torch.Tensor | None:
+            if threading.get_ident() != caller:
+                return None
+            torch.set_grad_enabled(True)
+            leaves.append(output.detach().requires_grad_())
+            return leaves[0].clone()  # What follows may work in place.
+
+        with (
+            torch.no_grad(),
+            self.module.get_submodule(self.layer).register_forward_hook(start_recording),
+        ):
+            # Some maps of a transformer divide by sums near 0, and would show any other rounding.
+            (logits,) = self._forward(pixels[None], linear=False)
+            score = logits[logits.argmax() if explained is None else explained]
+            gradients = torch.zeros_like(leaves[0])
+            if score.requires_grad:
+                (gradients,) = torch.autograd.grad(score, leaves, materialize_grads=True)
+        grids = (as_grid(tensor.detach(), self.size) for tensor in (leaves[0], gradients))
+        activations, slopes = (grid[0].cpu().numpy() for grid in grids if grid is not None)
+        return _finite(logits.detach().cpu().numpy().astype(float)), activations, slopes
+
+    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
+        """Randomises the weights but keeps their scale."""
+        ran: list[torch.nn.Module] = []
+        weighted = (
+            m for m in self.module.modules() if any(p.ndim > 1 for p in m.parameters(False))
+        )
+        with ExitStack() as hooks:
+            for layer in weighted:
+                hooks.enter_context(layer.register_forward_hook(lambda m, *_: ran.append(m)))
+            self.logits([np.zeros_like(self._black)])
+        chosen = ran[-1] if last_layer_only and ran else self.module
+        generator = torch.Generator().manual_seed(seed)
+        with torch.no_grad():
+            for weights in chosen.parameters():
+                order = torch.randperm(weights.numel(), generator=generator)
+                # Only matrices and filters: a shuffled normalisation would overflow a deep network.
+                if weights.ndim > 1:
+                    weights.copy_(weights.flatten()[order].reshape(weights.shape))
+
+    def _input(self, image: Image.Image) -> Array:
+        return np.asarray(self._transform(image), dtype=np.float32)
+
+    def _forward(self, pixels: Array, linear: bool = True) -> torch.Tensor:
+        """One logit per class. A single one is the log-odds of class 1, so each class gets half."""
+        batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
+        with quick_kernels(self.device, linear):
+            output = self.module(batch.to(self.device, memory_format=self._layout))
+        logits = getattr(output, "logits", output)
+        is_tensor = isinstance(logits, torch.Tensor)
+        if not is_tensor or logits.numel() != len(batch) * max(logits.shape[1:], default=1):
+            raise InputError("The model must return a tensor with one row of logits per image.")
+        logits = logits.reshape(len(batch), -1)
+        if self._gives_probabilities and logits.shape[1] > 1:
+            logs = logits.clamp(min=torch.finfo(logits.dtype).tiny).log()
+            return logs - logs.mean(dim=1, keepdim=True)
+        if self._gives_probabilities:
+            logits = logits.logit(eps=1e-7)
+        return logits if logits.shape[1] > 1 else torch.cat([-logits, logits], dim=1) / 2
+
+    def _ends_in_probabilities(self, probe: Array) -> bool:
+        """A sigmoid's output could be a logit, so the last operation is looked up."""
+        batch = torch.from_numpy(self._black + probe * self._span)[None].to(self.device)
+        try:
+            with torch.enable_grad():
+                output = self.module(batch.requires_grad_().clone())
+        except RuntimeError:
+            return False  # The choice of a layer says what is wrong.
+        step = getattr(getattr(output, "logits", output), "grad_fn", None)
+        while step is not None and re.match("(Unsafe)?View|Reshape|(Uns|S)queeze", step.name()):
+            step = step.next_functions[0][0]
+        if step is None or not step.name().startswith(("Softmax", "Sigmoid")):
+            return False
+        # Several sigmoids are each a class's own, and do not compete.
+        return step.name().startswith("Softmax") or getattr(output, "logits", output).numel() == 1
+
+    def _choose_layer(self, wanted: str | None, probe: Array) -> None:
+        def run() -> None:
+            try:
+                self.classes = self.logits([probe]).shape[1]
+            except RuntimeError as error:
+                raise InputError(
+                    f"The model fails on an input of shape {probe.shape}: {error}"
+                ) from error
+
+        def works(name: str) -> bool:
+            self.layer = name
+            return any(self.look(probe, explained)[2].any() for explained in (None, 0, 1))
+
+        possible, likely = candidates(self.module, run, self.size)
+        if wanted in possible and works(wanted):
+            return
+        default = next(filter(works, likely), None)
+        if wanted is None and default is not None:
+            return
+        names = [name for name, _ in self.module.named_modules()]
+        if wanted is None:
+            fault = "The model has no layer whose output is a grid that gets a gradient."
+        elif wanted not in names:
+            fault = f"The model has no layer {wanted!r}. {suggestion(wanted, names)}"
+        elif wanted in possible:
+            fault = f"The layer {wanted!r} gets no gradient, so its maps would be empty."
+        else:
+            fault = f"The layer {wanted!r} does not give one grid per image."
+        raise InputError(fault + (f" `layer: {default}` works." if default else ""))
+
+
+def _finite(logits: Array) -> Array:
+    if not np.isfinite(logits).all():
+        raise InputError("The model returned NaN or an infinite value.")
+    return logits

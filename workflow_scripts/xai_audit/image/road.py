@@ -1,0 +1,94 @@
+"""ROAD's imputation (Rong and others, 2022): each removed pixel is a weighted mean of its
+neighbours. Multigrid solves that system in a fraction of a sparse factorisation's time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xai_audit.support.arrays import Array
+
+NOISE = 0.01
+# Of the last step, on a scale from 0 to 1. That is well under the noise.
+TOLERANCE = 1e-3
+MOST_STEPS = 100
+
+
+def impute(pixels: Array, removed: Array) -> Array:
+    """By channel, row and column. The weights are 1/6 for a side and 1/12 for a corner."""
+    if removed.all():
+        raise ValueError("ROAD needs a pixel that is kept")
+    levels = _levels(removed)
+    x = np.where(removed, pixels[:, ~removed].mean(axis=1)[:, None, None], pixels).astype(
+        np.float32
+    )
+    residual = -levels[0].apply(x)
+    direction = np.zeros_like(x)
+    before = 1.0
+    # Conjugate gradients, with one multigrid cycle as the preconditioner.
+    for _ in range(MOST_STEPS):
+        guess = _cycle(levels, residual)
+        if (size := float(np.vdot(residual, guess))) <= 1e-12:
+            break
+        direction = guess + (size / before) * direction
+        before = size
+        image = levels[0].apply(direction)
+        length = size / float(np.vdot(direction, image))
+        x += length * direction
+        residual -= length * image
+        if length * np.abs(direction).max() < TOLERANCE:
+            break
+    return x
+
+
+@dataclass(frozen=True)
+class _Level:
+    unknown: Array
+    weight: Array
+    """Of each cell's neighbours within the image, and of itself."""
+    inverse_diagonal: Array
+
+    def apply(self, x: Array) -> Array:
+        result = self.weight * x
+        result -= _blur(x)
+        result *= self.unknown
+        return result
+
+
+def _levels(unknown: Array) -> list[_Level]:
+    """A coarse cell is unknown only if all four of its cells are."""
+    levels = list[_Level]()
+    while not levels or (unknown.any() and min(unknown.shape) > 1):
+        weight = _blur(np.ones(unknown.shape, np.float32))
+        mask = unknown.astype(np.float32)
+        levels.append(_Level(mask, weight, mask / (weight - 4)))
+        unknown = _sum_of_four(~unknown * 1) == 0
+    return levels
+
+
+def _cycle(levels: list[_Level], residual: Array) -> Array:
+    level, (rows, columns) = levels[0], residual.shape[-2:]
+    x = level.inverse_diagonal * residual
+    if len(levels) > 1:
+        coarse = _cycle(levels[1:], _sum_of_four(residual - level.apply(x)))
+        x += coarse.repeat(2, axis=-1).repeat(2, axis=-2)[..., :rows, :columns]
+    x += level.inverse_diagonal * (residual - level.apply(x))
+    return x
+
+
+def _blur(x: Array) -> Array:
+    """By 1, 2, 1 in both directions, with nothing beyond the edges."""
+    down = x + x
+    down[..., 1:, :] += x[..., :-1, :]
+    down[..., :-1, :] += x[..., 1:, :]
+    both = down + down
+    both[..., 1:] += down[..., :-1]
+    both[..., :-1] += down[..., 1:]
+    return both
+
+
+def _sum_of_four(x: Array) -> Array:
+    rows = x[..., ::2, :].copy()
+    rows[..., : x.shape[-2] // 2, :] += x[..., 1::2, :]
+    cells = rows[..., ::2].copy()
+    cells[..., : x.shape[-1] // 2] += rows[..., 1::2]
+    return cells

@@ -1,0 +1,1 @@
+"""Studies of importances that another tool computed."""

@@ -1,1 +1,0 @@
-"""Adapters that make a model answer cheaply, and the training of models."""

@@ -1,1 +1,0 @@
-"""Rankers of papers: the one that the workflow trains, and users' own."""

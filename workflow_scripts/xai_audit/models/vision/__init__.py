@@ -1,1 +1,0 @@
-"""Image classifiers in PyTorch."""

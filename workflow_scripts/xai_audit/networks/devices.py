@@ -1,0 +1,81 @@
+"""Running torch so that its numbers do not depend on the machine's size."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from xai_audit.support.errors import InputError
+from xai_audit.support.parallel import thread_map
+
+
+def choose_device() -> torch.device:
+    """A GPU where there is one, in full 32-bit precision. On a CPU, a batch gets one thread."""
+    torch.set_num_threads(1)
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Batches:
+    """Works through batches side by side, and halves them for good when the device is full."""
+
+    def __init__(self, device: torch.device, threads: int) -> None:
+        self._threads = threads if device.type == "cpu" else 1
+        self._pieces = 1
+
+    def map[T, R](
+        self, work: Callable[[Sequence[T]], Sequence[R]], batches: Sequence[Sequence[T]]
+    ) -> list[R]:
+        """`work` gives one result per item."""
+
+        def run(batch: Sequence[T]) -> list[R]:
+            results: list[R] = []
+            while len(results) < len(batch):
+                size = -(-len(batch) // self._pieces)
+                try:
+                    results += work(batch[len(results) : len(results) + size])
+                except torch.OutOfMemoryError as error:
+                    if size == 1:
+                        raise InputError("The GPU has too little memory for one input.") from error
+                    self._pieces *= 2
+            return results
+
+        return [result for some in thread_map(run, batches, self._threads) for result in some]
+
+
+def quick_kernels(device: torch.device, linear: bool = True) -> AbstractContextManager[Any]:
+    available = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return _OneDnn(linear) if device.type == "cpu" and available else nullcontext()
+
+
+class _OneDnn(TorchFunctionMode):
+    """On one thread torch gives linear layers and 1 by 1 convolutions to its BLAS, which on some
+    processors takes twice as long as oneDNN. The precision is the same."""
+
+    def __init__(self, linear: bool) -> None:
+        self._linear = linear
+
+    def __torch_function__(
+        self, function: Any, types: Any, given: Any = (), options: Any = None
+    ) -> Any:
+        if (
+            function in (torch.conv2d, torch.nn.functional.linear)
+            and not options
+            and given[0].dtype == torch.float32
+        ):
+            x, weight, *rest = given
+            if (
+                x.ndim == 4
+                and len(rest) == 5
+                and all(isinstance(sizes, tuple) for sizes in rest[1:4])
+            ):
+                bias, stride, padding, dilation, groups = rest
+                return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
+            if self._linear and x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
+                grid = x.contiguous()[:, None].permute(0, 3, 1, 2)
+                filters = weight[..., None, None]
+                found = torch.mkldnn_convolution(grid, filters, rest[0], (0, 0), (1, 1), (1, 1), 1)
+                return found.permute(0, 2, 3, 1)[:, 0].contiguous()
+        return function(*given, **(options or {}))

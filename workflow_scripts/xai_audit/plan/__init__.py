@@ -1,1 +1,0 @@
-"""From a config to jobs: which exist, what each is told, and what makes it run again."""

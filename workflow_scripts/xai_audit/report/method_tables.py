@@ -1,0 +1,104 @@
+"""The files that need only the methods' own results, and none of the metrics."""
+
+import io
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from xai_audit.common.results import Reference
+from xai_audit.core.attribution import Attribution
+from xai_audit.support.arrays import Array
+from xai_audit.support.files import Table
+from xai_audit.support.orders import ranks
+
+type _Rows = Iterator[Sequence[Any]]
+
+
+def importance_table(features: Sequence[str], attributions: Sequence[Attribution]) -> Table:
+    """For images, which have no features, the prediction changes."""
+    if not features:
+        return Table.of("image method value", ((f.split, f.method, f.change) for f in attributions))
+    rows = (
+        (attribution.split, attribution.method, *cells)
+        for attribution in attributions
+        for values in [attribution.explanation.importance]
+        for cells in zip(features, values.tolist(), ranks(values).tolist(), strict=True)
+    )
+    return Table.of("dataset method feature value rank", rows)
+
+
+def reference_table(features: Sequence[str], reference: Sequence[Reference]) -> Table:
+    rows = (
+        (one.split, *cells)
+        for one in reference
+        for cells in zip(features, one.values.tolist(), strict=True)
+    )
+    return Table.of("dataset feature value", rows)
+
+
+def detail_files(
+    shard: str, features: list[str], attributions: Sequence[Attribution]
+) -> dict[str, Any]:
+    """By their names in the study's folder: one method's values per row, curves and rules, or all
+    methods' maps."""
+    if not features:
+        return {f"maps/{shard}.npz": _maps(attributions)}
+    files = {}
+
+    def add(name: str, header: list[str], pieces: list[_Rows], numbers: int | None = None) -> None:
+        if pieces:
+            table = Table(header, itertools.chain(*pieces), numbers)
+            files[f"explanations/{attributions[0].method}/{shard}/{name}.csv"] = table
+
+    keys = ["dataset", "row"]
+    for name, field in (("rows", "per_row"), ("standard_errors", "per_row_errors")):
+        found = (
+            (attribution, getattr(attribution.explanation, field)) for attribution in attributions
+        )
+        pieces = [
+            _per_row(attribution, values) for attribution, values in found if values is not None
+        ]
+        add(name, [*keys, *features], pieces, numbers=len(keys))
+    curves = [
+        _curves(attribution) for attribution in attributions if attribution.explanation.curves
+    ]
+    add("curves", ["dataset", "feature", "output", "position", "value", "effect"], curves)
+    rules = [_rules(attribution) for attribution in attributions if attribution.explanation.rules]
+    add("rules", [*keys, "rule", "outcome", "precision", "coverage", "confirmed"], rules)
+    return files
+
+
+def _maps(attributions: Sequence[Attribution]) -> bytes:
+    images = list(dict.fromkeys(attribution.split for attribution in attributions))
+    methods = list(dict.fromkeys(attribution.method for attribution in attributions))
+    maps = np.array([attribution.explanation.importance for attribution in attributions])
+    by_image = maps.reshape(len(images), len(methods), *maps.shape[1:])
+    np.savez(file := io.BytesIO(), images=images, methods=methods, maps=by_image)
+    return file.getvalue()
+
+
+def _per_row(attribution: Attribution, values: Array) -> _Rows:
+    assert attribution.row_ids is not None
+    for row, line in zip(attribution.row_ids.tolist(), values + 0.0, strict=True):
+        yield attribution.split, row, *line.tolist()
+
+
+def _curves(attribution: Attribution) -> _Rows:
+    for curve in attribution.explanation.curves:
+        start = (attribution.split, curve.feature, curve.output)
+        positions = curve.positions.tolist()
+        for cells in zip(positions, curve.labels or positions, curve.effects.tolist(), strict=True):
+            yield *start, *cells
+        if curve.if_missing is not None:
+            yield *start, "", "(missing)", curve.if_missing
+
+
+def _rules(attribution: Attribution) -> _Rows:
+    explanation = attribution.explanation
+    assert attribution.row_ids is not None and explanation.rule_of_row is not None
+    for row, number in zip(attribution.row_ids.tolist(), explanation.rule_of_row, strict=True):
+        rule = explanation.rules[number]
+        measured = rule.precision, rule.coverage, rule.confirmed
+        yield attribution.split, row, rule.words, rule.outcome, *measured

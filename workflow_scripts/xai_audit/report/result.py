@@ -1,0 +1,100 @@
+"""What `audit()` returns."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from xai_audit.report.described import Described
+from xai_audit.report.effort import by_method
+from xai_audit.report.ledger import STUDY_FILES, Ledger
+from xai_audit.report.method_tables import detail_files, importance_table, reference_table
+from xai_audit.report.pages import render
+from xai_audit.report.privacy import for_page
+from xai_audit.report.study_page import study_page
+from xai_audit.report.tables import summary_tables
+from xai_audit.report.verdict_file import verdict_of
+from xai_audit.report.warnings import warnings_about
+from xai_audit.report.words import cards
+from xai_audit.support.files import Table
+from xai_audit.verdict.evidence import Measured
+from xai_audit.verdict.summary import Summary
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """An audit's verdict and tables. They are those of the files that the workflow writes."""
+
+    _described: Described
+    _summary: Summary
+    _shard: str
+    _measured: Measured
+
+    @cached_property
+    def verdict(self) -> dict[str, Any]:
+        """As `verdict.json`."""
+        return json.loads(verdict_of(self._summary))
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """Why each method won or lost."""
+        return _frame(self._tables()["standings.csv"])
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Each method's mean on each metric, with its interval."""
+        return _frame(self._tables()["scores.csv"])
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        """Each method's importance for each feature, by data set."""
+        return _frame(self._tables()["importance.csv"])
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the files of a study's folder, and give the path of its page. A file there that
+        xai-audit did not write is never replaced."""
+        from xai_audit.report.figures.drawing import draw_all
+
+        ledger, features = Ledger(Path(folder).expanduser()), self._summary.overview.features
+        ledger.claim(earlier := list(ledger.matching(STUDY_FILES)))
+        drawn = draw_all(self._summary)
+        files: dict[str, Any] = {"verdict.json": verdict_of(self._summary), **self._tables()}
+        files |= {f"figures/{caption.name}.svg": picture for caption, picture in drawn}
+        for attributions in by_method(self._measured.attributions).values():
+            files |= detail_files(self._shard, features, attributions)
+        files["report.html"] = study_page(self._described, self._summary, drawn)
+        ledger.remove(earlier)
+        for name, value in files.items():
+            ledger.write(name, value)
+        return ledger.folder / "report.html"
+
+    def __repr__(self) -> str:
+        summary = for_page(self._summary)
+        answers = [f"{c.question} {c.headline}.\n  {c.how_sure}" for c in self._asked()]
+        warnings = [f"Warning: {warning}" for warning in warnings_about(summary)]
+        missed = [miss.advice for miss in summary.misses]
+        return (
+            "\n".join([*answers, *warnings, *missed]) or "No question was asked. See .importance."
+        )
+
+    def _repr_html_(self) -> str:
+        summary = for_page(self._summary)
+        shown = {"summary": summary, "cards": self._asked(), "warnings": warnings_about(summary)}
+        return render("notebook.html", **shown)
+
+    def _asked(self) -> list[Any]:
+        return [card for card in cards(self._summary) if card.mood != "unasked"]
+
+    def _tables(self) -> dict[str, Table]:
+        features, reference = self._summary.overview.features, self._measured.reference
+        tables = {"importance.csv": importance_table(features, self._summary.attributions)}
+        tables |= {"reference.csv": reference_table(features, reference)} if reference else {}
+        return tables | summary_tables(self._summary)
+
+
+def _frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(list(table.rows), columns=list(table.header))

@@ -1,0 +1,1 @@
+"""What the typed settings of all kinds of study share."""

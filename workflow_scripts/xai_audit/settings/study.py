@@ -1,0 +1,128 @@
+"""What the kinds of study share."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, PlainValidator
+
+from xai_audit.common.options import MODEL_ROW_BUDGET
+from xai_audit.common.stages import Outline
+from xai_audit.settings.base import HowMany, OneOrMore, Seed, Settings, Text, Whole, can_name_a_file
+from xai_audit.settings.sources import Delimited, Source, check_readable, path_of
+from xai_audit.support.digests import sha256
+from xai_audit.support.environments import Extra
+
+# The catalogues lie in a higher layer, and are handed to the validators as their context.
+type _Metric = Annotated[Any, PlainValidator(lambda given, info: info.context["metric"](given))]
+type _Method = Annotated[Any, PlainValidator(lambda given, info: info.context["method"](given))]
+
+
+class Report(Settings):
+    """A change here writes only the page again."""
+
+    title: Text | None = None
+    """Default: the study's name."""
+    top_features: Whole = Field(8, ge=1)
+    """How many features the first screen shows."""
+
+
+class Study(Settings):
+    prepared_by: ClassVar[tuple[str, ...]]
+    trained_by: ClassVar[tuple[str, ...]] = ()
+    """The settings that the kind's `prepare` reads, and those that its `fit` and `train` read."""
+    extras: ClassVar[tuple[Extra, ...]] = ()
+
+    kind: str
+    seed: Seed = 0
+    """Default: the config's."""
+    metrics: OneOrMore[_Metric] | None = None
+    """Default: all that fit, but for texts none that retrain. Only the jobs that they need run,
+    and `[]` only explains."""
+    thresholds: dict[str, float] = {}
+    """By metric, the worst value that a method may have. `run --check` fails on a miss."""
+    top_k: Annotated[Whole, Field(ge=1)] | None = None
+    """The k of `feature_agreement` and `rank_agreement`. Default: half the features, at most 10."""
+    report: Report = Field(default_factory=Report)
+    """The settings of the page."""
+
+    @property
+    def sources(self) -> list[Source]:
+        """Those of the data."""
+        raise NotImplementedError
+
+    @property
+    def model_files(self) -> list[Path]:
+        """Those that the config names. The model's code may read more."""
+        return []
+
+    @property
+    def best_case(self) -> Outline:
+        """The most that the data and the model could turn out to allow."""
+        raise NotImplementedError
+
+    @property
+    def is_foreseeable(self) -> bool:
+        """Whether the config alone shows that the best case holds."""
+        return False
+
+    def check_files(self, memory_mb: float | None = None) -> None:
+        """Refuse what can be seen quickly, without loading a model or fetching anything."""
+        for source in self.sources:
+            if isinstance(source, str):
+                check_readable(path_of(source))
+
+    def only(self, settings: Iterable[str]) -> Self:
+        """A copy in which reading any other setting is an error, and never a stale result."""
+        kept = {name: getattr(self, name) for name in ("kind", "seed", *settings)}
+        narrow = self.model_copy()
+        vars(narrow).clear()
+        vars(narrow).update(kept)
+        narrow.model_fields_set.intersection_update(kept)
+        return narrow
+
+
+class DelimitedStudy(Delimited, Study):
+    data: OneOrMore[Source] = Field(min_length=1)
+    """A path, `{url, sha256}` or `{example: name}`; or a list of them, read as one."""
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.data
+
+
+class ExplainedStudy(Study):
+    """A study in which the workflow runs the methods."""
+
+    default_methods: ClassVar[tuple[str, ...]]
+    retrains_by_default: ClassVar[bool] = True
+
+    methods: Annotated[OneOrMore[_Method], Field(min_length=1)] | None = None
+    """Names, `"file.py:function"`, `{name: ..., as: label, parameter: value}`, or `{family: ...}`
+    for all that fit of `specific`, `masking`, `mutation`, `simplification` or `control`. Default:
+    the papers' methods that fit, and the controls."""
+    explain_rows: HowMany = None
+    """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
+    every held-out row is both explained and used to judge."""
+    budget: Whole = Field(MODEL_ROW_BUDGET, ge=1)
+    """About how many model rows a method may use per data set. Lower it for a slow model."""
+    random_orders: Whole = Field(10, ge=0, le=1000)
+    """How many show what chance is, per data set. With 0, no method is tested against chance."""
+
+    @cached_property
+    def halved(self) -> bool:
+        """Whether other rows judge than are explained."""
+        return self.explain_rows != "all"
+
+
+def one_shard_each(splits: list[str]) -> dict[str, list[list[str]]]:
+    """Under the data set's own name, if that can name a file."""
+    alike = Counter(map(str.casefold, splits))
+
+    def safe(name: str) -> str:
+        usable = can_name_a_file(name) and alike[name.casefold()] == 1
+        return name if usable else sha256(name)[:12]
+
+    return {safe(name): [[name]] for name in splits}

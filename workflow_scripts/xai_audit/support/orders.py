@@ -1,0 +1,63 @@
+"""Orders of features, and how far apart two of them are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from xai_audit.support.arrays import Array
+from xai_audit.support.seeds import stream
+
+PAIRS_AT_A_TIME = 4096
+
+
+def tie_breaks(seed: int, split: str, features: Sequence[str]) -> Array:
+    """One draw per feature. It follows the name, so the order of columns decides nothing."""
+    return np.array([stream(seed, "tie", split, name).random() for name in features])
+
+
+def most_important_first(values: Array, draws: Array) -> Array:
+    return np.lexsort((draws, -values))
+
+
+def order_of(importance: Array, seed: int, split: str, features: Sequence[str]) -> Array:
+    return most_important_first(importance, tie_breaks(seed, split, features))
+
+
+def random_orders(count: int, seed: int, split: str, features: Sequence[str]) -> list[Array]:
+    return [np.argsort(tie_breaks(seed, f"{split}, order {n}", features)) for n in range(count)]
+
+
+def ranks(values: Array) -> Array:
+    """1 for the largest value. Equal values share their best rank."""
+    return 1 + np.searchsorted(np.sort(-values), -values)
+
+
+def spearman(first: Array, second: Array) -> float:
+    """Spearman's correlation where both are defined; NaN when all of either side are equal."""
+    both = ~np.isnan(first + second)
+    first, second = first[both], second[both]
+    # Counting from both ends gives twice the mean rank of tied values, already centred.
+    a, b = ((ranks(values) - ranks(-values)).astype(float) for values in (first, second))
+    spread = np.sqrt((a @ a) * (b @ b))
+    return float(a @ b / spread) if spread else np.nan
+
+
+def kendall_distances(importances: Array) -> Array:
+    """The share of discordant pairs of features between every two rows of importances.
+
+    A pair that is tied in only one of the two counts one half.
+    """
+    orders, features = importances.shape
+    places = np.array(list(map(ranks, importances)), dtype=np.float32)
+    disagreement = np.zeros((orders, orders))
+    step = max(1, PAIRS_AT_A_TIME // features)
+    for start in range(0, features - 1, step):
+        columns = range(start, min(start + step, features - 1))
+        signs = np.hstack([places[:, c + 1 :] - places[:, c, None] for c in columns]).clip(-1, 1)
+        untied = np.abs(signs)
+        # For signs, |a - b| is |a| + |b| - |ab| - ab.
+        in_both = untied @ untied.T
+        disagreement += (
+            np.add.outer(in_both.diagonal(), in_both.diagonal()) - in_both - signs @ signs.T
+        )
+    return disagreement / (features * (features - 1))

@@ -1,0 +1,1 @@
+"""Studies of tables: their columns, their models and their masker."""

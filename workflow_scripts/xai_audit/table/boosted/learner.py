@@ -1,0 +1,116 @@
+"""Training with XGBoost, and retraining without columns at a fraction of a refit's cost."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import xgboost
+
+from xai_audit.common.learner import LargeTable, Learner, Refit
+from xai_audit.core.model import Model
+from xai_audit.core.split import Schema, Split
+from xai_audit.support.arrays import Array
+from xai_audit.support.progress import Progress
+from xai_audit.table.boosted.matrices import MergedRows, matrix_of, matrix_of_large
+from xai_audit.table.boosted.model import BoostedModel
+from xai_audit.table.boosted.ranks import ranks_of
+
+_OBJECTIVES = {
+    "binary": "binary:logistic",
+    "multiclass": "multi:softprob",
+    "regression": "reg:squarederror",
+}
+# XGBoost lifts a weight of 0 to 1e-6, so beside weights of 1 such a column is sometimes drawn.
+_CERTAIN = 1e30
+FEWEST_BINS, MOST_BINS_IN_ALL = 32, 25_600
+
+
+class BoostedLearner(Learner):
+    def __init__(self, n_estimators: int, max_bin: int = 256, **parameters: Any) -> None:
+        self._rounds = n_estimators
+        self._bins = max_bin
+        self._parameters = parameters
+        shares = [v for k, v in parameters.items() if k.startswith(("subsample", "colsample"))]
+        # Every shortcut here needs each tree to see all rows and all columns.
+        self._samples = any(share < 1 for share in shares)
+        self.ignores_redundant_columns = not self._samples
+
+    def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> BoostedModel:
+        return self._train(schema, matrix_of(schema, x, y, self._bins, weight=weight))
+
+    def fit_large(self, table: LargeTable) -> BoostedModel:
+        matrix = matrix_of_large(table, self._bins, merge=not self._samples)
+        return self._train(table.schema, matrix, progress=Progress(self._rounds, "trees"))
+
+    def cost(self, schema: Schema) -> int:
+        return len(schema.outputs)
+
+    def thrifty(self, split: Split) -> tuple[Self, str]:
+        """Every node tries every bin, so with many columns or classes bins cost more than rows."""
+        schema, x = split.schema, split.train.x
+        bins = max(FEWEST_BINS, MOST_BINS_IN_ALL // (len(schema.features) * self.cost(schema)))
+        numbers = (
+            column for column, f in zip(x.T, schema.features, strict=True) if not f.unordered
+        )
+        if bins >= self._bins or all(len(np.unique(column)) <= bins for column in numbers):
+            return self, ""
+        return type(self)(self._rounds, bins, **self._parameters), f"{bins} bins per column"
+
+    def without(self, split: Split, whole: Model | None = None) -> Refit:
+        """Bins and merges the rows once, and keeps the trees that precede a dropped column."""
+        if self._samples or not isinstance(whole, BoostedModel):
+            return super().without(split)
+        schema, train = split.schema, split.train
+        rows = MergedRows(schema, train.x, train.y, self._bins, train.weight)
+        first_use, intercept = whole.first_use, whole.intercept
+        own = threading.local()
+        slicing = threading.Lock()
+
+        def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
+            unchanged = int(first_use[list(dropped)].min())
+            with slicing:
+                start = whole.booster[:unchanged] if unchanged else None
+            if start is not None and unchanged == self._rounds:
+                return BoostedModel(start, whole.ranks).predict
+            if not hasattr(own, "matrix"):
+                own.matrix = rows.matrix()
+            overrides = {
+                "base_score": intercept,
+                "colsample_bytree": _leave_out(own.matrix, dropped),
+            }
+            return self._train(schema, own.matrix, start, None, **overrides).predict
+
+        return refit
+
+    def _train(
+        self,
+        schema: Schema,
+        matrix: xgboost.DMatrix,
+        start: xgboost.Booster | None = None,
+        progress: Progress | None = None,
+        **overrides: Any,
+    ) -> BoostedModel:
+        parameters = {
+            **self._parameters,
+            **overrides,
+            "objective": _OBJECTIVES[schema.task],
+            "max_bin": self._bins,
+            "nthread": 1,
+        }
+        if schema.task == "multiclass":
+            parameters["num_class"] = len(schema.classes)
+        booster = xgboost.Booster(parameters, [matrix], model_file=start)
+        for number in range(start.num_boosted_rounds() if start else 0, self._rounds):
+            booster.update(matrix, number)
+            if progress:
+                progress.advance()
+        return BoostedModel(booster.reset(), ranks_of(schema))
+
+
+def _leave_out(matrix: xgboost.DMatrix, dropped: Sequence[int]) -> float:
+    """Weigh the columns, and give the share at which XGBoost's sampling draws just the others."""
+    weights = np.full(matrix.num_col(), _CERTAIN, dtype=np.float32)
+    weights[list(dropped)] = 0
+    matrix.set_info(feature_weights=weights)
+    return (np.count_nonzero(weights) + 0.5) / len(weights)

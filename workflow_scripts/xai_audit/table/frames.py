@@ -1,0 +1,57 @@
+"""From a matrix of floats back to a DataFrame with the user's own columns and types."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xai_audit.core.split import Feature, Schema
+from xai_audit.support.arrays import Array
+
+
+def frame_maker(schema: Schema) -> Callable[[Array], pd.DataFrame]:
+    names = [f.heading for f in schema.features]
+    decoders = [_levels(f) if f.unordered else _numbers(f) for f in schema.features]
+    return lambda x: pd.DataFrame(
+        {name: decode(values) for name, decode, values in zip(names, decoders, x.T, strict=True)}
+    )
+
+
+def _numbers(feature: Feature) -> Callable[[Array], Any]:
+    dtype = pd.api.types.pandas_dtype(feature.dtype)
+
+    def decode(values: Array) -> Any:
+        numbers = values if dtype.kind == "f" else values.round()
+        if feature.exact:
+            floats, exact = feature.exact
+            at = np.searchsorted(floats, values).clip(max=len(floats) - 1)
+            found = floats[at] == values
+            others: Any = np.where(found | np.isnan(values), 0, numbers)
+            whole = exact.dtype == object
+            others = np.frompyfunc(int, 1, 1)(others) if whole else others.astype(exact.dtype)
+            numbers = np.where(found, exact[at], others)
+        elif dtype.kind in "bO":
+            numbers = numbers > 0
+        # A Series takes ten times as long to make, and only pandas' own types need one.
+        if isinstance(dtype, np.dtype) and dtype.kind != "O" and not feature.exact:
+            return numbers.astype(dtype)
+        return pd.Series(numbers).astype(dtype).mask(np.isnan(values))
+
+    return decode
+
+
+def _levels(feature: Feature) -> Callable[[Array], Any]:
+    values = pd.Series(
+        feature.originals[:-1] if feature.originals else feature.levels, dtype=object
+    )
+    dtype: Any = feature.full_dtype or (feature.dtype if feature.originals else "str")
+    if isinstance(dtype, pd.CategoricalDtype):
+        values = values.where(values.isin(dtype.categories))
+    levels = values.astype(dtype).array
+
+    def decode(codes: Array) -> Any:
+        taken = levels.take(np.nan_to_num(codes, nan=-1).astype(int), allow_fill=True)
+        return pd.Series(taken, dtype=object) if feature.dtype == "object" else taken
+
+    return decode

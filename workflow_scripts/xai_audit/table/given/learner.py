@@ -1,0 +1,99 @@
+"""Training clones of a user's estimator."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from xai_audit.common.baselines import baseline
+from xai_audit.common.learner import Learner, Refit
+from xai_audit.core.model import Model
+from xai_audit.core.split import Rows, Schema, Split
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import spell
+from xai_audit.support.user_code import call_users
+from xai_audit.table.frames import frame_maker
+from xai_audit.table.given.cloning import clone_for, last_step
+from xai_audit.table.given.estimators import from_estimator
+from xai_audit.table.given.learning import check_learns
+from xai_audit.table.given.model import GivenModel, adapted, quickest
+from xai_audit.table.given.predictor import Predictor, library_of
+from xai_audit.table.given.versions import blaming
+
+# Any learner but these is taken to be as slow as a random forest.
+_QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analysis)\.|HistGradient"
+FOREST_COST = 15
+
+
+class EstimatorLearner(Learner):
+    # Its stack of rows is made whole, and as a DataFrame.
+    large_cells = 15_000_000
+
+    def __init__(self, predictor: Predictor, seed: int) -> None:
+        self._template = predictor
+        self._seed = seed
+        self.thread_safe = predictor.thread_safe
+
+    def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
+        return quickest(self.fit_to_score(schema, x, y, weight), x)
+
+    def fit_to_score(
+        self, schema: Schema, x: Array, y: Array, weight: Array | None = None
+    ) -> GivenModel:
+        estimator = self._clone(schema)
+        frame = frame_maker(schema)(x)
+        card = self._template.card
+        for name in set(card.ordered) & set(frame):
+            frame[name] = frame[name].astype(pd.CategoricalDtype(card.categories[name], True))
+        if library_of(estimator) == "catboost":
+            # It takes a missing level only as a word.
+            for name in (feature.heading for feature in schema.features if feature.unordered):
+                frame[name] = frame[name].astype(object).map(spell)
+        # A class that these rows lack would shift the others' columns, so the first row stands in.
+        absent = np.setdiff1d(np.arange(len(schema.classes)), y)
+        rows = np.append(np.arange(len(x)), np.zeros(len(absent), dtype=int))
+        labels = np.append(y, absent).astype(int if schema.classes else float)
+        options = {} if weight is None else {_weight_parameter(estimator): weight[rows]}
+        doing = f"Training a clone of the model ({self._template.card.kind})"
+        call_users(doing, estimator.fit, frame.iloc[rows], labels, **options)
+        return adapted(_trained(self._template, estimator), schema, x, None)
+
+    def check(self, schema: Schema, rows: Rows) -> None:
+        """Raises the reason why its models would not be true retrainings."""
+        fit = partial(self.fit_to_score, schema, weight=rows.weight)
+        check_learns(self._clone(schema), fit, rows)
+
+    def _clone(self, schema: Schema) -> Any:
+        # In an estimator that is yet to be trained, a frozen part is meant to stay.
+        template = self._template
+        with blaming(template.card.other_version):
+            return clone_for(schema, template.estimator, self._seed, thaw=template.card.fitted)
+
+    def cost(self, schema: Schema) -> int:
+        last = last_step(self._template.estimator)
+        if re.search(_QUICK, f"{type(last).__module__}.{type(last).__name__}"):
+            return len(schema.outputs)
+        return FOREST_COST
+
+    def without(self, split: Split, whole: Model | None = None) -> Refit:
+        """A dropped column becomes constant, since a pipeline asks for its columns by name."""
+        columns = range(len(split.schema.features))
+        return self.without_values(
+            split, np.array([baseline(split, c, "typical") for c in columns])
+        )
+
+
+def _weight_parameter(estimator: Any) -> str:
+    if not isinstance(estimator, Pipeline):
+        return "sample_weight"
+    name, last = estimator.steps[-1]
+    return f"{name}__{_weight_parameter(last)}"
+
+
+def _trained(template: Predictor, clone: Any) -> Predictor:
+    """The template is pickled ahead of the clone, since its file may define the clone's class."""
+    return replace(from_estimator(clone), origin=partial(_trained, template, clone))

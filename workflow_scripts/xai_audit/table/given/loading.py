@@ -1,0 +1,172 @@
+"""From a file that the config names to a predictor. Some formats run code as they load."""
+
+import copy
+import inspect
+import sys
+import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from xai_audit.support.environments import CATBOOST, LIGHTGBM, TORCH
+from xai_audit.support.errors import InputError, listing, loading
+from xai_audit.support.user_code import call_users, load_object
+from xai_audit.table.cards import TableCard
+from xai_audit.table.given import boosters, versions
+from xai_audit.table.given.predictor import Predictor, library_of
+
+
+def load_predictor(file: str, name: str | None = None) -> Predictor:
+    path = Path(file)
+    title = f"{file}:{name}" if name else file
+    with loading(path):
+        saved = {} if name else versions.versions_in(path)
+    versions.check_not_newer(title, saved)
+    try:
+        with versions.noting(saved):
+            thing = load_object(path, name) if name else _read(path)
+            if inspect.isclass(thing) or (
+                inspect.isfunction(thing) and not _takes_an_argument(thing)
+            ):
+                thing = call_users(title, thing)
+        if saved.get("xgboost", boosters.KEEPS_LEVELS) < boosters.KEEPS_LEVELS:
+            boosters.mark_as_old(thing)
+        # What a Python file defines is shared with all else that loads it.
+        found = _adapt(thing, title, shared=bool(name))
+    except Exception as error:
+        cause = error.__cause__
+        lacking = str(cause.name) if isinstance(cause, ModuleNotFoundError) else ""
+        for extra in (CATBOOST, LIGHTGBM, TORCH):
+            if lacking in extra.modules:
+                extra.check()
+        # A missing module or class of the user's own is no matter of versions.
+        own = "'__main__'" in str(cause) or (lacking and "." not in lacking and lacking[0] != "_")
+        with versions.blaming("" if own else versions.differences(saved)):
+            raise
+    if difference := versions.differences(saved):
+        card = replace(found.card, other_version=difference)
+        found = replace(found, card=card)
+    return replace(found, origin=partial(load_predictor, file, name))
+
+
+def predictor_of(thing: Any, title: str) -> Predictor:
+    """The user's object stays as it is: whatever must be set is set on a copy."""
+    return replace(_adapt(thing, title, shared=True), origin=partial(predictor_of, thing, title))
+
+
+def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
+    library = library_of(thing)
+    kind = type(thing).__name__
+    if (library, kind) == ("xgboost", "Booster"):
+        return boosters.from_xgboost(thing, to_best_round=bool(thing.attr("scikit_learn")))
+    if (library, kind) == ("lightgbm", "Booster"):
+        return boosters.from_lightgbm(thing)
+    if (library, kind) == ("catboost", "CatBoost"):
+        return boosters.from_catboost(thing)
+    torch = sys.modules.get("torch")
+    if torch and isinstance(thing, torch.nn.Module | torch.export.ExportedProgram):
+        return _from_torch(
+            call_users(f"Copying {title}", copy.deepcopy, thing) if shared else thing
+        )
+    if hasattr(thing, "predict") or hasattr(thing, "predict_proba"):
+        from xai_audit.table.given.estimators import from_estimator
+
+        return from_estimator(thing, shared)
+    if callable(thing):
+        return Predictor(TableCard("a function"), thing, thread_safe=False)
+    fault = f"{title} is a {kind}, which cannot predict."
+    if isinstance(thing, dict):
+        fault += ' If these are weights alone, build the model around them in "file.py:build".'
+    raise InputError(fault)
+
+
+def _takes_an_argument(function: Any) -> bool:
+    first = next(iter(inspect.signature(function).parameters.values()), None)
+    return (
+        first is not None and first.default is first.empty and first.kind is not first.VAR_KEYWORD
+    )
+
+
+def _read(path: Path) -> Any:
+    readers = {
+        (".json", ".ubj", ".xgb", ".bst"): _xgboost,
+        (".txt", ".lgb"): _lightgbm,
+        (".cbm",): _catboost,
+        (".pkl", ".pickle", ".joblib", ".sav"): _pickled,
+        (".pt", ".pth", ".pt2"): _torch,
+    }
+    for suffixes, reader in readers.items():
+        if set(suffixes) & {suffix.lower() for suffix in path.suffixes[-2:]}:
+            with loading(path):
+                return reader(path)
+    known = listing((suffix for suffixes in readers for suffix in suffixes), most=25)
+    raise InputError(f'The model {path} must end in one of {known}; or name a "file.py:function".')
+
+
+def _xgboost(path: Path) -> Any:
+    import xgboost
+
+    return xgboost.Booster(model_file=bytearray(path.read_bytes()))
+
+
+def _lightgbm(path: Path) -> Any:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+
+
+def _catboost(path: Path) -> Any:
+    import catboost
+
+    return catboost.CatBoost().load_model(str(path))
+
+
+def _pickled(path: Path) -> Any:
+    import joblib
+
+    # A pickle names the modules of its classes, and the user's own lie here or beside it.
+    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
+    try:
+        return joblib.load(path)
+    except AttributeError as error:
+        raise InputError(
+            f"The model {path} needs code that cannot be found ({error}). If a script defines it, "
+            f"move it to a module in this folder and save the model again."
+        ) from error
+
+
+def _torch(path: Path) -> Any:
+    import torch
+
+    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
+    with warnings.catch_warnings(action="ignore"):
+        if path.suffix == ".pt2":
+            return torch.export.load(path)
+        return torch.load(path, "cpu", weights_only=False)
+
+
+def _from_torch(module: Any) -> Predictor:
+    import torch
+    from torch.export.passes import move_to_device_pass
+
+    from xai_audit.networks import devices
+
+    device = devices.choose_device()
+    if isinstance(module, torch.export.ExportedProgram):
+        # `to` would leave its constants behind, and the devices that its graph names.
+        module = move_to_device_pass(module, device).module()
+    elif isinstance(module, torch.fx.GraphModule):
+        # Without its program it cannot be moved whole, and it refuses `eval`.
+        device = next(module.parameters(), torch.zeros(0)).device
+    else:
+        module.to(device).eval()
+    dtype = next(module.parameters(), torch.zeros(0)).dtype
+
+    @torch.no_grad()
+    def predict(frame: Any) -> Any:
+        return (
+            module(torch.tensor(frame.to_numpy(float), dtype=dtype, device=device)).cpu().double()
+        )
+
+    return Predictor(TableCard("a PyTorch module"), predict)

@@ -1,0 +1,180 @@
+"""The adapter for a user's model of a table."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from xai_audit.common.scores import predicted_class
+from xai_audit.core.model import Model, TreeModel, TreeShap
+from xai_audit.core.split import Feature, Schema
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError
+from xai_audit.support.parallel import thread_map
+from xai_audit.support.seeds import stream
+from xai_audit.support.user_code import call_users
+from xai_audit.table.boosted.model import BoostedModel
+from xai_audit.table.cards import probed_rows
+from xai_audit.table.frames import frame_maker
+from xai_audit.table.given.copies import CopiedTrees
+from xai_audit.table.given.origins import origins
+from xai_audit.table.given.predictor import Predictor, Scale
+from xai_audit.table.given.reading import Reading, labels_in
+
+ADDED_ROWS = 8
+
+
+class GivenModel(Model):
+    why_no_trees = "Its trees do not give the classes that it predicts."
+
+    def __init__(self, predictor: Predictor, schema: Schema, reading: Reading) -> None:
+        self.predictor = predictor
+        self.reading = reading
+        self.width = len(schema.features)
+        self.schema = schema
+        self.judged_by_labels = bool(reading.labels or reading.threshold)
+
+    @cached_property
+    def _frame(self) -> Callable[[Array], Any]:
+        return frame_maker(self.schema)
+
+    def predict(self, x: Array) -> Array:
+        answers = self.predictor.answers(self._frame(x), decided=bool(self.reading.labels))
+        return self.reading.raw(answers)
+
+
+class GivenTrees(GivenModel, TreeModel):
+    """Explained by its library. Making one checks that the values add up."""
+
+    def __init__(self, model: GivenModel, x: Array) -> None:
+        predictor = model.predictor
+        super().__init__(predictor, model.schema, model.reading)
+        self.shap_scale = predictor.shap_scale
+        self._origins: Array | None = None
+        if transform := predictor.transform:
+            self._origins = origins(
+                lambda rows: transform(self._frame(rows)), predictor.front, self.schema, x
+            )
+        rows = x[:: -(-len(x) // ADDED_ROWS)]
+        sums, answers = self._explain(rows).sum(axis=2), predictor.answers(self._frame(rows))
+        adds_up = np.allclose(sums, answers, rtol=0, atol=1e-4 * np.abs(answers).max() + 1e-6)
+        if not (predictor.linked or adds_up):
+            raise InputError("Its TreeSHAP values do not add up to its output.")
+
+    def _explain(self, x: Array) -> Array:
+        assert self.predictor.tree_shap is not None
+        values = self.predictor.tree_shap(self._frame(x))
+        if self._origins is None:
+            return values
+        summed = np.zeros((self.width + 1, *values.shape[:2]))
+        np.add.at(summed, np.append(self._origins, self.width), np.moveaxis(values, 2, 0))
+        return np.moveaxis(summed, 0, 2)
+
+    def shap_cost(self, background_rows: int = 0) -> int:
+        return self.predictor.shap_cost
+
+    def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> TreeShap:
+        parts = np.array_split(x, min(len(x), max(threads, len(x) // 2000)))
+        safe = self.predictor.thread_safe
+        every = np.concatenate(thread_map(self._explain, parts, threads if safe else 1))
+        if every.shape[1] == 2:
+            # Two classes have one output: the second's probability, or its logit less the first's.
+            every = np.diff(every, axis=1) if self.reading.scale == "margin" else every[:, 1:]
+        own = every[np.arange(len(x)), outputs].astype(float)
+        return TreeShap(own[:, :-1], own[:, -1])
+
+
+def as_given(
+    predictor: Predictor, schema: Schema, x: Array, scale: Scale | None
+) -> tuple[Model, Reading]:
+    """The model, and how its answers are read."""
+    asked = adapted(predictor, schema, x, scale)
+    model = quickest(asked, x)
+    model.given = True
+    return model, asked.reading
+
+
+def adapted(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> GivenModel:
+    return GivenModel(predictor, schema, reading_of(predictor, schema, x, scale))
+
+
+def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
+    """Its scores are explained only if they give the classes that its own `predict` does."""
+    frame, own = frame_maker(schema)(x[probed_rows(len(x))]), predictor.card.classes
+    answers = predictor.answers(frame)
+    reading = Reading.of(answers, schema, scale or predictor.scale, own)
+    if predictor.decide is None or not schema.classes:
+        return reading
+    decided = predictor.answers(frame, decided=True)
+    if not (labels := labels_in(decided, schema.classes, own)):
+        return reading
+    by_labels = Reading("label", labels=labels)
+    return reading.deciding(answers, predicted_class(by_labels.raw(decided))) or by_labels
+
+
+def quickest(model: GivenModel, x: Array) -> Model:
+    """With the shortcuts that its trees allow, and that are seen to be right."""
+    if model.judged_by_labels or not model.predictor.card.trees:
+        return model
+    if copy := _verified_copy(model, x):
+        return copy
+    try:
+        return call_users("Its library's TreeSHAP", GivenTrees, model, x)
+    except InputError as error:
+        model.why_no_trees = str(error)
+        return model
+
+
+def _verified_copy(model: GivenModel, x: Array) -> Model | None:
+    """None where it answers otherwise, as when a library applies a link or takes 0 for missing."""
+    if model.predictor.forest is None:
+        return None
+    from treelite import TreeliteError
+
+    trial = _trial_rows(model.schema, x)
+    try:
+        copy = _copy_of(model)
+        expected, found = model.predict(trial), copy.predict_often(trial)
+    except TreeliteError, InputError, MemoryError, NotImplementedError, ValueError:
+        return None
+    close = 1e-5 * np.ptp(expected)
+    return (
+        copy if found.shape == expected.shape and np.abs(found - expected).max() <= close else None
+    )
+
+
+def _copy_of(model: GivenModel) -> Model:
+    predictor, features = model.predictor, model.schema.features
+    if predictor.card.xgboost and not any(feature.unordered for feature in features):
+        (booster := predictor.booster.copy()).feature_names = None
+        return BoostedModel(booster)
+    assert predictor.forest is not None
+    codes = [
+        _codes(feature, predictor.card.categories.get(feature.heading)) for feature in features
+    ]
+    dtypes = [feature.dtype for feature in features]
+    return CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
+
+
+def _codes(feature: Feature, known: list[Any] | None) -> Array | None:
+    if feature.originals is None:
+        return None
+    if not known:
+        return np.array(feature.originals, dtype=float)
+    position = {level: number for number, level in enumerate(known)}
+    return np.array([position.get(level, np.nan) for level in feature.originals])
+
+
+def _trial_rows(schema: Schema, x: Array) -> Array:
+    """Real rows, and the same with what methods put in: other values, zeros and missing ones."""
+    rng = stream(0, "trial rows")
+    real = x[probed_rows(len(x))]
+    changed = rng.permuted(real, axis=0)
+    for column, feature in enumerate(schema.features):
+        special = range(len(feature.levels)) if feature.levels else [0]
+        special = [*special, *feature.exact[0][[0, -1]]] if feature.exact else special
+        some = rng.random(len(real)) < 0.2
+        gaps = [np.nan] * len(special) * bool(np.isnan(x[:, column]).any())
+        changed[some, column] = rng.choice([*special, *gaps], some.sum())
+    return np.vstack([real, changed])

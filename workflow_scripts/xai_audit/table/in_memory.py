@@ -1,0 +1,146 @@
+"""From the arguments of `audit()` to the settings of a table study."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xai_audit.settings.sources import Live
+from xai_audit.support.errors import InputError, listing
+from xai_audit.table.given.loading import predictor_of
+
+_FOR_FILES = {"data", "decimal", "encoding", "every", "header", "sheet"}
+
+
+@dataclass(frozen=True)
+class InMemory:
+    frame: pd.DataFrame
+    """The rows of `X` with their labels, and then any test rows."""
+    first_test_row: int | None = None
+    background: pd.DataFrame | None = None
+
+
+def as_settings(
+    model: Any, x: Any, y: Any, background: Any, settings: dict[str, Any]
+) -> dict[str, Any]:
+    if unfit := sorted(_FOR_FILES & set(settings)):
+        raise InputError(f"{listing(unfit)}: this setting is for files, and `X` is in memory.")
+    if settings.get("kind", "table") != "table":
+        raise InputError("kind: `audit()` takes a table. Other kinds of study run in the workflow.")
+    names = None
+    if isinstance(model, str | Path):
+        model = str(model)
+    else:
+        predictor = predictor_of(model, "The model")
+        if predictor.card.is_function and not _has_columns(x):
+            # It gets rows in the form in which they were given.
+            function = model
+            predictor = replace(predictor, predict=lambda frame: function(frame.to_numpy()))
+        model, names = Live(predictor), predictor.card.columns
+    settings = {name: _plain(value) for name, value in settings.items()}
+    if isinstance(y, str):
+        y, settings = None, settings | {"target": y}
+    frame = _frame(x, "X", names)
+    if y is not None:
+        if "target" in settings:
+            raise InputError("Give the labels as `y`, or name their column as `target`: not both.")
+        settings["target"] = _name_for_labels(y, frame)
+        frame = _with_labels(frame, y, settings["target"], "X")
+    table = InMemory(frame)
+    if (test := settings.get("test")) is not None:
+        rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+        tested = _frame(rows, "test", names)
+        tested = (
+            tested if labels is None else _with_labels(tested, labels, settings["target"], "test")
+        )
+        table = InMemory(pd.concat([frame, _like(frame, tested, "test")]), len(frame))
+        settings["test"] = [Live(test)]
+    if background is not None:
+        roles = [
+            settings.get(role) for role in ("target", "weight", "group", "time", "datasets_by")
+        ]
+        spared = [
+            name for name in frame if name in (*roles, *np.atleast_1d(settings.get("ignore", [])))
+        ]
+        rows = _frame(background, "background", names)
+        rows = rows.copy(deep=False)
+        for name in set(spared) - set(rows):
+            rows[name] = frame[name].iloc[0]
+        table = replace(table, background=_like(frame, rows, "background"))
+    if words := settings.get("missing"):
+        table = replace(table, frame=table.frame.mask(table.frame.isin(np.atleast_1d(words))))
+    return settings | {"data": [Live(table)], "model": model}
+
+
+def _plain(value: Any) -> Any:
+    """A setting as YAML would give it."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, np.generic | pd.Index) or (
+        isinstance(value, np.ndarray) and value.ndim < 2
+    ):
+        return value.tolist()
+    is_list = isinstance(value, list | tuple) and not any(
+        hasattr(item, "__array__") for item in value
+    )
+    return list(map(_plain, value)) if is_list else value
+
+
+def _has_columns(rows: Any) -> bool:
+    return hasattr(rows, "columns") or isinstance(rows, dict)
+
+
+def _frame(rows: Any, argument: str, names: list[str] | None) -> pd.DataFrame:
+    try:
+        if _has_columns(rows):
+            return rows.to_pandas() if hasattr(rows, "to_pandas") else pd.DataFrame(rows)
+        matrix = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"`{argument}` cannot be read as a table: {error}") from error
+    if matrix.ndim != 2:
+        raise InputError(
+            f"`{argument}` must be a DataFrame or a matrix with a row per case, but is a "
+            f"{type(rows).__name__} of the shape {matrix.shape}."
+        )
+    if names and len(names) != matrix.shape[1]:
+        raise InputError(
+            f"The model takes {len(names)} columns, but `{argument}` has {matrix.shape[1]}."
+        )
+    columns = names or [f"x{number}" for number in range(matrix.shape[1])]
+    return pd.DataFrame(matrix, columns=columns).infer_objects()
+
+
+def _name_for_labels(y: Any, frame: pd.DataFrame) -> str:
+    """Their own, if they have one. A column of `X` under it must hold the same labels."""
+    name = y.name if isinstance(getattr(y, "name", None), str) else "y"
+    while name in frame and frame[name].tolist() != np.ravel(y).tolist():
+        name += "_"
+    return name
+
+
+def _with_labels(frame: pd.DataFrame, y: Any, name: str, argument: str) -> pd.DataFrame:
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if np.shape(y) not in ((len(frame),), (len(frame), 1)):
+        raise InputError(
+            f"`{argument}` has {len(frame):,} rows and needs a label for each, but the labels "
+            f"have the shape {tuple(np.shape(y))}."
+        )
+    if not isinstance(y, pd.Series):
+        return frame.assign(**{name: pd.Series(np.ravel(y)).infer_objects().array})
+    if not y.index.equals(frame.index) and set(y.index) == set(frame.index):
+        raise InputError(
+            f"`{argument}` and its labels have the same index in different orders. Sort them "
+            "alike, or give the labels as an array if they go by position."
+        )
+    return frame.assign(**{name: y.array})
+
+
+def _like(frame: pd.DataFrame, rows: pd.DataFrame, argument: str) -> pd.DataFrame:
+    if lacking := [name for name in frame if name not in rows]:
+        raise InputError(f"`{argument}` lacks these columns of `X`: {listing(lacking)}.")
+    if rows.empty:
+        raise InputError(f"`{argument}` has no rows.")
+    return rows[frame.columns]

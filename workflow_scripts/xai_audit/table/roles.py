@@ -1,0 +1,82 @@
+"""The columns that have a job besides being features: labels, weights, groups, times, parts."""
+
+import numpy as np
+import pandas as pd
+
+from xai_audit.readers import missing
+from xai_audit.readers.levels import check_digits, tidy
+from xai_audit.readers.places import Origin, place_of
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError, count
+from xai_audit.table.cards import TableCard
+from xai_audit.table.encoding import encode_numbers, holds_numbers
+from xai_audit.table.recipe import ROLES, TableRecipe
+from xai_audit.table.targets import MOST_INFERRED_CLASSES
+
+# From here on, a float is spelt with an exponent.
+_SPELT_ROUNDED = 1e15
+
+
+def usable_rows(
+    frame: pd.DataFrame, recipe: TableRecipe, card: TableCard | None, origin: Origin
+) -> tuple[Array, dict[str, pd.Series], list[str]]:
+    """Which rows have a value in every role, those values by role, and notes."""
+    roles = {
+        role: _values(role, frame[name], recipe, card, origin)
+        for role in ROLES
+        if (name := getattr(recipe, role))
+    }
+    kept = np.ones(len(frame), dtype=bool)
+    notes = []
+    for role, column in roles.items():
+        kind, value = ("target", "label") if role == "target" else ("column", column.name)
+        lacking = column.isna().to_numpy() & kept
+        kept &= ~lacking
+        if not kept.any():
+            raise InputError(f"The {kind} {column.name!r} is empty in every row.")
+        if lacking.any():
+            notes.append(f"Left out: {count(int(lacking.sum()), 'row')} with no {value}.")
+    return kept, {role: column[kept] for role, column in roles.items()}, notes
+
+
+def _values(
+    role: str, column: pd.Series, recipe: TableRecipe, card: TableCard | None, origin: Origin
+) -> pd.Series:
+    """As floats or text, or as the times that they are."""
+    if role == "weight":
+        return _weights(column)
+    if role == "time" and column.dtype.kind == "M":
+        return column
+    if role in ("group", "datasets_by"):
+        check_digits(column)
+    if column.dtype == "category" and column.cat.categories.dtype.kind in "iuf":
+        column = column.astype(column.cat.categories.dtype if column.notna().all() else float)
+    if role != "group" and holds_numbers(column):
+        floats = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=column.name)
+        if role == "time" and column.dtype.kind != "f":
+            floats[:] = encode_numbers(column, None)[1]
+        task = recipe.task or (card and card.task)
+        classes = task == "classification" or (
+            not task and column.nunique() <= MOST_INFERRED_CLASSES
+        )
+        names = role == "datasets_by" or (role == "target" and classes)
+        if not names or not (floats.abs() >= _SPELT_ROUNDED).any():
+            return floats
+        check_digits(column)
+    text = tidy(column, origin.missing)
+    if role == "time":
+        return text.mask(missing.among_numbers(text, None))
+    if role == "target" and card and card.classes:
+        # The model tells which of the words that look missing are its classes.
+        words = tidy(column, [])
+        text = text.mask(text.isin(missing.TO_PANDAS)).mask(words.isin(card.classes), words)
+    return text
+
+
+def _weights(column: pd.Series) -> pd.Series:
+    weights = pd.to_numeric(column, errors="coerce").astype(float)
+    if (odd := column.notna() & ~weights.between(0, np.inf, inclusive="left")).any():
+        raise InputError(
+            f"{place_of(odd)}: the weight {column.name!r} must be a finite number, at least 0."
+        )
+    return weights.mask(weights == 0)

@@ -1,0 +1,173 @@
+"""A study of a table."""
+
+from collections import Counter
+from dataclasses import fields
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from xai_audit.common.stages import Need, Outline
+from xai_audit.readers.limits import check_table
+from xai_audit.settings.base import HowMany, OneOrMore, ScoreName, Text, Whole, checked
+from xai_audit.settings.boosting import XGBoost
+from xai_audit.settings.sources import (
+    Delimited,
+    Download,
+    Example,
+    Function,
+    Live,
+    Source,
+    check_readable,
+    function_in,
+    path_of,
+)
+from xai_audit.settings.study import DelimitedStudy, ExplainedStudy
+from xai_audit.support.errors import InputError, listing
+from xai_audit.table.folded import fold_names
+from xai_audit.table.recipe import ROLES, TableRecipe
+
+BUILT_IN = "xgboost"
+# Most methods finish a fold in less time than a job takes to start, so one job covers all folds.
+SHARD = "folds"
+_RECIPE = [field.name for field in fields(TableRecipe) if field.name != "test_files"]
+
+
+def _model(given: Any) -> str | Download | Function | Live:
+    source = function_in(given) or checked(Source, given)
+    if isinstance(source, Example) or (isinstance(source, str) and source.endswith(".py")):
+        raise ValueError(f'expected xgboost, a saved model or "file.py:name", but found {given!r}.')
+    return source
+
+
+class TableStudy(DelimitedStudy, ExplainedStudy):
+    """A table in CSV, TSV, Parquet, Excel or JSON Lines, compressed or not. Each fold is one data
+    set."""
+
+    default_methods = (
+        *("drop_min", "drop_max", "drop_mean", "drop_zero", "permutation", "tree_shap", "hfd"),
+        *("shapley", "kernel_shap", "preddiff", "mean_centroid_preddiff", "ale", "anchor"),
+        "random",
+    )
+
+    prepared_by = ("data", "test", "model", "output", *Delimited.model_fields, *_RECIPE)
+    trained_by = ("model", "output", "score", "xgboost")
+
+    kind: Literal["table"] = "table"
+    target: Text | None = None
+    """The column to predict, by name, as `last`, or by its number from 1. A given model can do
+    without."""
+    model: Annotated[str | Download | Function | Live, PlainValidator(_model)] = BUILT_IN
+    """`xgboost`, which the workflow trains on each fold; a saved model, by path or `{url, sha256}`;
+    or `"file.py:name"`. Loading a model can run its code, so name only one that you trust."""
+    test: OneOrMore[Source] = []
+    """Files of test rows, which are cut into the data sets. `data` then only trains."""
+    ignore: OneOrMore[Text] = []
+    """Columns that are not features."""
+    categorical: OneOrMore[Text] = []
+    """Columns whose values are unordered levels, though they may look like numbers."""
+    groups: dict[Text, Annotated[list[Text], Field(min_length=2)]] = {}
+    """Columns that are removed and retrained together and get one importance, as
+    `name: [column, column]`."""
+    task: Literal["classification", "regression"] | None = None
+    """Default: what the model or `score` fits; else classification for text or at most 20 whole
+    numbers."""
+    classes: OneOrMore[Text] = []
+    """The labels in the order of a given model's outputs. Default: its own, or else sorted."""
+    output: Literal["probability", "margin"] | None = None
+    """What a classifier that is a function or a PyTorch module returns. Default: probability, if
+    its answers could be that."""
+    score: ScoreName | None = None
+    """`log_loss` (the default), `accuracy`, `balanced_accuracy` or `roc_auc`; for regression,
+    `squared_error` (the default), `absolute_error` or `r2`."""
+    folds: Whole = Field(5, ge=1, le=1000)
+    """1 is a single split with 80% of the rows for training, or all rows for a given model."""
+    weight: Text | None = None
+    """A column of sample weights."""
+    group: Text | None = None
+    """A column, such as a patient's number, whose rows stay on one side of every split."""
+    time: Text | None = None
+    """A column of numbers or ISO dates. Each data set is then a period, and trains on the past."""
+    datasets_by: Text | None = None
+    """A column, such as a region, each of whose values is one data set in place of a fold."""
+    equal_rows: Literal["together", "independent"] | None = None
+    """Whether rows with equal features are copies, which stay on one side of a split, or separate
+    observations. Default: copies, unless the columns have so few values that rows repeat by
+    chance."""
+    background_rows: Annotated[Whole, Field(ge=1, le=10_000)] | None = None
+    """How many sampled training rows stand in for a removed feature. Default: 100, or fewer where
+    every coalition is scored."""
+    retrain_rows: HowMany = None
+    """The most training rows for a retraining, or `all`. Default: from 2,000 to 50,000 by what a
+    row costs, and for XGBoost fewer bins if there are very many columns or classes."""
+    retrain_features: HowMany = None
+    """How many features drop-column leaves out in turn, or `all`. Default: all of up to 100, and
+    else the 50 that move the model most."""
+    xgboost: XGBoost = Field(default_factory=XGBoost)
+    """The settings of `model: xgboost`."""
+
+    @property
+    def sources(self) -> list[Source]:
+        return [*self.data, *self.test]
+
+    @property
+    def model_files(self) -> list[Path]:
+        if (model := self.model) == BUILT_IN or isinstance(model, Live):
+            return []
+        return [path_of(model.file if isinstance(model, Function) else model)]
+
+    @property
+    def recipe(self) -> TableRecipe:
+        return TableRecipe(**{n: getattr(self, n) for n in _RECIPE}, test_files=len(self.test))
+
+    @property
+    def best_case(self) -> Outline:
+        return self.outline_of(fold_names(self.folds), given=False)
+
+    @property
+    def is_foreseeable(self) -> bool:
+        return self.model == BUILT_IN and self.datasets_by is None
+
+    def outline_of(self, splits: list[str], given: bool) -> Outline:
+        shared = self.test or (self.datasets_by and not given)
+        return Outline({SHARD: [splits] if shared else [[n] for n in splits]}, tuple(Need))
+
+    def check_files(self, memory_mb: float | None = None) -> None:
+        super().check_files()
+        if not isinstance(self.model, Download):
+            for path in self.model_files:
+                check_readable(path)
+        named = [*self.ignore, *self.categorical, *chain(*self.groups.values())]
+        for path in filter(Path.exists, map(path_of, self.sources)):
+            check_table(path, self.dialect, self.recipe.roles, named, len(self.ignore), memory_mb)
+
+    def check_for_training(self) -> None:
+        """For a model that is not fitted yet."""
+        if self.target is None:
+            raise InputError("`target` is required, to train the model.")
+        if self.classes or self.output:
+            unused = "classes" if self.classes else "output"
+            raise InputError(f"`{unused}` is for a model that is already trained.")
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.model == BUILT_IN:
+            self.check_for_training()
+        if self.model != BUILT_IN and BUILT_IN in self.model_fields_set:
+            raise ValueError(
+                "`xgboost` is for the model that the workflow trains, but `model` names another."
+            )
+        if self.datasets_by and "folds" in self.model_fields_set:
+            raise ValueError("`datasets_by` takes the place of `folds`. Give only one.")
+        for role in ROLES:
+            if getattr(self, role) in self.ignore:
+                raise ValueError(
+                    f"the {role} {getattr(self, role)!r} is also listed under `ignore`."
+                )
+        if both := set(self.ignore) & set(self.categorical):
+            raise ValueError(f"{listing(sorted(both))}: under both `ignore` and `categorical`.")
+        members = Counter(column for columns in self.groups.values() for column in columns)
+        if twice := [column for column, times in members.items() if times > 1]:
+            raise ValueError(f"{listing(twice)}: more than once under `groups`.")
+        return self

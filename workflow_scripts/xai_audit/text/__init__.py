@@ -1,0 +1,1 @@
+"""Studies of transformers that classify texts in parts."""

@@ -1,0 +1,220 @@
+"""From a config to the jobs of a run: which exist, what each is told, and when it runs again."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from xai_audit.common.stages import Outline
+from xai_audit.config.root import read_config
+from xai_audit.config.selection import Selection, installs, select
+from xai_audit.core.metric import Requires
+from xai_audit.methods.base import MethodChoice
+from xai_audit.report.ledger import STUDY_FILES, Ledger
+from xai_audit.settings.sources import SOURCES, path_of
+from xai_audit.settings.study import Study
+from xai_audit.support.digests import sha256
+from xai_audit.support.environments import ROOT
+from xai_audit.support.errors import InputError
+from xai_audit.support.files import load, write
+from xai_audit.support.state import STATE, atomically, remembered
+from xai_audit.workflow import runs
+from xai_audit.workflow.code import code_digests
+from xai_audit.workflow.fetching import is_folder, to_fetch
+from xai_audit.workflow.probes import changed_models
+from xai_audit.workflow.receipts import Receipt
+
+RESULTS = SOURCES.parent
+SCRIPT = ROOT / "workflow_scripts" / "stage.py"
+TOGETHER = "_all"
+"""Takes a method's place in the one job that explains a shard of images by all methods."""
+_STAGES = (
+    "prepare|train_ranker|fine_tune|train|augment|coalitions|explain|judge|randomise|drop_column"
+    "|retrain|tabulate|evaluate|figures|report"
+)
+_PRIVATE_FILES = rf"logs/({_STAGES})(/.+)?\.log|work/(.+\.(pkl|jsonl)|figures/.+)"
+# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
+_ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+
+
+@dataclass(frozen=True)
+class Work:
+    """The jobs of one study, once its outline is known."""
+
+    study: Study
+    outline: Outline
+    chosen: Selection
+
+    @property
+    def labels(self) -> list[str]:
+        """One for each job that explains a shard."""
+        return [TOGETHER] if self.study.kind == "image" else list(self.chosen.methods)
+
+    @property
+    def shards(self) -> list[str]:
+        """Those that have models."""
+        return list(self.outline.shards) if self.chosen.methods else []
+
+    def choices(self, label: str) -> list[MethodChoice]:
+        methods = self.chosen.methods
+        return list(methods.values()) if label == TOGETHER else [methods[label]]
+
+    def asks_the_model(self, label: str) -> bool:
+        """Whether its job may, and does not just read the coalitions or draw at random."""
+        return any(
+            any(c.parameters.values()) if c.method.uses_coalitions else not c.is_control
+            for c in self.choices(label)
+        )
+
+    def numbers(self, shard: str) -> range:
+        """Those of its trained models."""
+        return range(1, len(self.outline.shards[shard]) + 1)
+
+    def retrained(self, evidence: Requires) -> list[tuple[str, int]]:
+        shards = self.shards if self.chosen.requires(evidence) else []
+        return [(shard, number) for shard in shards for number in self.numbers(shard)]
+
+    def judged(self, evidence: Requires) -> list[str]:
+        most = getattr(self.study, "judge_images", None)
+        wanted = set(self.outline.splits[:most]) if self.chosen.requires(evidence) else set()
+        return [shard for shard in self.shards if self.outline.shards[shard][0][0] in wanted]
+
+    @property
+    def tables(self) -> list[str]:
+        own = "prediction_change" if self.study.kind == "image" else "importance"
+        return [own, "reference"] if self.chosen.requires(Requires.REFERENCE) else [own]
+
+    @property
+    def current_files(self) -> str:
+        """A pattern for those of its tables, explanations and maps that belong to this run."""
+        labels, shards = ("|".join(map(re.escape, s)) for s in (self.chosen.methods, self.shards))
+        maps = rf"|maps/({shards})\." if self.study.kind == "image" else ""
+        return rf"({'|'.join(self.tables)})\.|explanations/({labels})/({shards})/{maps}"
+
+
+class Plan:
+    latest: ClassVar[Plan | None] = None
+    """For the command, which runs Snakemake in its own process."""
+
+    def __init__(
+        self, given: Mapping[str, Any], cores: int | None, memory_mb: float | None
+    ) -> None:
+        config = read_config(given)
+        self.studies, self.slurm, self.folder = config.studies, config.slurm, Path.cwd()
+        self.fetched = {
+            str(p): s for study in self.studies.values() for p, s in to_fetch(study).items()
+        }
+        self._work = dict[tuple[str, int], Work]()
+        self._told = set[Path]()
+        if not runs.is_a_job():
+            self._check(memory_mb)
+            changed = changed_models(self.studies, [sys.executable, str(SCRIPT), "ask_again"])
+            changed += runs.notes().get("changed", [])
+            runs.note(code=code_digests(), changed=changed, cores=cores or 1)
+        self._notes = runs.notes()
+        self.rerun_key = cache(self._rerun_key)
+        Plan.latest = self
+
+    def pattern(self, *kinds: str) -> str:
+        """A regular expression for the names of the studies of these kinds, or of all."""
+        names = (name for name, study in self.studies.items() if study.kind in kinds or not kinds)
+        return "|".join(map(re.escape, names)) or "(?!)"
+
+    def of_kind(self, kind: str) -> list[str]:
+        return [name for name, study in self.studies.items() if study.kind == kind]
+
+    def paths_to_fetch(self, folders: bool) -> str:
+        """The same for what is not here yet. What is stays, whatever has changed."""
+        paths = (path for path, source in self.fetched.items() if is_folder(source) == folders)
+        return "|".join(re.escape(path.removeprefix(f"{SOURCES}/")) for path in paths) or "(?!)"
+
+    def work(self, name: str, prepared: Callable[[], str]) -> Work:
+        """`prepared` gives the file of the study's outline, once there is one."""
+        study = self.studies[name]
+        # Only by waiting can Snakemake see which of a ranker's subsets came out the same again.
+        waits = not study.is_foreseeable or (RESULTS / name / "work" / "subsets").exists()
+        file = Path(prepared()) if waits else None
+        if (known := (name, file.stat().st_mtime_ns if file else 0)) not in self._work:
+            outline = load(file) if file else study.best_case
+            try:
+                self._work[known] = Work(study, outline, select(study, outline))
+            except InputError as error:
+                sys.exit(f"Error in {name}: {error}")
+        return self._work[known]
+
+    def settings_file(self, settings: Any) -> str:
+        """Named by its content, so that Snakemake runs a job again when its settings change."""
+        path = STATE / "settings" / f"{sha256(repr(settings))[:16]}.pkl"
+        if path not in self._told and not runs.is_a_job():
+            self._told.add(path)
+            with atomically(path) as temporary:
+                write(temporary, settings)
+        return str(path)
+
+    def share_of_cores(self, jobs: int = 1) -> int:
+        """Threads for each of this many jobs that can run side by side."""
+        return max(1, min(8, self._notes["cores"] // max(1, jobs)))
+
+    def data_files(self, name: str) -> list[str]:
+        return [str(path_of(source)) for source in self.studies[name].sources]
+
+    def begin(self) -> None:
+        try:
+            runs.begin()
+        except InputError as error:
+            sys.exit(str(error))
+        for name in ("", *self.studies):
+            Ledger(RESULTS / name).open()
+
+    def reports(self) -> str:
+        pages = (self.folder / RESULTS / name / "report.html" for name in self.studies)
+        return "".join(f"\nReport: {page}" for page in pages if page.exists())
+
+    def _rerun_key(self, job: str) -> str:
+        """The number of the run that last had to do the job for a cause that only we can see."""
+        receipt = Receipt.of(job)
+        holds = receipt and job not in self._notes["changed"] and receipt.holds(self._notes["code"])
+        return f"{job}@{receipt.key if receipt and holds else runs.number()}"
+
+    def _check(self, memory_mb: float | None) -> None:
+        """Snakemake clears a job's outputs as it starts, so this comes before any."""
+        for name, study in self.studies.items():
+            try:
+                for need in installs(study):
+                    need.check()
+                _check_files(name, study, memory_mb)
+                tuned = "|".join(map(re.escape, study.best_case.shards))
+                models = rf"|models/({tuned})/.+" if study.kind == "text" else ""
+                ledger = Ledger(RESULTS / name)
+                ledger.claim(ledger.matching(STUDY_FILES + models), ledger.matching(_PRIVATE_FILES))
+            except InputError as error:
+                raise InputError(f"Error in {name}: {error}") from error
+        Ledger(RESULTS).claim([page for page in [RESULTS / "index.html"] if page.exists()])
+
+
+def stage_command(in_conda: bool) -> str:
+    return f"{_ALLOCATOR} {shlex.join(['python' if in_conda else sys.executable, str(SCRIPT)])}"
+
+
+def memory_marker() -> str:
+    """A file as old as Snakemake's memory of the jobs' keys.
+
+    It is an input of each study's first job. So results that have outlived that memory, and
+    cannot be known to be current, are made again.
+    """
+    if not (marker := STATE / "remembered-since").exists():
+        STATE.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return str(marker)
+
+
+def _check_files(name: str, study: Study, memory_mb: float | None) -> None:
+    """Once for each state of the files, since a workbook must be read whole to find its header."""
+    paths = [*map(path_of, study.sources), *study.model_files]
+    stamps = [path.stat().st_ctime_ns if path.exists() else None for path in paths]
+    state = sha256(repr([study.only(study.prepared_by), stamps, memory_mb]))
+    remembered(STATE / "checked" / name, state, lambda: study.check_files(memory_mb))
