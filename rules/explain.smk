@@ -3,26 +3,23 @@ rule coalitions:
     input:
         shard=rules.train.output.shard,
     output:
-        f"{WORK}/coalitions/{{shard}}.pkl",
+        "results/{study}/work/coalitions/{shard}.pkl",
     log:
-        f"{LOGS}/coalitions/{{shard}}.log",
+        "results/{study}/logs/coalitions/{shard}.log",
     priority: 22
     group:
         for_subsets("coalitions")
     conda:
         environment
-    threads: lambda wildcards: plan.share_of_cores(len(work(wildcards).shards))
+    threads: lambda w: plan.share_of_cores(len(work(w).shards))
     resources:
         **needs(1500, per_input_mb=10, minutes=120, network=has_network),
     params:
-        **told("coalitions", lambda w: options.ExplainOptions.of(study(w))),
+        **told("coalitions", lambda w: ExplainOptions.of(study(w))),
     message:
         "{wildcards.study}: score the coalitions of {wildcards.shard}"
     shell:
-        "{STAGE} coalitions "
-        "--shard {input.shard:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} coalitions --shard {input.shard:q}" + JOB
 
 
 rule explain:
@@ -33,9 +30,9 @@ rule explain:
         coalitions=shared_coalitions,
         second_models=second_models,
     output:
-        f"{WORK}/attributions/{{method}}/{{shard}}.pkl",
+        "results/{study}/work/attributions/{method}/{shard}.pkl",
     log:
-        f"{LOGS}/explain/{{method}}/{{shard}}.log",
+        "results/{study}/logs/explain/{method}/{shard}.log",
     wildcard_constraints:
         study=plan.pattern("table", "text", "image"),
     priority: 20
@@ -45,15 +42,12 @@ rule explain:
     resources:
         **needs(2500, per_input_mb=5, minutes=120, network=asks_a_network),
     params:
-        **told("explain", lambda w: (chosen_methods(w), options.ExplainOptions.of(study(w)))),
+        **told("explain", lambda w: (chosen_methods(w), ExplainOptions.of(study(w)))),
     message:
         "{wildcards.study}: explain {wildcards.shard} by {wildcards.method}"
     shell:
-        "{STAGE} explain "
-        "--shard {input.shard:q} --coalitions {input.coalitions:q} "
-        "--second-models {input.second_models:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} explain --shard {input.shard:q} --coalitions {input.coalitions:q} "
+        "--second-models {input.second_models:q}" + JOB
 
 
 # On a cluster, one method's jobs on the subsets of a ranker share their submissions.

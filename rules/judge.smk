@@ -4,9 +4,9 @@ rule judge:
         shard=rules.train.output.shard,
         attributions=attributions,
     output:
-        f"{WORK}/removals/{{shard}}.pkl",
+        "results/{study}/work/removals/{shard}.pkl",
     log:
-        f"{LOGS}/judge/{{shard}}.log",
+        "results/{study}/logs/judge/{shard}.log",
     priority: 10
     group:
         for_subsets("judge")
@@ -16,14 +16,11 @@ rule judge:
     resources:
         **needs(2500, per_input_mb=5, minutes=240, network=has_network),
     params:
-        **told("judge", lambda w: options.JudgeOptions.of(study(w))),
+        **told("judge", lambda w: JudgeOptions.of(study(w))),
     message:
         "{wildcards.study}: remove the top features in {wildcards.shard}"
     shell:
-        "{STAGE} judge "
-        "--shard {input.shard:q} --attributions {input.attributions:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} judge --shard {input.shard:q} --attributions {input.attributions:q}" + JOB
 
 
 rule randomise:
@@ -32,9 +29,9 @@ rule randomise:
         shard=rules.train.output.shard,
         attributions=attributions,
     output:
-        f"{WORK}/randomised/{{shard}}.pkl",
+        "results/{study}/work/randomised/{shard}.pkl",
     log:
-        f"{LOGS}/randomise/{{shard}}.log",
+        "results/{study}/logs/randomise/{shard}.log",
     conda:
         "../envs/torch.yaml"
     threads: plan.share_of_cores()
@@ -43,15 +40,12 @@ rule randomise:
     params:
         **told(
             "randomise",
-            lambda w: (list(work(w).chosen.methods.values()), options.JudgeOptions.of(study(w))),
+            lambda w: (list(work(w).chosen.methods.values()), JudgeOptions.of(study(w))),
         ),
     message:
         "{wildcards.study}: shuffle the weights for shard {wildcards.shard}"
     shell:
-        "{STAGE} randomise "
-        "--shard {input.shard:q} --attributions {input.attributions:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} randomise --shard {input.shard:q} --attributions {input.attributions:q}" + JOB
 
 
 rule drop_column:
@@ -60,23 +54,21 @@ rule drop_column:
         shard=rules.train.output.shard,
         learner=rules.train.output.learner,
     output:
-        f"{WORK}/reference/{{shard}}/{{number}}.pkl",
+        "results/{study}/work/reference/{shard}/{number}.pkl",
     log:
-        f"{LOGS}/drop_column/{{shard}}/{{number}}.log",
+        "results/{study}/logs/drop_column/{shard}/{number}.log",
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).retrained(Requires.REFERENCE)))
     resources:
         **needs(1000, per_input_mb=15, minutes=240, network=has_network),
     params:
-        **told("drop_column", lambda w: options.DropColumnOptions.of(study(w))),
+        **told("drop_column", lambda w: DropColumnOptions.of(study(w))),
     message:
         "{wildcards.study}: retrain model {wildcards.number} without each feature"
     shell:
-        "{STAGE} drop_column "
-        "--shard {input.shard:q} --learner {input.learner:q} --number {wildcards.number} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} drop_column --shard {input.shard:q} --learner {input.learner:q} "
+        "--number {wildcards.number}" + JOB
 
 
 rule retrain:
@@ -86,9 +78,9 @@ rule retrain:
         learner=rules.train.output.learner,
         attributions=attributions,
     output:
-        f"{WORK}/retrained/{{shard}}/{{number}}.pkl",
+        "results/{study}/work/retrained/{shard}/{number}.pkl",
     log:
-        f"{LOGS}/retrain/{{shard}}/{{number}}.log",
+        "results/{study}/logs/retrain/{shard}/{number}.log",
     priority: 10
     conda:
         environment
@@ -96,12 +88,9 @@ rule retrain:
     resources:
         **needs(1500, per_input_mb=15, minutes=480, network=has_network),
     params:
-        **told("retrain", lambda w: options.CumulativeOptions.of(study(w))),
+        **told("retrain", lambda w: CumulativeOptions.of(study(w))),
     message:
         "{wildcards.study}: retrain model {wildcards.number} without the top features"
     shell:
-        "{STAGE} retrain "
-        "--shard {input.shard:q} --learner {input.learner:q} --attributions {input.attributions:q} "
-        "--number {wildcards.number} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} retrain --shard {input.shard:q} --learner {input.learner:q} "
+        "--attributions {input.attributions:q} --number {wildcards.number}" + JOB

@@ -18,9 +18,7 @@ rule fetch_file:
     message:
         "fetch {wildcards.path}"
     shell:
-        "{STAGE} fetch "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} fetch" + JOB
 
 
 rule fetch_folder:
@@ -43,9 +41,7 @@ rule fetch_folder:
     message:
         "fetch {wildcards.path}"
     shell:
-        "{STAGE} fetch "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} fetch" + JOB
 
 
 checkpoint prepare:
@@ -55,11 +51,11 @@ checkpoint prepare:
         model=model_files,
         memory=memory_marker(),
     output:
-        outline=f"{WORK}/outline.pkl",
-        overview=f"{WORK}/overview.pkl",
-        data=f"{WORK}/data.pkl",
+        outline="results/{study}/work/outline.pkl",
+        overview="results/{study}/work/overview.pkl",
+        data="results/{study}/work/data.pkl",
     log:
-        f"{LOGS}/prepare.log",
+        "results/{study}/logs/prepare.log",
     wildcard_constraints:
         study=plan.pattern("table", "text", "image", "importances"),
     priority: 40
@@ -73,10 +69,7 @@ checkpoint prepare:
     message:
         "{wildcards.study}: read and split the data"
     shell:
-        "{STAGE} prepare "
-        "--model {input.model:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} prepare --model {input.model:q}" + JOB
 
 
 for ranking in plan.of_kind("ranking"):
@@ -90,14 +83,15 @@ for ranking in plan.of_kind("ranking"):
             model=model_files,
             memory=memory_marker(),
         output:
-            outline=f"{WORK}/outline.pkl",
-            overview=f"{WORK}/overview.pkl",
-            data=f"{WORK}/data.pkl",
-            subsets=[
-                f"{WORK}/subsets/{shard}.jsonl" for shard in plan.studies[ranking].best_case.shards
-            ],
+            outline="results/{study}/work/outline.pkl",
+            overview="results/{study}/work/overview.pkl",
+            data="results/{study}/work/data.pkl",
+            subsets=expand(
+                "results/{{study}}/work/subsets/{shard}.jsonl",
+                shard=plan.studies[ranking].best_case.shards,
+            ),
         log:
-            f"{LOGS}/prepare.log",
+            "results/{study}/logs/prepare.log",
         wildcard_constraints:
             study=re.escape(ranking),
         priority: 40
@@ -111,7 +105,4 @@ for ranking in plan.of_kind("ranking"):
         message:
             "{wildcards.study}: read and split the data"
         shell:
-            "{STAGE} prepare "
-            "--model {input.model:q} "
-            "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-            "--to {output:q}"
+            "{STAGE} prepare --model {input.model:q}" + JOB

@@ -1,4 +1,4 @@
-SUMMARY_TABLES = [
+OTHER_TABLES = [
     *("scores_by_dataset", "standings", "top_features", "agreement", "disputed_rows"),
     *("drop_curves", "removal_curves", "logs/effort"),
 ]
@@ -7,12 +7,12 @@ SUMMARY_TABLES = [
 rule tabulate:
     """The importances, the prediction changes of images, or the drop-column importances."""
     input:
-        overview=f"{WORK}/overview.pkl",
+        overview="results/{study}/work/overview.pkl",
         values=tabulated,
     output:
         "results/{study}/{table}.csv",
     log:
-        f"{LOGS}/tabulate/{{table}}.log",
+        "results/{study}/logs/tabulate/{table}.log",
     wildcard_constraints:
         table="importance|prediction_change|reference",
     conda:
@@ -25,16 +25,13 @@ rule tabulate:
     message:
         "{wildcards.study}: write {wildcards.table}.csv"
     shell:
-        "{STAGE} tabulate "
-        "--overview {input.overview:q} --values {input.values:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} tabulate --overview {input.overview:q} --values {input.values:q}" + JOB
 
 
 rule evaluate:
     """The metrics and the verdict."""
     input:
-        overview=f"{WORK}/overview.pkl",
+        overview="results/{study}/work/overview.pkl",
         attributions=attributions,
         qualities=qualities,
         removals=judged(rules.judge.output[0], Requires.REMOVALS),
@@ -42,12 +39,12 @@ rule evaluate:
         reference=retrained(rules.drop_column.output[0], Requires.REFERENCE),
         retrained=retrained(rules.retrain.output[0], Requires.CURVES),
     output:
-        summary=f"{WORK}/summary.pkl",
+        summary="results/{study}/work/summary.pkl",
         verdict=report("results/{study}/verdict.json", category="{study}"),
         scores=report("results/{study}/scores.csv", category="{study}"),
-        tables=expand("results/{{study}}/{table}.csv", table=SUMMARY_TABLES),
+        tables=expand("results/{{study}}/{table}.csv", table=OTHER_TABLES),
     log:
-        f"{LOGS}/evaluate.log",
+        "results/{study}/logs/evaluate.log",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -58,13 +55,10 @@ rule evaluate:
     message:
         "{wildcards.study}: compute the metrics"
     shell:
-        "{STAGE} evaluate "
-        "--overview {input.overview:q} --attributions {input.attributions:q} "
-        "--qualities {input.qualities:q} --removals {input.removals:q} "
-        "--randomised {input.randomised:q} --reference {input.reference:q} "
-        "--retrained {input.retrained:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} evaluate --overview {input.overview:q} "
+        "--attributions {input.attributions:q} --qualities {input.qualities:q} "
+        "--removals {input.removals:q} --randomised {input.randomised:q} "
+        "--reference {input.reference:q} --retrained {input.retrained:q}" + JOB
 
 
 rule figures:
@@ -72,15 +66,15 @@ rule figures:
     input:
         summary=rules.evaluate.output.summary,
     output:
-        drawn=f"{WORK}/figures.pkl",
+        drawn="results/{study}/work/figures.pkl",
         copies=report(
-            directory(f"{WORK}/figures"),
+            directory("results/{study}/work/figures"),
             patterns=["{figure}.svg"],
             category="{study}",
             subcategory="Figures",
         ),
     log:
-        f"{LOGS}/figures.log",
+        "results/{study}/logs/figures.log",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -91,10 +85,7 @@ rule figures:
     message:
         "{wildcards.study}: draw the figures"
     shell:
-        "{STAGE} figures "
-        "--summary {input.summary:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} figures --summary {input.summary:q}" + JOB
 
 
 rule report:
@@ -106,7 +97,7 @@ rule report:
     output:
         report("results/{study}/report.html", category="{study}"),
     log:
-        f"{LOGS}/report.log",
+        "results/{study}/logs/report.log",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -117,10 +108,7 @@ rule report:
     message:
         "{wildcards.study}: write the report"
     shell:
-        "{STAGE} report "
-        "--summary {input.summary:q} --figures {input.figures:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} report --summary {input.summary:q} --figures {input.figures:q}" + JOB
 
 
 rule index:
@@ -141,7 +129,4 @@ rule index:
     message:
         "write the index"
     shell:
-        "{STAGE} index "
-        "--summaries {input.summaries:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} index --summaries {input.summaries:q}" + JOB

@@ -1,12 +1,12 @@
 rule train_ranker:
     """The built-in ranker, which all subsets share."""
     input:
-        data=f"{WORK}/data.pkl",
+        data="results/{study}/work/data.pkl",
     output:
-        ranker=f"{WORK}/ranker.pkl",
-        qualities=f"{WORK}/ranker_quality.pkl",
+        ranker="results/{study}/work/ranker.pkl",
+        qualities="results/{study}/work/ranker_quality.pkl",
     log:
-        f"{LOGS}/train_ranker.log",
+        "results/{study}/logs/train_ranker.log",
     priority: 30
     conda:
         "../envs/core.yaml"
@@ -18,21 +18,18 @@ rule train_ranker:
     message:
         "{wildcards.study}: train the ranker"
     shell:
-        "{STAGE} train_ranker "
-        "--data {input.data:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} train_ranker --data {input.data:q}" + JOB
 
 
 rule fine_tune:
     """A killed job goes on from its last checkpoint."""
     input:
-        data=f"{WORK}/data.pkl",
+        data="results/{study}/work/data.pkl",
         model=model_files,
     output:
         directory("results/{study}/models/{shard}"),
     log:
-        f"{LOGS}/fine_tune/{{shard}}.log",
+        "results/{study}/logs/fine_tune/{shard}.log",
     wildcard_constraints:
         study=plan.pattern("text"),
     priority: 30
@@ -46,10 +43,8 @@ rule fine_tune:
     message:
         "{wildcards.study}: fine-tune on {wildcards.shard}"
     shell:
-        "{STAGE} fine_tune "
-        "--data {input.data:q} --model {input.model:q} --shard {wildcards.shard:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} fine_tune --data {input.data:q} --model {input.model:q} "
+        "--shard {wildcards.shard:q}" + JOB
 
 
 rule train:
@@ -59,17 +54,17 @@ rule train:
         model=model_files,
         fitted=fitted,
     output:
-        shard=f"{WORK}/shards/{{shard}}.pkl",
-        learner=f"{WORK}/learners/{{shard}}.pkl",
-        qualities=f"{WORK}/qualities/{{shard}}.pkl",
+        shard="results/{study}/work/shards/{shard}.pkl",
+        learner="results/{study}/work/learners/{shard}.pkl",
+        qualities="results/{study}/work/qualities/{shard}.pkl",
     log:
-        f"{LOGS}/train/{{shard}}.log",
+        "results/{study}/logs/train/{shard}.log",
     priority: 30
     group:
         for_subsets("train")
     conda:
         environment
-    threads: lambda wildcards: plan.share_of_cores(len(work(wildcards).shards))
+    threads: lambda w: plan.share_of_cores(len(work(w).shards))
     resources:
         **needs(3000, per_input_mb=20, minutes=120, network=lambda w: study(w).kind == "text"),
     params:
@@ -77,11 +72,8 @@ rule train:
     message:
         "{wildcards.study}: train or assess the model on {wildcards.shard}"
     shell:
-        "{STAGE} train "
-        "--data {input.data:q} --model {input.model:q} --fitted {input.fitted:q} "
-        "--shard {wildcards.shard:q} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} train --data {input.data:q} --model {input.model:q} "
+        "--fitted {input.fitted:q} --shard {wildcards.shard:q}" + JOB
 
 
 rule augment:
@@ -90,9 +82,9 @@ rule augment:
         shard=rules.train.output.shard,
         learner=rules.train.output.learner,
     output:
-        f"{WORK}/second_models/{{method}}/{{shard}}/{{number}}.pkl",
+        "results/{study}/work/second_models/{method}/{shard}/{number}.pkl",
     log:
-        f"{LOGS}/augment/{{method}}/{{shard}}/{{number}}.log",
+        "results/{study}/logs/augment/{method}/{shard}/{number}.log",
     priority: 25
     conda:
         environment
@@ -100,11 +92,9 @@ rule augment:
     resources:
         **needs(2500, per_input_mb=10, minutes=240),
     params:
-        **told("augment", lambda w: (chosen_methods(w), options.Options.of(study(w)))),
+        **told("augment", lambda w: (chosen_methods(w), Options.of(study(w)))),
     message:
         "{wildcards.study}: train model {wildcards.number} of {wildcards.method}"
     shell:
-        "{STAGE} augment "
-        "--shard {input.shard:q} --learner {input.learner:q} --number {wildcards.number} "
-        "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q} "
-        "--to {output:q}"
+        "{STAGE} augment --shard {input.shard:q} --learner {input.learner:q} "
+        "--number {wildcards.number}" + JOB

@@ -51,7 +51,9 @@ class Project:
             stderr=subprocess.STDOUT,
             text=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout[-2500:]
+        # `succeeds` may be the very code with which it must exit.
+        status = done.returncode == 0 if isinstance(succeeds, bool) else done.returncode
+        assert status == succeeds, done.stdout[-2500:]
         assert "Traceback" not in done.stdout, done.stdout[-2500:]
         return done.stdout
 
@@ -67,6 +69,7 @@ class Project:
         )
 
     def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
         return self
 

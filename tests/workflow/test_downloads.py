@@ -13,8 +13,8 @@ def source(project, url):
 def test_a_download_is_fetched_once_and_equals_a_local_copy(project, server):
     fetched = QUICK | {"data": source(project, f"{server}/table.csv")}
     project.configure(local=QUICK, fetched=fetched, again=fetched)
-    assert jobs(project.run("--until", "prepare_table")) == {"download": 1, "prepare_table": 3}
-    assert len(set(project.contents("*/work/data/folds.zip").values())) == 1
+    assert jobs(project.run("--until", "prepare")) == {"fetch_file": 1, "prepare": 3}
+    assert len(set(project.contents("*/work/data.pkl").values())) == 1
 
 
 @pytest.mark.parametrize(

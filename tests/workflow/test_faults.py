@@ -73,9 +73,11 @@ def test_a_failing_method_costs_no_other_work_and_leaves_no_verdict(project, bod
     )
     project.configure(s=QUICK | {"methods": ["mine.py:bad", "tree_shap", "drop_zero"]})
     printed = project.run("--cores", "1", succeeds=False)
-    assert "by bad" in printed.splitlines()[-1] and reason in printed.splitlines()[-1]
+    assert "explain bad" in printed.splitlines()[-1] and reason in printed.splitlines()[-1]
     assert jobs(printed) == {"explain": 1}
-    assert not project.contents("s/work/findings/bad/*") | project.contents("s/explanations/bad/*")
+    assert not project.contents("s/work/attributions/bad/*") | project.contents(
+        "s/explanations/bad/*"
+    )
     assert not project.contents("s/verdict.json") and not project.contents("s/report.html")
     assert "explain" not in jobs(
         project.configure(s=QUICK | {"methods": ["tree_shap", "drop_zero"]}).run()
@@ -90,6 +92,6 @@ def test_a_job_computes_on_no_more_threads_than_it_was_given(project):
         f"500))\n    case.evaluator.predict(case.dataset.train.x)\n    return [{count}] * 4",
     )
     project.configure(s=QUICK | {"methods": ["mine.py:threads"]}).run(
-        "--cores", "2", "--set-threads", "explain=1", "--until", "collect"
+        "--cores", "2", "--set-threads", "explain=1", "results/s/importance.csv"
     )
     assert set(project.result("s/importance.csv").value) == {1}

@@ -24,7 +24,7 @@ def test_a_trained_ranker_from_papers_to_a_report(project):
     methods = ["shapley", "kernel_shap", "ale", "anchor"]
     study = STUDY | {"queries": "q.csv", "methods": methods, "xgboost": {"max_depth": 2}}
     ran = jobs(project.configure(s=study).run())
-    assert (ran["train_ranker"], ran["coalitions"], ran["explain"]) == (1, 3, 12)
+    assert (ran["train_ranker"], ran["coalitions"], ran["explain_subset"]) == (1, 3, 12)
 
     values = project.result("s/importance.csv").pivot_table(
         "value", ["dataset", "feature"], "method"
@@ -61,8 +61,8 @@ def test_a_field_that_is_constant_in_the_query_is_credited_only_by_masking(proje
 def test_an_edited_ranker_runs_again_and_its_fault_is_told_once(project):
     write_records(project.folder / "papers.jsonl", records(30))
     study = STUDY | {"methods": ["shapley"]}
-    project.configure(s=study | own_ranker(project, "len(p)")).run("--until", "coalitions")
+    project.configure(s=study | own_ranker(project, "len(p)")).run("--until", "train")
     own_ranker(project, "float('nan')")
-    printed = project.run("--until", "coalitions", succeeds=False)
+    printed = project.run("--until", "train", succeeds=False)
     assert "mine.py:score returned NaN" in printed.splitlines()[-1]
     assert "Error in" not in printed.splitlines()[-2]

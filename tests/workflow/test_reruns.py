@@ -9,7 +9,7 @@ import pytest
 from papers import QUERIES, records, write_records
 from projects import ROOT, Project, jobs, titles
 
-SUMMARIES = Counter(["collect", "evaluate", "figures", "report", "index"])
+SUMMARIES = Counter(["tabulate", "evaluate", "figures", "report", "index"])
 OWN = "def mine(case, *, power=1):\n    return case.dataset.train.x.std(axis=0) ** power\n"
 STUDY = {
     "data": "table.csv",
@@ -19,8 +19,8 @@ STUDY = {
     "model": "model.py:predict",
 }
 STUDY |= {"methods": ["drop_zero"], "metrics": ["deletion_auc"]}
-ONE_METHOD = SUMMARIES + Counter(["explain", "remove_features"])
-EVERYTHING = ONE_METHOD + Counter(["prepare_table", "train", "remove_features"])
+ONE_METHOD = SUMMARIES + Counter(["explain", "judge"])
+EVERYTHING = ONE_METHOD + Counter(["prepare", "train"])
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_a_method_added_or_changed_runs_its_jobs_and_once_removed_is_gone(projec
     assert run({"name": "mine.py:mine", "power": 2}) == ONE_METHOD
     secretly_edit(project.folder / "mine.py", "std", "var")
     assert run({"name": "mine.py:mine", "power": 2}) == ONE_METHOD
-    assert run() == SUMMARIES
+    assert run() == SUMMARIES + Counter(["judge"])
     assert not any(
         "mine" in name or b"mine" in content for name, content in project.results().items()
     )
@@ -121,8 +121,8 @@ def test_one_subsets_records_run_that_subsets_jobs(tmp_path):
         project.folder / "papers.jsonl", [given[0] | {"title": "Longer " * 50}, *given[1:]]
     )
     printed = project.run()
-    own = ["prepare_subset", "coalitions", "explain", "remove_features"]
-    assert jobs(printed) == SUMMARIES + Counter(["read_papers_s", *own])
+    own = ["train", "coalitions", "explain_subset", "judge"]
+    assert jobs(printed) == SUMMARIES + Counter(["prepare_s", *own])
     assert sum(subset in title for title in titles(printed)) == len(own)
-    assert set(before[before.value != project.result("s/importance.csv").value].split) == {subset}
+    assert set(before[before.value != project.result("s/importance.csv").value].dataset) == {subset}
     assert not jobs(project.run())

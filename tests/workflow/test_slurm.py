@@ -92,7 +92,8 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
     states = {number: state for number, state, _, _ in table}
     assert states[orphan] == states[cancelled] == "CANCELLED"
     assert all(
-        (partition == "graphics") == ("explain_images" in what) and partition != "other"
+        (partition == "graphics") == ("explain" in what and "photos" in what)
+        and partition != "other"
         for _, _, partition, what in table
     )
     finished = [what for _, state, _, what in table if state == "COMPLETED" and "explain." in what]

@@ -7,7 +7,7 @@ import pytest
 from projects import QUICK, ROOT, TABLE, Project, jobs
 
 METHODS = ["drop_mean", "permutation", "tree_shap", "hfd", "shapley", "ale", "random"]
-SUMMARIES = {"collect": 1, "evaluate": 1, "figures": 1, "report": 1, "index": 1}
+SUMMARIES = {"tabulate": 1, "evaluate": 1, "figures": 1, "report": 1, "index": 1}
 
 
 def test_a_study_from_a_table_to_a_report(tmp_path):
@@ -54,7 +54,7 @@ def test_a_study_from_a_table_to_a_report(tmp_path):
 
 def test_only_what_is_needed_or_has_changed_runs(project):
     first = jobs(project.configure(s=QUICK).run())
-    assert first == {"prepare_table": 1, "train": 1, "explain": 1} | SUMMARIES
+    assert first == {"prepare": 1, "train": 1, "explain": 1} | SUMMARIES
     assert project.result("s/scores.csv").empty
 
     (project.folder / "table.csv").touch()
@@ -62,9 +62,7 @@ def test_only_what_is_needed_or_has_changed_runs(project):
     assert not jobs(printed) and "results/index.html" in printed
 
     project.configure(s=QUICK | {"methods": ["tree_shap", "drop_zero"], "metrics": ["covariance"]})
-    assert (
-        jobs(project.run()) == {"explain": 1, "drop_column": 3, "tabulate_reference": 1} | SUMMARIES
-    )
+    assert jobs(project.run()) == SUMMARIES | {"explain": 1, "drop_column": 3, "tabulate": 2}
 
     assert jobs(project.configure(s=QUICK).run()) == SUMMARIES
     assert set(project.result("s/importance.csv").method) == {"tree_shap"}
@@ -93,7 +91,7 @@ def test_a_mistake_costs_no_finished_work(project):
 
 
 def test_the_example_runs_where_there_is_no_config(project):
-    project.run("--until", "collect")
+    project.run("--until", "tabulate")
     importance = project.result("breast_cancer/importance.csv")
     assert len(importance) == 5 * 8 * 30
 
@@ -121,8 +119,8 @@ def test_importances_from_elsewhere(project):
 def test_a_file_with_an_awkward_name(project):
     name = "it's $HOME; b.csv"
     shutil.move(project.folder / "table.csv", project.folder / name)
-    printed = project.configure(s=QUICK | {"data": name}).run("--until", "prepare_table")
-    assert jobs(printed) == {"prepare_table": 1}
+    printed = project.configure(s=QUICK | {"data": name}).run("--until", "prepare")
+    assert jobs(printed) == {"prepare": 1}
 
 
 def test_huangs_process_from_a_missed_threshold_to_a_replacement(project):
@@ -136,8 +134,8 @@ def test_huangs_process_from_a_missed_threshold_to_a_replacement(project):
     printed = project.configure(s=study | {"methods": ["tree_shap", {"family": "mutation"}]}).run(
         "--check"
     )
-    assert jobs(printed) == {"explain": 2} | SUMMARIES
-    assert set(project.result("s/scores.csv").method) == {"tree_shap", "ale", "permutation"}
+    assert jobs(printed) == {"explain": 3} | SUMMARIES
+    assert set(project.result("s/scores.csv").method) == {"tree_shap", "ale", "permutation", "pdp"}
 
 
 def test_a_group_gets_one_importance_from_every_method(project):

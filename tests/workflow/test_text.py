@@ -47,9 +47,9 @@ def test_a_corpus_is_fetched_by_its_commit(project):
     transformer(project.folder / "tiny")
     study = {"kind": "text", "model": "tiny", "folds": 1}
     project.configure(s=study | {"data": {"git": str(origin), "commit": commit}})
-    assert jobs(project.run("--until", "read_texts")) == {"checkout": 1, "read_texts": 1}
+    assert jobs(project.run("--until", "prepare")) == {"fetch_folder": 1, "prepare": 1}
     project.configure(s=study | {"data": {"git": str(origin), "commit": commit[::-1]}})
-    assert "give its folder as `data`" in project.run("--until", "read_texts", succeeds=False)
+    assert "give its folder as `data`" in project.run("--until", "prepare", succeeds=False)
 
 
 def test_a_model_that_the_hub_does_not_give_is_named(project, server, monkeypatch):

@@ -1,3 +1,5 @@
+from xai_audit.config.selection import select
+from xai_audit.support.privacy import public, without_places
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,10 @@ def study(**keys):
     return read_config({"studies": {"s": given}}).studies["s"]
 
 
+def chosen(**keys):
+    return select(found := study(**keys), found.best_case)
+
+
 def test_the_reference_page_is_in_step():
     assert (CONFIGS / "README.md").read_text() == manual(), "Run `make docs`."
 
@@ -31,12 +37,12 @@ def test_each_shipped_config_is_valid(path):
 
 def test_a_method_takes_a_label_and_parameters():
     entries = ["permutation", {"name": "permutation", "as": "more", "repeats": 9}]
-    chosen = [(c.label, c.parameters) for c in study(methods=entries).chosen_methods]
-    assert chosen == [("permutation", {"repeats": 5}), ("more", {"repeats": 9})]
+    found = [(c.label, c.parameters) for c in chosen(methods=entries).methods.values()]
+    assert found == [("permutation", {"repeats": 5}), ("more", {"repeats": 9})]
 
 
 def test_by_default_only_the_metrics_that_fit_are_taken():
-    names = {metric.name for metric in study(folds=1, methods=["hfd", "random"]).chosen_metrics}
+    names = {metric.name for metric in chosen(folds=1, methods=["hfd", "random"]).metrics}
     assert names - {"deletion_auc", "insertion_auc"} == {
         "cumulative_auc",
         "single_spearman",
@@ -100,3 +106,49 @@ def test_a_name_that_yaml_would_turn_into_another_number_is_refused(tmp_path, na
     (path := tmp_path / "config.yaml").write_text(f"ignore: [{name}]")
     with pytest.raises(InputError, match="not valid YAML"):
         read_yaml(path)
+
+
+@pytest.mark.parametrize(
+    ("family", "members"),
+    [("mutation", {"ale", "permutation", "pdp"}), ("simplification", {"anchor", "lime"})],
+)
+def test_a_family_has_its_plug_ins_but_nothing_that_needs_an_install(family, members):
+    assert set(chosen(methods=[{"family": family}]).methods) == members
+
+
+def test_a_stage_cannot_read_a_setting_that_would_not_rerun_it():
+    narrow = study(budget=7).only(["folds"])
+    assert narrow.folds == 5
+    with pytest.raises(AttributeError):
+        _ = narrow.budget
+
+
+def test_checking_a_config_loads_no_model_and_fetches_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("model.py").write_text("open('loaded', 'w')")
+    absent = {"url": "http://127.0.0.1:9/t.csv", "sha256": "0" * 64}
+    assert study(data=absent, model="model.py:predict", datasets_by="x", methods="tree_shap")
+    assert [path.name for path in tmp_path.iterdir()] == ["model.py"]
+
+
+@pytest.mark.parametrize(
+    ("place", "shown"),
+    [
+        ("https://me:pw@example.org/t.csv?token=abc#k", "https://example.org/t.csv"),
+        ("https://example.org/s/secret/t.csv", "https://example.org/…/t.csv"),
+        ("token@example.org:corpus.git", "example.org:corpus.git"),
+        ("/home/someone/t.csv", "t.csv"),
+        ("~/clients/t.csv", "t.csv"),
+        ("../clients/t.csv", "t.csv"),
+        ("data/t.csv", "data/t.csv"),
+    ],
+)
+def test_a_place_is_shown_without_secrets_or_outer_folders(place, shown):
+    assert public(place) == shown
+
+
+def test_a_message_loses_its_places_but_keeps_text_that_only_looks_like_one(tmp_path):
+    message = f"Cannot open {tmp_path}/m.bin from https://example.org/m?key=1, for /api/login."
+    assert (
+        without_places(message) == "Cannot open m.bin from https://example.org/m, for /api/login."
+    )

@@ -37,7 +37,7 @@ class Study(Settings):
 
     kind: str
     seed: Seed = 0
-    """Default: the config's."""
+    """For this study alone. Default: the seed at the top level."""
     metrics: OneOrMore[_Metric] | None = None
     """Default: all that fit, but for texts none that retrain. Only the jobs that they need run,
     and `[]` only explains."""

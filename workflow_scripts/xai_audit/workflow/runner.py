@@ -46,9 +46,10 @@ class Job:
         self.threads = int(self.value("threads"))
         self.outputs = self.paths("to")
         self.log_file = Path(self.value("log"))
-        logs = next(folder for folder in reversed(self.log_file.parents) if folder.name == "logs")
-        self.ledger = Ledger(logs.parent.parent if self.stage == "index" else logs.parent)
-        self._private = logs.with_name("work"), logs.parent.with_name("_sources")
+        # A log's path within results/ is the job's name, with logs/ after its first step.
+        folder = self.log_file.parents[self.name.count("/")]
+        self.ledger = Ledger(folder.parent if self.stage == "index" else folder)
+        self._private = folder / "work", folder.with_name("_sources")
         self.recorder = Recorder(self._private)
         self._pending = dict[Path, Path]()
         self._renames = ExitStack()
