@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from xai_audit import pipeline
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import ExplainOptions
+from xai_audit.common.results import Overview
 from xai_audit.core.model import Model
 from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.base import Case
@@ -74,6 +76,11 @@ def case_of(split, model, score=None, seed=0, second_model=None, coalitions=None
     masker = (FieldMasker if split.schema.optional else ColumnMasker)(split, model, seed)
     given = options.pop("label", ""), options.pop("threads", 1), second_model, coalitions
     return Case(masker, ExplainOptions(seed, score, **options), *given)
+
+
+def summary_of(features, measured, metrics, seed=0, thresholds=None, untried=()):
+    criteria = pipeline.Criteria(seed, list(metrics), [], None, thresholds or {}, [], list(untried))
+    return pipeline.evaluate(Overview(features, {}, []), measured, criteria)
 
 
 def importance(method, split, model, score=None, **parameters):

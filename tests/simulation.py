@@ -6,23 +6,27 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from xai_audit.core.subsets import SubsetScores, removal_sets, retraining_sets
-from xai_audit.metrics._feature_removal import removal_scores
 
-from builders import Function
+from builders import Function, summary_of
+from xai_audit import pipeline
 from xai_audit.common.dealing import deal, halves
 from xai_audit.common.learner import Learner
-from xai_audit.common.results import Reference
+from xai_audit.common.options import CumulativeOptions, JudgeOptions
+from xai_audit.common.results import Quality, Reference
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import SCORES
+from xai_audit.common.stages import Shard
 from xai_audit.config.catalogue import all_metrics
 from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.game import all_coalitions
+from xai_audit.metrics._judging import output_changes
+from xai_audit.support.memo import Memo
 from xai_audit.table.folded import FoldedTable, fold_names
+from xai_audit.table.masker import ColumnMasker
 from xai_audit.verdict.answers import Status, answer
-from xai_audit.verdict.evidence import gather
-from xai_audit.verdict.summary import faithfulness, summarise
+from xai_audit.verdict.evidence import Measured
+from xai_audit.verdict.summary import faithfulness
 
 WIDTH, ROWS, FOLDS, FRESH_ROWS = 6, 1000, 5, 3000
 TASKS = ["linear", "interaction", "copied", "zero_heavy"]
@@ -36,10 +40,9 @@ SCHEMA = Schema([Feature(f"x{column}") for column in range(WIDTH)], "binary", ["
 SETS, BITS = all_coalitions(WIDTH), 2 ** np.arange(WIDTH)
 ORDERS = np.array(list(itertools.permutations(range(WIDTH))))
 NUMBER_OF = {tuple(order): number for number, order in enumerate(ORDERS.tolist())}
-STEPS = {
-    "model": np.array([removal_sets(order) for order in ORDERS]) @ BITS,
-    "task": np.array([retraining_sets(order) for order in ORDERS]) @ BITS,
-}
+# By order and step, the number of the set of its first features, from none to all.
+FIRST = np.insert(np.cumsum(BITS[ORDERS], axis=1), 0, 0, axis=1)
+STEPS = {"model": np.stack([FIRST, BITS.sum() - FIRST], axis=1), "task": FIRST[:, 1:-1]}
 
 
 def draw(task, size, rng):
@@ -83,7 +86,8 @@ def tables_of(split, score="log_loss"):
 
 
 def removals_of(split, model):
-    return removal_scores(split, model, SETS, seed=0, budget=10**9).values
+    masker = ColumnMasker(split, model)
+    return output_changes(masker, masker.removal(10**9, None, None), SETS)
 
 
 def worth_of_orders(question, table):
@@ -124,24 +128,28 @@ def population(task, training_sets):
     return found
 
 
-def judge(importances, tables, metrics, seed, score="log_loss"):
-    names = list(tables)
+def judge(importances, shard, tables, metrics, seed, score="log_loss"):
+    """The stages find every set's score in their memos, and so ask no model."""
+    names, memos = list(tables), {question: Memo() for question in STEPS}
+    for name, question in itertools.product(names, STEPS):
+        memos[question].add(name, SETS, tables[name][question])
+    shard = replace(shard, trainings=[[name] for name in names])
     attributions = [
         Attribution(name, method, Explanation(v))
         for method, values in importances.items()
         for name, v in zip(names, values, strict=False)
     ]
-    removals, retrained = (
-        [SubsetScores(name, SETS, tables[name][q]) for name in names] for q in STEPS
-    )
-    reference = [
-        Reference(s.split, np.array([SCORES[score].loss(s.values[0], v) for v in s.values[BITS]]))
-        for s in retrained
-    ]
-    evidence = gather(
-        SCHEMA.names, attributions, reference, retrained, removals, 10, seed=seed, score=score
-    )
-    return summarise(evidence, [all_metrics()[name] for name in metrics])
+    removals = pipeline.judge(shard, attributions, JudgeOptions(seed, 10), memo=memos["model"])
+    measured = Measured(attributions, removals=removals)
+    options = CumulativeOptions(seed, score, random_orders=10)
+    for number, name in enumerate(names, start=1):
+        given = shard, Discriminant(), number, attributions, options
+        measured.retrained.extend(pipeline.retrain(*given, memo=memos["task"]))
+        scores = tables[name]["task"]
+        losses = [SCORES[score].loss(scores[0], after) for after in scores[BITS]]
+        measured.reference.append(Reference(name, np.array(losses)))
+        measured.qualities.append(Quality(name, score, scores[0], scores[-1]))
+    return summary_of(SCHEMA.names, measured, [all_metrics()[name] for name in metrics], seed)
 
 
 def one_run(task, run, training_sets=100):
@@ -155,10 +163,15 @@ def one_run(task, run, training_sets=100):
     splits = list(map(folded.split, names))
     models, tables = zip(*map(tables_of, splits), strict=True)
     tables = dict(zip(names, tables, strict=True))
+    shard = Shard([], folded.split, dict(zip(names, models, strict=True)), ColumnMasker)
     by_accuracy = {names[0]: tables_of(splits[0], "accuracy")[1]}
     asked = ["deletion_auc", "insertion_auc", "cumulative_auc"]
     null = judge(
-        {f"random {n}": rng.random((FOLDS, WIDTH)) for n in range(len(METHODS))}, tables, asked, run
+        {f"random {n}": rng.random((FOLDS, WIDTH)) for n in range(len(METHODS))},
+        shard,
+        tables,
+        asked,
+        run,
     )
     fresh = [
         removals_of(replace(d, judge=draw(task, FRESH_ROWS, rng)), m)
@@ -169,7 +182,7 @@ def one_run(task, run, training_sets=100):
             m: np.array([importance_of(m, ORDERS[worth.argmax()], rng) for _ in names])
             for m in METHODS
         }
-        summary = judge(given, tables, [*asked, "stability", "consistency"], run)
+        summary = judge(given, shard, tables, [*asked, "stability", "consistency"], run)
         found, events = summary.verdict.answers[question], {}
         events["false winner"] = bool(null.verdict.answers[question].winners)
         events["truth wins"] = "truth" in found.winners
@@ -190,7 +203,7 @@ def one_run(task, run, training_sets=100):
         events["a winner is wrong"] = bool(wrong & set(found.winners))
         choices = {"verdict": next(iter(found.winners), None)}
         choices |= {name: _best(summary, name, rng) for name in ("stability", "consistency")}
-        kims = judge(given, by_accuracy, KIMS, run, "accuracy")
+        kims = judge(given, shard, by_accuracy, KIMS, run, "accuracy")
         for name, choice in (choices | {name: _best(kims, name, rng) for name in KIMS}).items():
             events |= {f"{name} wrong": choice in wrong, f"{name} abstains": choice is None}
         counts.update({(question, event): value for event, value in events.items()})

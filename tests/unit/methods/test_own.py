@@ -1,12 +1,8 @@
-"""Methods from outside: a user's function, the two plugins, and imported values."""
+"""Methods from outside: a user's function, and imported values."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.inspection import partial_dependence
-from sklearn.linear_model import LinearRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
 
 from builders import case_of, importance, split_of
 from xai_audit.api import Family, method
@@ -14,7 +10,7 @@ from xai_audit.config.catalogue import choose_method
 from xai_audit.support.errors import InputError
 
 X = np.random.default_rng(0).integers(0, 2, (400, 3)).astype(float)
-DATASET = split_of(X, X[:, 0])
+SPLIT = split_of(X, X[:, 0])
 
 
 def returning(value):
@@ -31,7 +27,7 @@ def returning(value):
     ],
 )
 def test_what_a_function_may_return(value):
-    assert importance(returning(value), DATASET, None).tolist() == [3, 2, 1]
+    assert importance(returning(value), SPLIT, None).tolist() == [3, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -45,30 +41,7 @@ def test_what_a_function_may_return(value):
 )
 def test_what_it_may_not(value, message):
     with pytest.raises(InputError, match=message):
-        importance(returning(value), DATASET, None)
-
-
-def test_lime_recovers_the_weights_of_a_sum_of_switches():
-    found = choose_method("lime").method.explain(
-        case_of(DATASET, lambda x: x @ [3, -2, 0], explain_rows="all")
-    )
-    np.testing.assert_allclose(found.explanation.per_row, (2 * X - 1) * [3, -2, 0], atol=0.01)
-
-
-def test_pdp_is_scikit_learns():
-    x = np.random.default_rng(0).integers(0, 5, (300, 2)).astype(float)
-    model = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(x, x[:, 0] ** 2 * x[:, 1])
-    found = (
-        choose_method("pdp")
-        .method.explain(case_of(split_of(x, x[:, 0]), model.predict))
-        .explanation
-    )
-    for column, curve in enumerate(found.curves):
-        at_rows = partial_dependence(model, x, [column])["average"][0][x[:, column].astype(int)]
-        np.testing.assert_allclose(
-            curve.effects[x[:, column].astype(int)], at_rows - at_rows.mean(), atol=1e-9
-        )
-        assert found.importance[column] == pytest.approx(np.abs(at_rows - at_rows.mean()).mean())
+        importance(returning(value), SPLIT, None)
 
 
 def test_imported_values_are_picked_by_method_and_data_set(tmp_path):
@@ -81,7 +54,7 @@ def test_imported_values_are_picked_by_method_and_data_set(tmp_path):
     (file := tmp_path / "i.csv").write_text("\n".join(["dataset,method,feature,value", *lines]))
     imported = choose_method({"name": "imported", "file": str(file)}).method
     assert imported.explain(
-        case_of(DATASET, None), file=file, method="b"
+        case_of(SPLIT, None), file=file, method="b"
     ).explanation.importance.tolist() == [0, 2, 4]
     with pytest.raises(InputError, match="holds the methods a, b"):
-        imported.explain(case_of(DATASET, None), file=file)
+        imported.explain(case_of(SPLIT, None), file=file)

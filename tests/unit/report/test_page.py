@@ -1,29 +1,25 @@
 import html
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from xai_audit.core.subsets import (
-    SubsetScores,
-    distinct_sets,
-    random_orders,
-    removal_sets,
-    retraining_sets,
-)
 
-from xai_audit.common.results import Overview, Quality, Reference
+from builders import summary_of
+from xai_audit.common.results import Judged, Overview, Quality, Reference
 from xai_audit.config.catalogue import all_metrics
 from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.report.colours import colours_of
+from xai_audit.report.described import Described
 from xai_audit.report.disputes import disputes
 from xai_audit.report.figures.drawing import draw_all
 from xai_audit.report.pages import number
-from xai_audit.report.study_page import Described, study_page
+from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
-from xai_audit.verdict.evidence import gather
-from xai_audit.verdict.summary import summarise
+from xai_audit.support.orders import random_orders
+from xai_audit.verdict.evidence import Measured
 
 FEATURES = ["<script>alert(1)</script>", "$a_b$ & $", "bell\a"]
 METHODS = ["_first", "<b>second</b>"]
@@ -39,32 +35,31 @@ def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=
             Attribution(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)
         ]
         orders = [*np.argsort(-np.array(values)), *random_orders(10, 0, name, features)]
-        removed, dropped = (distinct_sets(orders, way) for way in (removal_sets, retraining_sets))
-        dropped = np.vstack([dropped, removed[0]])
-        removals.append(SubsetScores(name, removed, removed @ truth))
-        retrained.append(SubsetScores(name, dropped, accuracy - dropped @ truth / 100))
+        lost = np.cumsum(np.insert(truth[np.array(orders)], 0, 0, axis=1), axis=1)
+        steps = np.unique(np.linspace(0, len(truth), 11).astype(int))
+        both_ways = np.stack([lost, truth.sum() - lost], axis=1)[..., steps]
+        removals.append(Judged.of(name, steps, methods, both_ways))
+        steps = np.arange(1, min(11, len(truth)))
+        scores = accuracy - lost[:, steps] / 100
+        retrained.append(Judged.of(name, steps, methods, scores, whole=accuracy))
     reference = [Reference(d, np.array(r, float)) for d, r in zip(names, references, strict=True)]
-    evidence = gather(features, attributions, reference, retrained, removals, 10, score="accuracy")
     qualities = [Quality(name, "accuracy", accuracy, 0.5) for name in names]
-    return attributions, summarise(evidence, all_metrics().values(), qualities)
+    measured = Measured(attributions, qualities, removals, retrained, reference)
+    return summary_of(features, measured, all_metrics().values())
 
 
-def page_of(attributions, summary, folder):
+def page_of(summary, drawn):
     lines = (
         dict.fromkeys(summary.evidence.importances, "A method."),
         dict.fromkeys(all_metrics(), ""),
     )
-    overview = Overview(summary.evidence.features, {}, [])
-    captions = draw_all(summary, attributions, folder)
-    return study_page(Described("s", 8, *lines), overview, attributions, summary, captions, folder)
+    return study_page(Described("s", 8, *lines), summary, drawn)
 
 
-def test_users_names_stay_text(tmp_path):
-    page = page_of(*study(), tmp_path)
+def test_users_names_stay_text():
+    page = page_of(summary := study(), drawn := draw_all(summary))
     assert html.escape(FEATURES[0]) in page and "<script" not in page and METHODS[1] not in page
-    texts = {
-        path.stem: set(ElementTree.parse(path).getroot().itertext()) for path in tmp_path.iterdir()
-    }
+    texts = {caption.name: set(ElementTree.fromstring(svg).itertext()) for caption, svg in drawn}
     assert set(FEATURES[:2]) <= texts["importance"] and set(METHODS) <= texts["drop_curves"]
 
 
@@ -74,7 +69,7 @@ def test_a_large_report_opens_offline_and_fits_a_phone(tmp_path):
 
     features = [*FEATURES, *(f"a_long_name_of_feature_number_{n}" for n in range(147))]
     found = study([range(150)] * 38, features=features, methods=[f"method_{n}" for n in range(20)])
-    (path := tmp_path / "report.html").write_text(page_of(*found, tmp_path))
+    (path := tmp_path / "report.html").write_text(page_of(found, draw_all(found)))
     requests, errors = [], []
     with sync_playwright() as driver:
         browser = driver.chromium.launch(
@@ -104,11 +99,11 @@ def test_a_large_report_opens_offline_and_fits_a_phone(tmp_path):
     ],
 )
 def test_the_verdict_in_words(changes, headline):
-    assert all(card.headline.startswith(headline) for card in cards(study(**changes)[1]))
+    assert all(card.headline.startswith(headline) for card in cards(study(**changes)))
 
 
 @pytest.mark.parametrize(
-    ("changes", "copies", "doubt"),
+    ("changes", "copies", "warning"),
     [
         ({}, [FEATURES[:2]], None),
         ({"accuracy": 0.5}, [], "no better than the majority class"),
@@ -123,7 +118,9 @@ def test_the_verdict_in_words(changes, headline):
     ],
 )
 def test_a_reason_to_doubt_is_given_when_there_is_one(changes, copies, warning):
-    found = warnings_about(study(**changes)[1], Overview(FEATURES, {}, [], copies=copies))
+    found = warnings_about(
+        replace(study(**changes), overview=Overview(FEATURES, {}, [], copies=copies))
+    )
     assert [warning in one for one in found] == [True] * bool(warning)
 
 
@@ -133,7 +130,7 @@ def test_the_row_on_which_methods_differ_most_comes_first():
         Attribution("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
         for m, v in rows.items()
     ]
-    first, second = disputes(attributions, study()[1])
+    first, second = disputes(replace(study(), attributions=attributions))
     assert (first.row, first.disagreement, second.disagreement) == ("9", 0.75, 0)
     assert first.leaders == {FEATURES[0]: METHODS[:1], FEATURES[1]: METHODS[1:]}
 

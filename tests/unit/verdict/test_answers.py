@@ -4,21 +4,19 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import stats
-from xai_audit.verdict.maps import merge
 
+from builders import summary_of
 from simulation import STEPS, TASKS, one_run
-from xai_audit.common.results import Overview
-from xai_audit.core.attribution import Effort
-from xai_audit.image.views import MappedImage, Shard
+from xai_audit.common.results import Judged
+from xai_audit.core.attribution import Attribution, Explanation, Seen
 from xai_audit.metrics.base import Evidence, Measure, Sampling
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.removal import deletion_auc
 from xai_audit.report.warnings import warnings_about
 from xai_audit.verdict.answers import Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
-from xai_audit.verdict.evidence import gather_images
+from xai_audit.verdict.evidence import Measured
 from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap
-from xai_audit.verdict.summary import summarise
 
 RNG = np.random.default_rng(0)
 CHANCE, NOISE = RNG.normal(size=(5, 10)), RNG.normal(size=5) / 10
@@ -83,10 +81,14 @@ def test_clones_are_equal_up_to_a_positive_factor_and_a_flat_answer_says_nothing
 
 
 def test_a_missed_threshold_names_the_method_and_the_untried_ones():
-    evidence = evidence_of(steady=[[1, 2, 3]] * 2, shaky=[[1, 2, 3], [3, 2, 1]])
-    (miss,) = summarise(
-        evidence, [stability], thresholds={"stability": 0.2}, untried=["ale"]
-    ).misses
+    said = {"steady": [[1, 2, 3]] * 2, "shaky": [[1, 2, 3], [3, 2, 1]]}
+    attributions = [
+        Attribution(f"d{number}", method, Explanation(np.array(values, float)))
+        for method, lines in said.items()
+        for number, values in enumerate(lines)
+    ]
+    criteria = {"thresholds": {"stability": 0.2}, "untried": ["ale"]}
+    (miss,) = summary_of(list("xyz"), Measured(attributions), [stability], **criteria).misses
     assert (
         miss.advice == "Replace shaky: its stability is 1, and should be at most 0.2. "
         "Untried methods that fit: ale."
@@ -114,13 +116,15 @@ def test_where_half_of_all_orders_are_right_chance_is_not_tested():
 
 
 def test_an_empty_map_is_counted_as_degenerate_and_never_wins():
-    maps = np.array([np.zeros((2, 2)), np.eye(2)])
-    images = [MappedImage(f"{n}.png", 0, 0, 1.0, maps, np.array([0.5, n])) for n in range(6)]
-    mapped, _ = merge([Shard(["empty", "lit"], images, {}, "layer", Effort())], [], labelled=False)
+    maps, names = {"empty": np.zeros((2, 2)), "lit": np.eye(2)}, [f"{n}.png" for n in range(6)]
+    seen = Seen((0, "cat"), (0, "cat"), False, "layer", None)
+    attributions = [
+        Attribution(name, method, Explanation(one), image=seen, change=change)
+        for number, name in enumerate(names)
+        for (method, one), change in zip(maps.items(), [0.5, number], strict=True)
+    ]
     deletions = np.array([9, 5, *RNG.random(10)])[:, None, None] * np.ones((2, 4))
-    summary = summarise(gather_images(mapped, [deletions] * 6, []), [deletion_auc])
+    removals = [Judged.of(name, np.arange(1, 5) / 5, list(maps), deletions) for name in names]
+    summary = summary_of([], Measured(attributions, removals=removals), [deletion_auc])
     assert summary.verdict.model.winners == ["lit"]
-    assert (
-        "degenerate, with nothing lit: empty on 6 images"
-        in warnings_about(summary, Overview([], {}, []))[0]
-    )
+    assert "degenerate, with nothing lit: empty on 6 images" in warnings_about(summary)[0]

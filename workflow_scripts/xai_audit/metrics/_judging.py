@@ -1,6 +1,7 @@
 """Scoring orders of features: what a model does, or learns, without the top ones."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from xai_audit.common.results import Judged
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import explained_output, predicted_class
 from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.masker import Masker
+from xai_audit.core.masker import Masker, Removal
 from xai_audit.core.split import Split
 from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
@@ -28,29 +29,31 @@ def removal_curves(
     split = masker.split
     most_rows = None if options.explain_rows == "all" else options.explain_rows
     removal = masker.removal(options.budget, most_rows, options.steps)
-    rows = removal.rows
-
-    def changes(masks: Array) -> Array:
-        whole = Evaluator(masker.model).predict(rows.x)
-        followed = np.where(np.isnan(rows.y), predicted_class(whole), rows.y)
-        before = explained_output(split.schema.task, whole, followed)
-        progress = Progress(len(masks), "sets of features")
-
-        def change(some: Array) -> Array:
-            after = explained_output(split.schema.task, removal.outputs_without(some), followed)
-            progress.advance(len(some))
-            by_row = np.abs(after - before).mean(axis=1)
-            return np.average(by_row, 1, rows.weight) * some.any(axis=1)
-
-        chunks = np.array_split(masks, -(-len(masks) // removal.masks_at_a_time))
-        return np.concatenate(thread_map(change, chunks, threads))
-
+    changes = partial(output_changes, masker, removal, threads=threads)
     orders = list(map(masker.order, importances.values()))
     orders += masker.random_orders(options.random_orders, like=next(iter(importances.values())))
     top = _top(orders, removal.sizes)
     masks = np.stack([top, ~top], axis=1)
     curves = _along(masks, lambda flat: masker.memo.scores(split.name, flat, changes))
-    return Judged.of(split.name, removal.amounts, list(importances), curves, rows=len(rows))
+    return Judged.of(split.name, removal.amounts, list(importances), curves, len(removal.rows))
+
+
+def output_changes(masker: Masker, removal: Removal, masks: Array, threads: int = 1) -> Array:
+    """How far the output moves, on average, without each set of features."""
+    rows, task = removal.rows, masker.split.schema.task
+    whole = Evaluator(masker.model).predict(rows.x)
+    followed = np.where(np.isnan(rows.y), predicted_class(whole), rows.y)
+    before = explained_output(task, whole, followed)
+    progress = Progress(len(masks), "sets of features")
+
+    def change(some: Array) -> Array:
+        after = explained_output(task, removal.outputs_without(some), followed)
+        progress.advance(len(some))
+        by_row = np.abs(after - before).mean(axis=1)
+        return np.average(by_row, 1, rows.weight) * some.any(axis=1)
+
+    chunks = np.array_split(masks, -(-len(masks) // removal.masks_at_a_time))
+    return np.concatenate(thread_map(change, chunks, threads))
 
 
 def retraining_curves(
