@@ -15,7 +15,7 @@ UV := $(BIN)/uv --quiet --system-certs
 # Compiled now, or else each job would do that again where Python may not write its bytecode.
 INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python
 
-.PHONY: run test install bench check lint docs pins
+.PHONY: run test install bench check lint docs dag pins
 
 run: .venv/core.installed
 	@for target in $$($(BIN)/xai-audit installs $(if $(CONFIG),"$(CONFIG)")); do \
@@ -43,6 +43,9 @@ lint: .venv/dev.installed
 
 docs: .venv/dev.installed
 	$(BIN)/python -m xai_audit.config.manual > config/README.md
+
+dag: .venv/core.installed
+	$(BIN)/snakemake --rulegraph --forceall | dot -Tsvg -Grankdir=LR > docs/dag.svg
 
 # Rewrites the files in envs/ from pyproject.toml, with the latest release of each library.
 # They leave out CUDA: XGBoost needs it only across GPUs, and torch names its own by platform.

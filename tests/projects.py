@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -98,6 +99,23 @@ def titles(printed):
 def jobs(printed):
     """How many jobs of each rule finished."""
     return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", printed)) - Counter(["all"])
+
+
+def copy_of_the_workflow(project):
+    for name in ("rules", "workflow_scripts", "envs"):
+        shutil.copytree(
+            ROOT / name,
+            project.folder / "copy" / name,
+            ignore=shutil.ignore_patterns("__pycache__"),
+        )
+    shutil.copy(ROOT / "Snakefile", project.folder / "copy")
+    return project.folder / "copy/workflow_scripts/xai_audit"
+
+
+def run_the_copy(project):
+    return jobs(
+        project.call("snakemake", "-s", "copy/Snakefile", "--configfile", "config.yaml", "-c2")
+    )
 
 
 def wait_for(condition, seconds=120):

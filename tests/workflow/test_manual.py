@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from projects import ROOT
+from projects import QUICK, ROOT, copy_of_the_workflow, run_the_copy
 
 
 @pytest.fixture
@@ -57,3 +57,29 @@ def test_my_explainer(project, follow):
     standings = project.result("churn/standings.csv").set_index("method").value
     assert standings["swap"] == standings["pdp"] > standings["colleague"]
     assert "colleague" not in verdict["model"]["winners"]
+
+
+def test_python(project, follow):
+    follow("python.md")
+    means = pd.read_csv(project.folder / "churn/importance.csv").query("method == 'tree_shap'")
+    assert means.groupby("feature").value.mean().idxmax() == "age"
+    assert "<h1" in (project.folder / "churn/report.html").read_text()
+
+
+def test_a_method_and_a_metric_take_one_file_each(project):
+    copy_of_the_workflow(project)
+    page = (ROOT / "docs/architecture.md").read_text()
+    for name, text in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL):
+        project.write(f"copy/{name}", text)
+    run_the_copy(project.configure(s=QUICK | {"methods": ["reverse"], "metrics": ["top_share"]}))
+    sizes = project.result("s/importance.csv").pivot_table("value", "dataset", "feature").abs()
+    assert set(sizes.idxmax(axis=1)) == {"strong"}
+    shares = project.result("s/scores_by_dataset.csv").value
+    assert shares.tolist() == pytest.approx((sizes.strong / sizes.sum(axis=1)).tolist())
+
+
+def test_the_picture_shows_the_rules_as_they_are(project):
+    graph = project.call("xai-audit", "run", "--rulegraph")
+    drawn = (ROOT / "docs/dag.svg").read_text()
+    assert set(re.findall(r'label = "(\w+)"', graph)) == set(re.findall(r">(\w+)</text>", drawn))
+    assert graph.count(" -> ") == drawn.count('class="edge"')

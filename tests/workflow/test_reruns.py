@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from papers import QUERIES, records, write_records
-from projects import ROOT, Project, jobs, titles
+from projects import Project, copy_of_the_workflow, jobs, run_the_copy, titles
 
 SUMMARIES = Counter(["tabulate", "evaluate", "figures", "report", "index"])
 OWN = "def mine(case, *, power=1):\n    return case.dataset.train.x.std(axis=0) ** power\n"
@@ -43,23 +43,6 @@ def secretly_edit(path, old, new):
     """With the same size, and an older date."""
     path.write_text(path.read_text().replace(old, new, 1))
     os.utime(path, (1, 1))
-
-
-def copy_of_the_workflow(project):
-    for name in ("rules", "workflow_scripts", "envs"):
-        shutil.copytree(
-            ROOT / name,
-            project.folder / "copy" / name,
-            ignore=shutil.ignore_patterns("__pycache__"),
-        )
-    shutil.copy(ROOT / "Snakefile", project.folder / "copy")
-    return project.folder / "copy/workflow_scripts/xai_audit"
-
-
-def run_the_copy(project):
-    return jobs(
-        project.call("snakemake", "-s", "copy/Snakefile", "--configfile", "config.yaml", "-c2")
-    )
 
 
 def test_a_move_a_touch_or_a_comment_runs_no_job_and_a_methods_code_runs_that_method(project):

@@ -32,6 +32,25 @@ def test_a_given_classifier_is_not_fine_tuned_and_is_flagged_if_it_knows_nothing
     assert page.index("no better than the majority class") < page.index("Corpus texts")
 
 
+ALONE = """
+import pathlib, time
+def alone(case):
+    (inside := pathlib.Path("inside")).mkdir()
+    time.sleep(3)
+    inside.rmdir()
+    return range(len(case.schema.features))
+"""
+
+
+def test_methods_of_the_users_take_turns_on_one_gpu(project):
+    planted().to_csv(project.folder / "texts.csv", index=False)
+    transformer(project.folder / "tiny", classes=SIGNS)
+    methods = [{"name": "mine.py:alone", "as": name} for name in "ab"]
+    project.write("mine.py", ALONE).configure(s=STUDY | {"methods": methods, "metrics": []})
+    printed = project.run("--cores", "2", "--resources", "gpu=1")
+    assert jobs(printed)["explain"] == 2
+
+
 def test_a_corpus_is_fetched_by_its_commit(project):
     unlike = {}
     for number, version in itertools.product(range(25), ["bad", "goodG2B"]):

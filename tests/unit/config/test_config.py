@@ -1,5 +1,3 @@
-from xai_audit.config.selection import select
-from xai_audit.support.privacy import public, without_places
 from pathlib import Path
 
 import pytest
@@ -8,7 +6,9 @@ import yaml
 from xai_audit.config.files import read_yaml
 from xai_audit.config.manual import manual
 from xai_audit.config.root import read_config
+from xai_audit.config.selection import select
 from xai_audit.support.errors import InputError
+from xai_audit.support.privacy import public, without_places
 
 CONFIGS = Path(__file__).parents[3] / "config"
 
