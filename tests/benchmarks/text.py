@@ -61,10 +61,11 @@ def classifier():
 
 def text(data):
     from xai_audit.networks.downloads import fetch_from_hub
-    from xai_audit.text.splits import TextRecipe, prepare_texts
+    from xai_audit.table.recipe import TableRecipe
+    from xai_audit.text.splits import prepare_texts
 
     fetch_from_hub(MODEL, folder := new_folder() / "model")
-    for split, texts in prepare_texts(corpora(data), TextRecipe())[0]:
+    for split, texts in prepare_texts(corpora(data), TableRecipe("label", folds=1))[0]:
         yield _text(split, texts, folder)
 
 

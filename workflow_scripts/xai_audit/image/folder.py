@@ -7,7 +7,6 @@ from unicodedata import normalize
 
 from xai_audit.common.results import Overview
 from xai_audit.image.views import ImageList
-from xai_audit.readers.small_tables import rows_of
 from xai_audit.support.digests import sha256, visible_files
 from xai_audit.support.errors import InputError, listing, suggestion
 
@@ -85,6 +84,8 @@ def _from_folders(folder: Path, names: list[str]) -> dict[str, str] | None:
 
 def _from_table(path: Path, names: list[str], encoding: str | None) -> dict[str, str]:
     """A file may be named without its folder or suffix, or in another case, where that is clear."""
+    from xai_audit.readers.cells import rows_of
+
     spellings = [(key, name) for name in names for key in {*_spellings(name)}]
     times = Counter(key for key, _ in spellings)
     meant = {key: name for key, name in spellings if times[key] == 1}

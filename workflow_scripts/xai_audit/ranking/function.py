@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,20 +15,21 @@ from xai_audit.ranking.papers import Paper, decode
 from xai_audit.support.arrays import Array, equal_rows
 from xai_audit.support.errors import InputError
 from xai_audit.support.progress import Progress
-from xai_audit.support.user_code import load_object
 
 PAPERS_PER_CALL = 2000
 PROBED_PAPERS = 20
 # A user's function need not be safe on several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
+type Scorer = Callable[[str, list[Paper]], Any]
+
 
 @dataclass
 class FunctionRanker(Model):
     """Loaded only when first asked, since some jobs find all their answers in the coalitions."""
 
-    source: dict[str, Any]
-    """`file` and `function`, or `s2search` and `year`."""
+    name: str
+    load: Callable[[], Scorer]
     query: str
     values: list[list[Any]]
     checked: bool = False
@@ -53,16 +53,8 @@ class FunctionRanker(Model):
         return partial(replace(self, values=[])._checked_scores, decode(x, self.values))
 
     @cached_property
-    def _score(self) -> Callable[[str, list[Paper]], Any]:
-        if "s2search" in self.source:
-            return _s2search(self.source["s2search"], self.source["year"])
-        return load_object(Path(self.source["file"]), self.source["function"])
-
-    @property
-    def _name(self) -> str:
-        return (
-            "s2search" if "s2search" in self.source else "{file}:{function}".format(**self.source)
-        )
+    def _score(self) -> Scorer:
+        return self.load()
 
     def _check_independence(self, x: Array, scores: Array) -> None:
         some = np.arange(min(len(scores) // 2 + 1, PROBED_PAPERS))[::-1]
@@ -70,15 +62,13 @@ class FunctionRanker(Model):
         # Loose enough for a network whose rounding depends on the size of the batch.
         if not np.allclose(again, scores[some], rtol=1e-5, atol=np.ptp(scores) / 200):
             raise InputError(
-                f"The ranker {self._name} gave the same paper different scores in two calls. A "
+                f"The ranker {self.name} gave the same paper different scores in two calls. A "
                 "score must depend only on the query and the paper, so fit or scale beforehand."
             )
         self.checked = True
 
     def _checked_scores(self, papers: list[Paper]) -> Array:
-        name = self._name
-        score = self._score
-        size = len(papers)
+        name, score, size = self.name, self._score, len(papers)
         try:
             answer = score(self.query, list(papers))
         except (Exception, SystemExit) as error:
@@ -106,7 +96,7 @@ class FunctionRanker(Model):
         return scores.ravel()
 
 
-def _s2search(folder: str, year: int) -> Callable[[str, list[Paper]], Any]:
+def load_s2search(folder: str, year: int) -> Scorer:
     try:
         rank, features = (importlib.import_module(f"s2search.{m}") for m in ("rank", "features"))
     except ImportError as error:

@@ -11,7 +11,9 @@ import numpy as np
 
 from xai_audit.ranking.papers import FIELDS, Judgements, Paper
 from xai_audit.ranking.records import Record
-from xai_audit.readers.header import Dialect, read_header
+from xai_audit.readers.cells import read_columns
+from xai_audit.readers.header import Dialect
+from xai_audit.readers.places import place_of
 from xai_audit.support.errors import InputError, suggestion
 from xai_audit.support.seeds import stream
 
@@ -74,25 +76,10 @@ class RelevanceTable:
     """The user's table of `query,paper,relevance`, and optionally `without`."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
-        from xai_audit.readers.cells import read_cells
-        from xai_audit.readers.places import place_of
-
-        dialect = Dialect(encoding)
-        required = ["query", "paper", "relevance"]
-        names = [name.casefold() for name in read_header(path, dialect, required).names]
-        texts = ["query", "paper", *({"without"} & set(names))]
-        self._path = path
-        self._table = read_cells(path, dialect, required, verbatim=texts, only_named=True)
-        for name in required:
-            if (gaps := self._table[name].isna()).any():
-                raise InputError(f"{place_of(gaps)}: column {name!r} is empty.")
-        relevance = self._table["relevance"]
-        if (
-            relevance.dtype.kind not in "iufb"
-            or not np.isfinite(relevance).all()
-            or relevance.nunique() < 2
-        ):
-            raise InputError(f"{path}: `relevance` must hold finite numbers, not all the same.")
+        columns = ["query", "paper"], ["relevance"], ["without"]
+        self._table = read_columns(path, Dialect(encoding), *columns)
+        if self._table["relevance"].nunique() < 2:
+            raise InputError(f"{path}: `relevance` must not be the same in every row.")
         self._papers: dict[str, Paper | None] = dict.fromkeys(self._table["paper"])
 
     def observe(self, record: Record, subsets: list[str]) -> None:
@@ -109,8 +96,7 @@ class RelevanceTable:
         papers = []
         for name in ids:
             if (paper := self._papers[name]) is None:
-                _, line = table.index[table["paper"] == name][0]
-                raise InputError(f"{self._path}, line {line}: no record has the id {name!r}.")
+                raise self._fault("paper", name, f"no record has the id {name!r}.")
             papers.append(paper)
         removed = np.zeros((len(table), len(FIELDS)), dtype=bool)
         if "without" in table:
@@ -126,7 +112,10 @@ class RelevanceTable:
         named = re.findall(r"\w+", text.casefold())
         for name in named:
             if name not in FIELDS:
-                _, line = self._table.index[self._table["without"] == text][0]
-                hint = suggestion(name, FIELDS)
-                raise InputError(f"{self._path}, line {line}: {name!r} is not a field. {hint}")
+                raise self._fault(
+                    "without", text, f"{name!r} is not a field. {suggestion(name, FIELDS)}"
+                )
         return [field in named for field in FIELDS]
+
+    def _fault(self, column: str, cell: str, message: str) -> InputError:
+        return InputError(f"{place_of(self._table[column] == cell)}: {message}")

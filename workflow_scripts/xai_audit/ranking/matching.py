@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -46,9 +45,8 @@ class Matches:
         matches = []
         match_of_text = []
         for field, texts in zip(TEXT_FIELDS, values, strict=True):
-            match: Callable[[Any], tuple[int, int, int]] = getattr(matcher, field)
             numbers = {_NO_MATCH: 0}
-            found = [numbers.setdefault(match(text), len(numbers)) for text in texts]
+            found = [numbers.setdefault(matcher.match(field, text), len(numbers)) for text in texts]
             matches.append(np.array(list(numbers), dtype=np.int64))
             match_of_text.append(np.array([*found, 0], dtype=np.int32))
         return cls(np.array(list(map(len, matcher.terms)), dtype=int), matches, match_of_text)
@@ -86,21 +84,17 @@ class _Matcher:
             for start in range(len(words) - size + 1)
         ]
 
-    def title(self, text: str) -> tuple[int, int, int]:
-        return *self._find(text), 0
-
-    def abstract(self, text: str) -> tuple[int, int, int]:
-        return *self._find(text), int(len(text.strip()) > 1)
-
-    def venue(self, text: str) -> tuple[int, int, int]:
+    def match(self, field: str, value: Any) -> tuple[int, int, int]:
+        text = "; ".join(value) if field == "authors" else value
         terms, run = self._find(text)
-        return terms, run, min(len(text.split()), LONGEST_VENUE_WORDS) if terms else 0
-
-    def authors(self, names: list[str]) -> tuple[int, int, int]:
-        text = "; ".join(names)
-        terms, run = self._find(text)
-        within_names = _plain(text[:READ_CHARACTERS])
-        return terms, run, sum(term in within_names for term in self.terms)
+        if field == "abstract":
+            return terms, run, int(len(text.strip()) > 1)
+        if field == "venue" and terms:
+            return terms, run, min(len(text.split()), LONGEST_VENUE_WORDS)
+        if field == "authors":
+            within_names = _plain(text[:READ_CHARACTERS])
+            return terms, run, sum(term in within_names for term in self.terms)
+        return terms, run, 0
 
     def _find(self, text: str) -> tuple[int, int]:
         text = _plain(text[:READ_CHARACTERS])

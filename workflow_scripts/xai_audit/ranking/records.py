@@ -1,6 +1,5 @@
 """Reading papers from JSON Lines: Semantic Scholar's records, or Kaggle's arXiv snapshot."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.ranking.papers import FIELDS, Paper
-from xai_audit.readers.text import open_text
+from xai_audit.readers.formats import json_lines
 from xai_audit.support.errors import InputError
 
-LONGEST_LINE = 10_000_000
 LARGEST_NUMBER = 10**12
 _OTHER_NAMES = {"id": "paperId", "abstract": "paperAbstract", "n_citations": "citationCount"}
 
@@ -71,6 +69,7 @@ class Record:
         return {**found, "authors": authors or content.get("authors"), "year": year and year[0]}
 
     def _checked(self, field: str, value: Any) -> Any:
+        """By hand, since pydantic takes twice as long for a record."""
         # NaN is how pandas writes a missing value, whatever its type.
         if value is None or value != value:
             return None
@@ -101,23 +100,5 @@ class Record:
         return InputError(f"{self.place}: `{field}` should be {wanted}, but is {value!r:.60}.")
 
 
-def read_records(path: Path, encoding: str | None = None) -> Iterator[Record]:
-    """A line at a time, so that a file of any size fits in memory."""
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1):
-            if line.strip():
-                yield Record(path, number, _parse(line, f"{path}, line {number}"))
-
-
-def _parse(line: str, place: str) -> dict[str, Any]:
-    one_per_line = "The file must be JSON Lines, with one paper's record on each line."
-    if len(line) >= LONGEST_LINE:
-        raise InputError(f"{place}: longer than {LONGEST_LINE:,} characters. {one_per_line}")
-    try:
-        content = json.loads(line.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        reason = re.sub(r": line 1 | \(char \d+\)", " ", str(error)).strip()
-        raise InputError(f"{place}: not valid JSON ({reason}). {one_per_line}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{place}: not a JSON object. {one_per_line}")
-    return content
+def read_records(path: Path) -> Iterator[Record]:
+    return (Record(path, line, content) for line, content in json_lines(path))

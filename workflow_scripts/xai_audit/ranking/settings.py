@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from xai_audit.common.stages import Outline
-from xai_audit.ranking.queries import read_queries
 from xai_audit.settings.base import OneOrMore, Settings, Text, Whole, checked
 from xai_audit.settings.boosting import XGBoost
 from xai_audit.settings.sources import (
@@ -20,7 +19,7 @@ from xai_audit.settings.sources import (
     path_of,
 )
 from xai_audit.settings.study import ExplainedStudy, one_shard_each
-from xai_audit.support.errors import listing
+from xai_audit.support.errors import InputError, listing
 
 
 def _stripped(text: str) -> str:
@@ -66,6 +65,16 @@ def _queries(given: Any) -> str | dict[str, str]:
     if not given or not isinstance(given, str | dict):
         raise ValueError(f"expected a CSV file, or lines of `subset: query`, but found {given!r}.")
     return given if isinstance(given, str) else checked(dict[_Words, _Words], given)
+
+
+def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
+    from xai_audit.readers.cells import rows_of
+
+    queries = dict[str, str]()
+    for place, (subset, query) in rows_of(path, ["subset", "query"], encoding):
+        if queries.setdefault(subset, query) != query:
+            raise InputError(f"{place}: a second query for {subset!r}.")
+    return queries
 
 
 class RankingStudy(ExplainedStudy):

@@ -2,26 +2,28 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from xai_audit.common.results import Quality
 from xai_audit.common.stages import Prepared, Shard, Trained
 from xai_audit.ranking.built_in import BuiltInRanker, train_ranker
-from xai_audit.ranking.function import PROBED_PAPERS, FunctionRanker
-from xai_audit.ranking.judgements import Membership, RelevanceTable
+from xai_audit.ranking.function import PROBED_PAPERS, FunctionRanker, load_s2search
 from xai_audit.ranking.papers import Judgements
 from xai_audit.ranking.records import read_records
 from xai_audit.ranking.settings import RankingStudy, S2Search
 from xai_audit.ranking.subsets import cut_into_subsets, read_subset
 from xai_audit.settings.sources import Function, path_of
 from xai_audit.support.seeds import stream
+from xai_audit.support.user_code import load_object
 from xai_audit.table.masker import FieldMasker
 
 
 def prepare(study: RankingStudy, files: dict[str, Path]) -> Prepared:
     """Each subset's file opens with its name and query, and goes on with a paper per line."""
+    from xai_audit.ranking.judgements import Membership, RelevanceTable
+
     teacher: Membership | RelevanceTable | None = None
     if study.relevance:
         teacher = RelevanceTable(path_of(study.relevance), study.encoding)
@@ -52,16 +54,15 @@ def train(
     split, query, texts = read_subset(data, study.seed, study.halved)
     if fitted:
         return Trained(Shard.of_one(split, fitted.bind(query, texts), FieldMasker))
-    source: dict[str, Any]
     if isinstance(given := study.model, Function):
-        source = asdict(given) | {"file": str(path_of(given.file))}
-    else:
-        assert isinstance(given, S2Search)
-        source = {"s2search": str(path_of(given.s2search)), "year": given.year}
-    model = FunctionRanker(source, query, texts)
-    # s2search takes minutes to load, and its model's file tells all of it.
-    probe = model.probe(split.train.x[:PROBED_PAPERS]) if "file" in source else None
-    return Trained(Shard.of_one(split, model, FieldMasker), probe=probe)
+        load = partial(load_object, path_of(given.file), given.function)
+        model = FunctionRanker(str(given), load, query, texts)
+        probe = model.probe(split.train.x[:PROBED_PAPERS])
+        return Trained(Shard.of_one(split, model, FieldMasker), probe=probe)
+    assert isinstance(given, S2Search)
+    load = partial(load_s2search, str(path_of(given.s2search)), given.year)
+    # It has no probe: it takes minutes to load, and its model's file tells all of it.
+    return Trained(Shard.of_one(split, FunctionRanker("s2search", load, query, texts), FieldMasker))
 
 
 def _in_words(study: RankingStudy) -> str:

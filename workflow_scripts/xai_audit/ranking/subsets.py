@@ -11,7 +11,7 @@ import numpy as np
 from xai_audit.common.dealing import deal
 from xai_audit.common.results import Overview
 from xai_audit.core.split import Feature, Rows, Schema, Split
-from xai_audit.ranking.papers import FIELDS, encode
+from xai_audit.ranking.papers import FIELDS, Paper, encode
 from xai_audit.ranking.records import Record
 from xai_audit.support.arrays import equal_rows
 from xai_audit.support.errors import InputError, count, listing
@@ -66,9 +66,8 @@ class _Tally:
         self.kept = self._skipped = 0
         self._sizes = dict.fromkeys(subsets, 0)
         self._others = Counter[str]()
-        self._present = Counter[str]()
-        self._first: dict[str, dict[str, Any]] = {}
-        self._unvaried = {subset: set(FIELDS) for subset in subsets}
+        self._present = set[str]()
+        self._constant: dict[str, Paper] = {}
 
     def add(self, record: Record, subsets: list[str], categories: Iterable[str]) -> None:
         self._others.update(category for category in categories if category not in subsets)
@@ -77,12 +76,11 @@ class _Tally:
             return
         self.kept += 1
         paper = record.paper
-        self._present.update(list(paper))
+        self._present.update(paper)
         for subset in subsets:
             self._sizes[subset] += 1
-            first = self._first.setdefault(subset, paper)
-            unvaried = self._unvaried[subset]
-            unvaried -= {field for field in unvaried if paper.get(field) != first.get(field)}
+            before = self._constant.get(subset, paper).items()
+            self._constant[subset] = {f: value for f, value in before if paper.get(f) == value}
 
     def overview(self) -> Overview:
         others = [name for name, _ in self._others.most_common()]
@@ -112,9 +110,8 @@ class _Tally:
             counted = (f"{name} ({self._others[name]:,})" for name in others)
             notes.append(f"Skipped categories without a query: {listing(counted, 8)}.")
         for field in FIELDS:
-            same = [subset for subset, fields in self._unvaried.items() if field in fields]
-            same = [subset for subset in same if field in self._first[subset]]
-            if not self._present[field]:
+            same = [subset for subset in self._sizes if field in self._constant[subset]]
+            if field not in self._present:
                 notes.append(f"No paper has {field}, so its importance is 0 for lack of data.")
             elif same:
                 notes.append(

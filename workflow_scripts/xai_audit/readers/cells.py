@@ -1,17 +1,18 @@
 """Reading a table as people save it, in any of the formats."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from xai_audit.readers.columns import settled, with_numbers
 from xai_audit.readers.formats import format_of, is_typed, read_typed
-from xai_audit.readers.header import Dialect, Header, is_unnamed, read_header
+from xai_audit.readers.header import Dialect, Header, is_unnamed, name_key, read_header
 from xai_audit.readers.last_row import check_is_data, check_is_whole
 from xai_audit.readers.levels import tidy
 from xai_audit.readers.limits import within_memory
-from xai_audit.readers.places import index_of
+from xai_audit.readers.places import index_of, place, place_of
 from xai_audit.readers.text_columns import read_text_columns
 from xai_audit.support.errors import InputError
 
@@ -60,3 +61,41 @@ def read_cells(
         check_is_data(frame, any_words=bool(verbatim))
     frame.attrs["spelt"] = dict(zip(header.names, header.spelt, strict=True))
     return frame
+
+
+def read_columns(
+    path: Path,
+    dialect: Dialect,
+    names: Sequence[str],
+    numbers: Sequence[str] = (),
+    optional: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Columns of `names` and of finite `numbers` without a gap, and those `optional` columns of
+    text that the file has."""
+    required = [*names, *numbers]
+    present = set(map(name_key, read_header(path, dialect, required).names))
+    texts = {*names, *present.intersection(optional)}
+    frame = read_cells(path, dialect, required, verbatim=texts, only_named=True)
+    for name in numbers:
+        values = pd.to_numeric(frame[name], errors="coerce").astype(float)
+        frame[name] = values.where(np.isfinite(values))
+    check_filled(frame, names, "a name")
+    check_filled(frame, numbers, "a finite number")
+    return frame
+
+
+def check_filled(frame: pd.DataFrame, columns: Sequence[str], what: str) -> None:
+    for name in columns:
+        if (gaps := frame[name].isna()).any():
+            raise InputError(f"{place_of(gaps)}: column {name!r} needs {what}.")
+
+
+def rows_of(
+    path: Path, columns: list[str], encoding: str | None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each row's place in the file, and its names in these columns."""
+    frame = read_columns(path, Dialect(encoding), columns)
+    for label, cells in zip(frame.index, frame[columns].to_numpy().tolist(), strict=True):
+        if "\n" in "".join(cells):
+            raise InputError(f"{place(label)}: a cell spans lines. Is a quotation mark left open?")
+        yield place(label), cells

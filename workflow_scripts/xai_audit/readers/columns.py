@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,22 +35,43 @@ _LOOKS_NUMERIC = rf"[$€£¥(<>+\-\s]*\d[\d.,{_SPACES}]*([eE][+-]?\d+)?\s*[%$�
 _WITH_UNIT = r"[+-]?\d+([.,]\d+)? ?[a-zA-Zµ°²³]{1,5}"
 
 
+class Nested(str):
+    """A list or a record as text, which can be compared. A model gets what was `saved`."""
+
+    saved: object
+
+    @classmethod
+    def of(cls, saved: object) -> Nested:
+        cell = cls(saved)
+        cell.saved = saved
+        return cell
+
+
 def is_text(column: pd.Series) -> bool:
     return column.dtype != "category" and pd.api.types.infer_dtype(column) == "string"
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" or kind_of_objects(column) in ("integer", "decimal")
+
+
+def kind_of_objects(column: pd.Series) -> str | None:
+    return pd.api.types.infer_dtype(column) if column.dtype == object else None
 
 
 def settled(column: pd.Series) -> pd.Series:
     """Python's numbers in a column of objects get a type of numbers, and lists become text."""
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.astype(column.dtype.subtype)
-    kind = pd.api.types.infer_dtype(column) if column.dtype == object else None
+    kind = kind_of_objects(column)
     if kind == "integer":
         codes, values = pd.factorize(column)
-        return _spread(_whole(list(values)), codes, column)
-    if kind in ("floating", "mixed-integer-float", "integer-na", "decimal", "empty"):
+        return _spread(values.tolist(), codes, column)
+    if kind in ("floating", "mixed-integer-float", "integer-na", "empty"):
         return column.where(column.notna(), np.nan).astype(float)
     if kind in ("mixed", "mixed-integer") and not all(map(pd.api.types.is_hashable, column)):
-        return column.map(str, na_action="ignore")
+        cells = pd.Series(list(map(Nested.of, column)), column.index, object, column.name)
+        return cells.where(column.notna())
     return column
 
 
@@ -68,7 +90,7 @@ def with_numbers(
     for name in names:
         if name in texts:
             frame[name] = to_numbers(frame[name], point, dialect.missing, name not in required)
-        if dialect.missing and frame[name].dtype.kind in "iuf":
+        if dialect.missing and holds_numbers(frame[name]):
             marks = pd.to_numeric(pd.Series(dialect.missing), errors="coerce").dropna()
             frame[name] = settled(frame[name].astype(object).mask(frame[name].isin(marks)))
     return frame
@@ -90,13 +112,12 @@ def to_numbers(
     if cells.empty:
         return column
     if (truths := cells.str.lower()).isin(["true", "false"]).all():
-        return _spread((truths == "true").to_numpy(), codes, column)
+        return _spread(truths == "true", codes, column)
     readable = cells.str.fullmatch(_NUMBER[point])
     if readable.all():
         digits = cells.str.replace(_GROUPING[point], "", regex=True).str.replace(point, ".")
         whole = digits.str.fullmatch(r"[+-]?\d{1,100}").all()
-        values = _whole(list(map(int, digits))) if whole else digits.astype(float).to_numpy()
-        return _spread(values, codes, column)
+        return _spread(list(map(int, digits)) if whole else digits.astype(float), codes, column)
     numeric = cells.str.fullmatch(_LOOKS_NUMERIC) & ~cells.str.fullmatch(_DATE_OR_VERSION)
     measures = (readable | cells.str.fullmatch(_WITH_UNIT)).sum()
     many = measures > max(MOST_NUMBERED_LEVELS, 0.8 * len(cells))
@@ -135,15 +156,9 @@ def _has(column: pd.Series, sign: bytes) -> bool:
     return sign in text.to_pybytes()
 
 
-def _whole(numbers: list[int]) -> np.ndarray:
-    for dtype in (np.int64, np.uint64):
-        with suppress(OverflowError):
-            return np.array(numbers, dtype)
-    return np.array(numbers, object)
-
-
-def _spread(values: np.ndarray, codes: np.ndarray, like: pd.Series) -> pd.Series:
+def _spread(distinct: list[Any] | pd.Series, codes: np.ndarray, like: pd.Series) -> pd.Series:
     """Beside gaps, whole numbers become floats as in pandas, unless that would change them."""
+    values = pd.Series(distinct).to_numpy()
     long = values.dtype.kind in "iu" and (np.abs(values.astype(float)) >= LONG).any()
     source = pd.array(values) if long and (codes < 0).any() else values
     taken = pd.api.extensions.take(source, codes, allow_fill=True)

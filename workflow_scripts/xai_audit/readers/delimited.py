@@ -1,6 +1,6 @@
 """Splitting delimited text into rows, and refusing those that are damaged.
 
-The plan reads small files through this, so it needs no pandas.
+The plan finds headers through this, so it needs no pandas.
 """
 
 import csv

@@ -4,19 +4,21 @@ import csv
 import io
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from xai_audit.readers.text import open_bytes, open_text
+from xai_audit.readers.text import open_packed, open_text
 from xai_audit.support.errors import InputError, listing, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMATS: dict[str, Literal["excel", "parquet", "json"]] = {
+LONGEST_LINE = 10_000_000
+_FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
@@ -32,16 +34,12 @@ def format_of(path: Path) -> str:
     return next(filter(None, found), "delimited")
 
 
-def sheet_as_csv(path: Path, sheet: str | None) -> str:
-    """So that a sheet is read by the very rules of a CSV file."""
-    return _sheet_as_csv(path, sheet, path.stat().st_ctime_ns)
-
-
 @lru_cache(maxsize=1)
-def _sheet_as_csv(path: Path, sheet: str | None, _changed: int) -> str:
+def sheet_as_csv(path: Path, sheet: str | None, _changed: int) -> str:
+    """So that a sheet is read by the very rules of a CSV file."""
     import python_calamine
 
-    with open_bytes(path, python_calamine.CalamineError) as file:
+    with open_packed(path, python_calamine.CalamineError) as (file, _):
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(
@@ -73,13 +71,19 @@ def _as_typed(cell: Any) -> Any:
 def read_typed(path: Path, encoding: str | None, every: int = 1) -> pd.DataFrame:
     """Parquet or JSON Lines, indexed by row or line from 1."""
     import pandas as pd
+    import pyarrow
 
     if format_of(path) == "json":
-        records = dict(_records(path, encoding, every))
+        records = dict(json_lines(path, encoding, every))
         # As objects, since pandas would round long whole numbers beside a gap.
         return pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+    kept, seen = [], 0
     with open_parquet(path) as file:
-        frame = _thinned(file, every).to_pandas(use_threads=False, integer_object_nulls=True)
+        for batch in file.iter_batches(use_threads=False):
+            kept.append(batch[-seen % every :: every])
+            seen += len(batch)
+        table = pyarrow.Table.from_batches(kept, file.schema_arrow)
+        frame = table.to_pandas(use_threads=False, integer_object_nulls=True)
     frame = frame.reset_index(drop=not any(frame.index.names))
     return frame.set_axis(pd.RangeIndex(len(frame)) * every + 1)
 
@@ -87,7 +91,7 @@ def read_typed(path: Path, encoding: str | None, every: int = 1) -> pd.DataFrame
 def typed_columns(path: Path, encoding: str | None, most_lines: int | None = None) -> list[str]:
     """The names that `read_typed` would give, found without holding the rows."""
     if format_of(path) == "json":
-        records = itertools.islice(_records(path, encoding, 1), most_lines)
+        records = itertools.islice(json_lines(path, encoding), most_lines)
         return list(dict.fromkeys(name for _, record in records for name in record))
     with open_parquet(path) as file:
         schema = file.schema_arrow
@@ -101,32 +105,32 @@ def typed_columns(path: Path, encoding: str | None, most_lines: int | None = Non
 def open_parquet(path: Path) -> Iterator[Any]:
     import pyarrow.parquet
 
-    with open_bytes(path, pyarrow.ArrowException) as file:
+    with open_packed(path, pyarrow.ArrowException) as (file, _):
         # Its index is at its end, where a compressed file cannot be entered.
         plain = path.suffix.lower() in _FORMATS
         yield pyarrow.parquet.ParquetFile(file if plain else io.BytesIO(file.read()))
 
 
-def _thinned(file: Any, every: int) -> Any:
-    import pyarrow
-
-    kept, seen = [], 0
-    for batch in file.iter_batches(use_threads=False):
-        kept.append(batch[-seen % every :: every])
-        seen += len(batch)
-    return pyarrow.Table.from_batches(kept, file.schema_arrow)
-
-
-def _records(path: Path, encoding: str | None, every: int) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_lines(
+    path: Path, encoding: str | None = None, every: int = 1
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line, one at a time, so that a file of any size fits in memory."""
     with open_text(path, encoding) as file:
-        for number, line in enumerate(file, start=1):
-            if line.strip() and (number - 1) % every == 0:
-                try:
-                    record = json.loads(line)
-                except ValueError:
-                    record = None
-                if not isinstance(record, dict):
-                    raise InputError(
-                        f"{path}, line {number}: JSON Lines needs one whole object per line."
-                    )
-                yield number, record
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1):
+            if len(line) >= LONGEST_LINE:
+                raise _not_json_lines(path, number, f"longer than {LONGEST_LINE:,} characters")
+            if not line.strip() or (number - 1) % every:
+                continue
+            try:
+                # Files that were joined have a byte-order mark within.
+                content = json.loads(line.removeprefix("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                reason = re.sub(r": line 1 | \(char \d+\)", " ", str(error)).strip()
+                raise _not_json_lines(path, number, f"not valid JSON ({reason})") from error
+            if not isinstance(content, dict):
+                raise _not_json_lines(path, number, "not a JSON object")
+            yield number, content
+
+
+def _not_json_lines(path: Path, line: int, why: str) -> InputError:
+    return InputError(f"{path}, line {line}: {why}. JSON Lines needs one whole object per line.")

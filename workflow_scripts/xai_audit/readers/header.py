@@ -75,7 +75,7 @@ def read_header(
 @contextmanager
 def open_table(path: Path, dialect: Dialect, skipping: int = 0) -> Iterator[TextIO]:
     with (
-        io.StringIO(sheet_as_csv(path, dialect.sheet), newline=None)
+        io.StringIO(sheet_as_csv(path, dialect.sheet, path.stat().st_ctime_ns), newline=None)
         if format_of(path) == "excel"
         else open_text(path, dialect.encoding)
     ) as file:
@@ -87,7 +87,7 @@ def open_table(path: Path, dialect: Dialect, skipping: int = 0) -> Iterator[Text
 def find_name(table: object, names: list[str], name: str) -> int:
     if name in names:
         return names.index(name)
-    alike = [position for position, other in enumerate(names) if _key(other) == _key(name)]
+    alike = [position for position, other in enumerate(names) if name_key(other) == name_key(name)]
     if not alike and (position := _POSITION.fullmatch(name)):
         number = int(position[1] or _width(["" if is_unnamed(n) else n for n in names]))
         alike = [number - 1] if 0 < number <= len(names) else []
@@ -102,7 +102,8 @@ def is_unnamed(name: object) -> bool:
     return str(name).startswith(UNNAMED.partition("{")[0])
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Equal for the spellings of one column's name."""
     return re.sub(r"[\s_-]+", " ", normalize("NFC", name)).strip().casefold()
 
 
@@ -114,51 +115,36 @@ def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Heade
     if "\0" in lines[0]:
         raise InputError(f"{path} is not UTF-8 text. Save it as such, or set `encoding`.")
 
-    def hits(header: Header) -> int:
-        return len(set(map(_key, required)) & set(map(_key, header.names)))
+    wanted = {name_key(name) for name in required if not _POSITION.fullmatch(name)}
 
-    headers = [header for mark in SEPARATORS for header in _candidates(lines, mark)]
-    if not headers:
-        raise InputError(f"{path} does not look like a table of comma-separated values.")
-    if (unnamed := _without_header(path, headers, dialect, required)) is not None:
-        return unnamed
-    widest = max(headers, key=lambda header: (hits(header), _width(header.names)))
-    if not _width(widest.names):
-        return widest
-    # A title above the header can hold a required name too, and so can a label below it.
-    return next(
-        header
-        for header in headers
-        if (header.separator, hits(header)) == (widest.separator, hits(widest))
-        and 2 * _width(header.names) > _width(widest.names)
-    )
+    def hits(row: Header) -> int:
+        return len(wanted.intersection(map(name_key, row.names)))
 
-
-def _without_header(
-    path: Path, found: list[Header], dialect: Dialect, required: Sequence[str]
-) -> Header | None:
-    """Names for a file that has none, if the settings say so or the target is a position."""
+    rows = [row for mark in SEPARATORS for row in _candidates(lines, mark)]
     # Under the wrong separator, decimal commas give many cells, but few that are numbers.
-    widest = max(found, key=lambda r: (sum(_numbers_in(r)), _width(r.names)))
-    first, *rest = (
-        r
-        for r in found
-        if r.separator == widest.separator and 2 * _width(r.names) > _width(widest.names) - 1
-    )
-    if dialect.header is True:
-        return None
-    if dialect.header is None:
-        if not required or not _looks_like_data(first, rest):
-            return None
-        if not _POSITION.fullmatch(target := required[0]):
-            if _key(target) in map(_key, first.names):
-                return None
+    best = max(rows, key=lambda row: (hits(row), sum(_numbers_in(row)), _width(row.names)))
+    rows = [row for row in rows if row.separator == best.separator]
+    # A title above the header can hold a required name too, and so can a label below it.
+    widest = max(_width(row.names) for row in rows if hits(row) == hits(best))
+    first, *below = (row for row in rows if 2 * _width(row.names) >= widest)
+    if dialect.header not in (None, True):
+        return _without_header(path, first, dialect.header)
+    if dialect.header is None and required and _looks_like_data(first, below):
+        if _POSITION.fullmatch(target := required[0]):
+            return _without_header(path, first, None)
+        if name_key(target) not in map(name_key, first.names):
             raise InputError(
                 f"{path} has no column {target!r}, and seems to have no header. Name the target "
                 "as `last` or by its number from 1, or list the columns' names under `header`."
             )
+    wide = (row for row in rows if hits(row) == hits(best) and 2 * _width(row.names) > widest)
+    return next(wide, best)
+
+
+def _without_header(path: Path, first: Header, given: bool | list[str] | None) -> Header:
+    """Names for a file whose `first` row is data already."""
     names = [f"column{number}" for number in range(1, len(first.names) + 1)]
-    if isinstance(dialect.header, list) and len(names := dialect.header) != len(first.names):
+    if isinstance(given, list) and len(names := given) != len(first.names):
         raise InputError(
             f"`header` lists {len(names)} names, but {path} has {len(first.names)} columns."
         )

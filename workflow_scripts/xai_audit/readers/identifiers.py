@@ -40,6 +40,7 @@ def are_phone_numbers(cells: pd.Series) -> bool:
 
 def why_identifier(column: pd.Series) -> str | None:
     name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(column.name)).strip().lower()
+    column = column.astype(float) if pd.api.types.infer_dtype(column) == "decimal" else column
     distinct = column.dropna().drop_duplicates()
     numbers = column.dtype.kind in "iuf"
     if distinct.empty or (numbers and not _are_whole(distinct.to_numpy(float))):

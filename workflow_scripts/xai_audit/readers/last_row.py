@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from xai_audit.readers.places import place_at
+from xai_audit.readers.places import place
 from xai_audit.support.errors import InputError
 
 _TOTAL = re.compile(
@@ -35,7 +35,7 @@ def check_is_data(frame: pd.DataFrame, any_words: bool) -> None:
         kind = "a note"
     else:
         return
-    raise InputError(f"{place_at(frame.index, -1)}: the last row seems to be {kind}. Remove it.")
+    raise InputError(f"{place(frame.index[-1])}: the last row seems to be {kind}. Remove it.")
 
 
 def _ends_in_sum(column: pd.Series) -> bool:
@@ -59,6 +59,6 @@ def check_is_whole(column: pd.Series) -> None:
         cut = (begins_a_level or fewer_decimals) and (column == column.iloc[-1]).sum() == 1
     if cut:
         raise InputError(
-            f"{place_at(column.index, -1)}: the file seems to be cut short in column "
+            f"{place(column.index[-1])}: the file seems to be cut short in column "
             f"{column.name!r}. Mend or remove the row. If it is whole, end it with a line break."
         )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from xai_audit.readers.formats import format_of, open_parquet, typed_columns
 from xai_audit.readers.header import Dialect, read_header
-from xai_audit.readers.text import open_bytes, open_packed
+from xai_audit.readers.text import open_packed
 from xai_audit.support.errors import InputError
 
 MOST_ROWS = 50_000_000
@@ -92,7 +92,7 @@ def _memory_limits() -> Iterator[int]:
 
 
 def _check_workbook(path: Path, memory_mb: float) -> None:
-    with open_bytes(path) as file:
+    with open_packed(path) as (file, _):
         content = file.read()
     size = len(content)
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_LEVELS = ["file", "line"]
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -24,15 +22,16 @@ class Origin:
 
 def index_of(path: Path, lines: pd.Index) -> pd.MultiIndex:
     codes: Any = [np.zeros(len(lines), np.int8), np.arange(len(lines))]
-    levels: Any = [[str(path)], lines]
-    return pd.MultiIndex(levels, codes, names=_LEVELS, verify_integrity=False)
+    levels: Any = [[path], lines]
+    return pd.MultiIndex(levels, codes, verify_integrity=False)
 
 
-def place_at(index: pd.Index, position: int) -> str:
-    label = index[position]
-    return "{}, line {}".format(*label) if index.names == _LEVELS else f"Row {label}"
+def place(label: Any) -> str:
+    """Of the row with this label in a table's index."""
+    in_file = isinstance(label, tuple) and isinstance(label[0], Path)
+    return "{}, line {}".format(*label) if in_file else f"Row {label}"
 
 
 def place_of(marked: pd.Series) -> str:
     """The first row that is marked."""
-    return place_at(marked.index, int(marked.to_numpy(bool).argmax()))
+    return place(marked.index[int(marked.to_numpy(bool).argmax())])

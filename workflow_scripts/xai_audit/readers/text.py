@@ -34,15 +34,9 @@ def open_packed(path: Path, *faults: type[Exception]) -> Iterator[tuple[IO[bytes
 
 
 @contextmanager
-def open_bytes(path: Path, *faults: type[Exception]) -> Iterator[IO[bytes]]:
-    with open_packed(path, *faults) as (file, _):
-        yield file
-
-
-@contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     try:
-        with open_bytes(path) as file:
+        with open_packed(path) as (file, _):
             yield io.TextIOWrapper(file, encoding or "utf-8-sig")
     except UnicodeError as error:
         raise InputError(

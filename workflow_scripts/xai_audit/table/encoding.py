@@ -1,4 +1,4 @@
-"""From a table's columns to features and their floats, in a way that `core.frames` can undo."""
+"""From a table's columns to features and their floats, in a way that `frames` can undo."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 
 from xai_audit.core.split import Feature
 from xai_audit.readers import missing
-from xai_audit.readers.columns import LONG, is_text
+from xai_audit.readers.columns import LONG, Nested, holds_numbers, is_text, kind_of_objects
 from xai_audit.readers.header import is_unnamed
 from xai_audit.readers.identifiers import why_identifier
 from xai_audit.readers.levels import bare, distinct_of, name_of
@@ -34,16 +34,8 @@ def holds_dates(column: pd.Series) -> bool:
     return bool(len(cells) and cells.str.fullmatch(_DATE).all())
 
 
-def holds_numbers(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" or _kind_of(column) == "integer"
-
-
 def holds_truths(column: pd.Series) -> bool:
-    return column.dtype.kind == "b" or _kind_of(column) == "boolean"
-
-
-def _kind_of(column: pd.Series) -> str | None:
-    return pd.api.types.infer_dtype(column) if column.dtype == object else None
+    return column.dtype.kind == "b" or kind_of_objects(column) == "boolean"
 
 
 def is_identifier(column: pd.Series) -> bool:
@@ -69,12 +61,16 @@ def finite(column: pd.Series) -> Array:
 
 
 def encode_numbers(column: pd.Series, card: TableCard | None) -> tuple[Feature, Array]:
+    decimals = kind_of_objects(column) == "decimal"
+    if decimals and (not card or card.trees or card.wants_category_type):
+        # Trees compare floats, and no booster takes a column of objects.
+        column, decimals = column.astype(float), False
     x = column.to_numpy(float, na_value=np.nan, copy=True) if card else finite(column)
     feature = Feature(str(column.name), dtype=str(column.dtype))
     if column.dtype == object and holds_truths(column) and card and card.wants_category_type:
         # No booster takes a column of objects.
         feature = replace(feature, dtype="float64")
-    if column.dtype.kind != "f" and (np.abs(x) >= LONG).any():
+    if decimals or (column.dtype.kind != "f" and (np.abs(x) >= LONG).any()):
         codes, distinct = pd.factorize(column, sort=True)
         numbers = distinct.to_numpy(getattr(distinct.dtype, "numpy_dtype", None))
         floats = _kept_apart(numbers.astype(float))
@@ -139,6 +135,8 @@ def encode_levels(
     levels = levels.drop_duplicates("text").sort_values(["name", "text"])
     position = np.append(pd.Index(levels["text"]).get_indexer(pd.Index(texts.mask(gaps))), -1)
     own = levels["text"] if is_text(values) else values[levels.index]
+    if len(values) and isinstance(values[0], Nested):
+        own = pd.Series([cell.saved for cell in values[levels.index]], dtype=object)
     originals = [learned.get(t, v) for t, v in zip(levels["text"], own.tolist(), strict=True)]
     dtype = _type_of(column, originals, card, None if known is None else list(learned.values()))
     feature = Feature(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +16,6 @@ from xai_audit.readers.places import Origin
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.cards import TableCard
 from xai_audit.table.recipe import TableRecipe
-from xai_audit.table.roles import usable_rows
 
 
 @within_memory()
@@ -53,15 +51,6 @@ def read_table(
     first_test_row = sum(map(len, frames[: -recipe.test_files])) if recipe.test_files else None
     whole.attrs = {"origin": Origin(notes, dialect.every, first_test_row, dialect.missing, typed)}
     return whole
-
-
-def read_role(
-    paths: Sequence[Path], dialect: Dialect, role: str, name: str, target: str | None
-) -> pd.Series:
-    """One column as `prepare_table` would take it in that role, without reading the features."""
-    recipe = replace(TableRecipe(target), **{role: name})  # type: ignore[arg-type]
-    frames = [read_cells(path, dialect, recipe.roles, only_named=True) for path in paths]
-    return usable_rows(_joined(frames, []), recipe, None, Origin(missing=dialect.missing))[1][role]
 
 
 def _joined(frames: Sequence[pd.DataFrame], levelled: list[str]) -> pd.DataFrame:

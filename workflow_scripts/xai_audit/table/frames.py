@@ -1,6 +1,7 @@
 """From a matrix of floats back to a DataFrame with the user's own columns and types."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,13 @@ def _numbers(feature: Feature) -> Callable[[Array], Any]:
             floats, exact = feature.exact
             at = np.searchsorted(floats, values).clip(max=len(floats) - 1)
             found = floats[at] == values
-            others: Any = np.where(found | np.isnan(values), 0, numbers)
-            whole = exact.dtype == object
-            others = np.frompyfunc(int, 1, 1)(others) if whole else others.astype(exact.dtype)
-            numbers = np.where(found, exact[at], others)
+            between = values if isinstance(exact[0], Decimal) else numbers
+            others: Any = np.where(found | np.isnan(values), 0, between)
+            # An array of objects holds Python's whole numbers, or decimals.
+            as_saved = (
+                np.frompyfunc(type(exact[0]), 1, 1) if exact.dtype == object else exact.dtype.type
+            )
+            numbers = np.where(found, exact[at], as_saved(others))
         elif dtype.kind in "bO":
             numbers = numbers > 0
         # A Series takes ten times as long to make, and only pandas' own types need one.

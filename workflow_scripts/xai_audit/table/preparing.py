@@ -8,7 +8,7 @@ import pandas as pd
 
 from xai_audit.common.results import Overview
 from xai_audit.core.split import Feature, Rows, Schema
-from xai_audit.readers.columns import settled, with_numbers
+from xai_audit.readers.columns import holds_numbers, settled, with_numbers
 from xai_audit.readers.header import Dialect, Header
 from xai_audit.readers.levels import check_digits
 from xai_audit.readers.limits import within_memory
@@ -19,7 +19,7 @@ from xai_audit.table import encoding
 from xai_audit.table.cards import GivenToRead, TableCard, probed_rows
 from xai_audit.table.files import read_table
 from xai_audit.table.folded import FoldedTable
-from xai_audit.table.folding import Folding, check_parts, fold_table
+from xai_audit.table.folding import Folding, fold_table, groups_of
 from xai_audit.table.frames import frame_maker
 from xai_audit.table.given_columns import columns_for, words_learned_as_missing
 from xai_audit.table.recipe import TableRecipe
@@ -72,18 +72,15 @@ def prepare_table(
 
     weights = roles["weight"].to_numpy() if recipe.weight else None
     rows = Rows(x, target.y, ids * origin.every, weights)
-    group, time, by = map(roles.get, ("group", "time", "datasets_by"))
+    by = roles.get("datasets_by")
     schema = replace(schema, private_splits=by is not None and encoding.is_identifier(by))
-    together = None if recipe.equal_rows is None else recipe.equal_rows == "together"
-    folding = Folding(
-        recipe.seed, recipe.folds, recipe.halved, trains, together, tested, group, time, by
-    )
-    table, split_in_words = fold_table(schema, rows, folding)
-    check_parts(table, score, trains)
+    folding = Folding(recipe, trains, tested, roles)
+    groups, copies_in_words = groups_of(x, folding)
+    table = fold_table(schema, rows, groups, folding, score)
     if len(beside):
         unknown = np.full(len(beside), np.nan)
         table = replace(table, background=Rows(beside, unknown, np.arange(len(beside))))
-    facts = facts_of(table, split_in_words, recipe)
+    facts = facts_of(table, f"{folding.in_words(len(table.names))}. {copies_in_words}", recipe)
     notes = [*origin.notes, *row_notes, *column_notes, *target.notes, *remarks_on(schema, rows)]
     return table, Overview(
         list(schema.units), facts, notes, warnings_on(schema, rows), near_copies(schema, x)
@@ -133,7 +130,7 @@ def _features(
             continue
         if reason and given:
             notes.append(f"The model gets {name!r}, though {reason.partition('. ')[0]}.")
-        numbers = encoding.holds_numbers(column) or (card and encoding.holds_truths(column))
+        numbers = holds_numbers(column) or (card and encoding.holds_truths(column))
         if numbers and not listed and known is None:
             feature, values = encoding.encode_numbers(column, card)
         else:

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from xai_audit.readers import missing
+from xai_audit.readers.columns import holds_numbers
 from xai_audit.readers.levels import check_digits, tidy
 from xai_audit.readers.places import Origin, place_of
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, count
 from xai_audit.table.cards import TableCard
-from xai_audit.table.encoding import encode_numbers, holds_numbers
+from xai_audit.table.encoding import encode_numbers
 from xai_audit.table.recipe import ROLES, TableRecipe
 from xai_audit.table.targets import MOST_INFERRED_CLASSES
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from xai_audit.readers.cells import read_cells
+from xai_audit.readers.cells import check_filled, read_cells
 from xai_audit.readers.header import Dialect, is_unnamed, read_header
-from xai_audit.readers.places import place_of
 from xai_audit.readers.text import open_text
 from xai_audit.support.errors import InputError, count, listing
 from xai_audit.support.progress import Progress
@@ -37,10 +36,7 @@ def read_text_table(path: Path, target: str, ignore: list[str], encoding: str | 
             f"{path} has {count(len(parts), 'column')} besides {target!r}, but ordering the parts "
             "of a text takes at least 2."
         )
-    if (unlabelled := frame[target].isna()).any():
-        raise InputError(
-            f"{place_of(unlabelled)}: no label in {target!r}. Add one, or drop the row."
-        )
+    check_filled(frame, [target], "a label. Add one, or drop the row")
     texts = frame[parts].fillna("").to_numpy().tolist()
     essences = list(map(" ".join, texts))
     rows = len(frame)

@@ -5,10 +5,8 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from xai_audit.support.arrays import Array
+from xai_audit.support.arrays import Array, connected
 from xai_audit.support.seeds import stream
 
 SHINGLE_TOKENS = 3
@@ -22,20 +20,14 @@ def group_near_copies(texts: Sequence[str], families: Sequence[str]) -> tuple[Ar
     """Each text's group, and the Jaccard similarity from which two texts were joined."""
     signatures = _signatures(texts)
     first, second = _candidates(signatures)
-    steps = range(0, len(first) + 1, 50_000)
-    alike = np.concatenate(
-        [
-            (signatures[first[s : s + 50_000]] == signatures[second[s : s + 50_000]]).mean(1)
-            for s in steps
-        ]
-    )
+    # A place at a time, since all pairs' signatures together could fill the memory.
+    alike = sum(place[first] == place[second] for place in signatures.T) / signatures.shape[1]
     eldest: dict[str, int] = {}
     kin = [eldest.setdefault(name, row) if name else row for row, name in enumerate(families)]
     for similarity in SIMILARITIES:
         joined = alike >= similarity
         ends = np.append(first[joined], kin), np.append(second[joined], np.arange(len(texts)))
-        graph = coo_array((np.ones(len(ends[0])), ends), shape=(len(texts),) * 2)
-        groups = connected_components(graph, directed=False)[1]
+        groups = connected(len(texts), *ends)
         if np.bincount(groups).max() <= LARGEST_SHARE * len(texts):
             break
     return groups, similarity

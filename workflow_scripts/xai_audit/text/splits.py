@@ -2,39 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from xai_audit.common.dealing import deal, halves
 from xai_audit.common.results import Overview
-from xai_audit.common.scores import score_for
 from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.readers.limits import MOST_CLASSES
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, listing, suggestion
-from xai_audit.support.seeds import stream
-from xai_audit.table.folded import FoldedTable, fold_names
-from xai_audit.table.folding import Folding, check_parts
+from xai_audit.table.folding import Folding, fold_table
+from xai_audit.table.recipe import TableRecipe
+from xai_audit.table.targets import Target
 from xai_audit.text.corpus import Corpus
 from xai_audit.text.near_copies import group_near_copies
 
 
-@dataclass(frozen=True)
-class TextRecipe:
-    seed: int = 0
-    folds: int = 1
-    halved: bool = True
-    score: str | None = None
-    classes: list[str] | None = None
-    """Those of a model that is already fine-tuned, in the order of its outputs."""
-
-
 def prepare_texts(
-    corpora: Mapping[str, Corpus], recipe: TextRecipe
+    corpora: Mapping[str, Corpus], recipe: TableRecipe
 ) -> tuple[list[tuple[Split, list[list[str]]]], Overview]:
-    """Each data set with its corpus's texts."""
+    """Each data set with its corpus's texts. A recipe has `classes` if its model is given."""
     parts = next(iter(corpora.values())).parts
     prepared = []
     facts = {}
@@ -59,28 +47,24 @@ def prepare_texts(
     return prepared, Overview(parts, facts, notes)
 
 
-def _split(name: str, corpus: Corpus, groups: Array, recipe: TextRecipe) -> Iterator[Split]:
+def _split(name: str, corpus: Corpus, groups: Array, recipe: TableRecipe) -> Iterable[Split]:
     schema, rows = _encode(name, corpus, recipe)
-    trains = recipe.classes is None
-    folding = Folding(folds=recipe.folds, halved=recipe.halved, trains=trains)
+    folding = Folding(recipe, trains=not recipe.classes)
     if groups.max() + 1 < folding.fewest_groups:
         raise InputError(
             f"Too few texts in {name}: {groups.max() + 1} that are not near-copies of each other, "
             f"and `folds: {recipe.folds}` needs {folding.fewest_groups}."
         )
-    strata = rows.y.astype(int)
-    rng = stream(recipe.seed, name)
-    fold = deal(groups, strata, folding.parts, rng)
-    judging = halves(groups, strata, fold, rng)
-    names = fold_names(recipe.folds) if recipe.folds > 1 else [name]
-    table = FoldedTable(
-        schema, rows, names, fold, judging, recipe.halved, "others" if trains else "all"
+    score = Target(rows.y, schema.classes).score(replace(recipe, target=name))
+    table = fold_table(schema, rows, groups, folding, score)
+    return (
+        map(table.split, table.names)
+        if recipe.folds > 1
+        else [replace(table.split("fold1"), name=name)]
     )
-    check_parts(table, score_for(schema.task, recipe.score), trains)
-    return map(table.split, names)
 
 
-def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows]:
+def _encode(name: str, corpus: Corpus, recipe: TableRecipe) -> tuple[Schema, Rows]:
     classes = recipe.classes or sorted(set(corpus.labels))
     if len(classes) < 2:
         raise InputError(f"{name} has only one class, {classes[0]!r}. There is nothing to learn.")
@@ -92,14 +76,8 @@ def _encode(name: str, corpus: Corpus, recipe: TextRecipe) -> tuple[Schema, Rows
         raise InputError(f"Every text of {name} is empty.")
     x = np.where(present, np.arange(len(present))[:, None], np.nan)
     features = [Feature(p, [], not c.any()) for p, c in zip(corpus.parts, present.T, strict=True)]
-    schema = Schema(
-        features, "binary" if len(classes) == 2 else "multiclass", classes, optional=True
-    )
-    if schema.task not in (score := score_for(schema.task, recipe.score)).tasks:
-        raise InputError(
-            f"The score {score.name} does not fit the {len(classes)} classes of {name}."
-        )
     y = np.array([position[label] for label in corpus.labels], dtype=float)
+    schema = Schema(features, Target(y, classes).task, classes, optional=True)
     return schema, Rows(x, y, np.array(corpus.ids))
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from xai_audit.common.scores import score_for
 from xai_audit.common.stages import Need, Prepared, Shard, Trained
 from xai_audit.core.split import Split
+from xai_audit.networks.downloads import config_of
 from xai_audit.networks.hub import from_pretrained
 from xai_audit.settings.sources import path_of
 from xai_audit.support.errors import InputError, count
 from xai_audit.support.privacy import public
 from xai_audit.table.masker import FieldMasker
+from xai_audit.table.recipe import TableRecipe
 from xai_audit.text.assessment import assess
-from xai_audit.text.card import card_of
 from xai_audit.text.classifier import TextClassifier
 from xai_audit.text.settings import TextStudy
 from xai_audit.text.tokens import Tokens
@@ -27,7 +28,7 @@ class Texts:
 
 def prepare(study: TextStudy, files: dict[str, Path]) -> Prepared:
     from xai_audit.text.corpus import read_java, read_text_table
-    from xai_audit.text.splits import TextRecipe, prepare_texts
+    from xai_audit.text.splits import prepare_texts
 
     classes = _given_classes(study)
     study.check_files()
@@ -39,7 +40,14 @@ def prepare(study: TextStudy, files: dict[str, Path]) -> Prepared:
         else:
             assert study.target is not None
             corpora[name] = read_text_table(path, study.target, study.ignore, study.encoding)
-    recipe = TextRecipe(study.seed, study.fold_count, study.halved, study.score, classes)
+    recipe = TableRecipe(
+        study.target,
+        study.seed,
+        study.fold_count,
+        score=study.score,
+        halved=study.halved,
+        classes=classes,
+    )
     prepared, overview = prepare_texts(corpora, recipe)
     outline = study.best_case
     if classes:
@@ -77,16 +85,19 @@ def train(
     return Trained(Shard.of_one(split, model, FieldMasker), qualities, tuner if fitted else None)
 
 
-def _given_classes(study: TextStudy) -> list[str] | None:
-    """The labels of the model's outputs, or None if it is to be fine-tuned."""
-    card = card_of(str(study.model_folder))
-    if study.fine_tune or (study.fine_tune is None and not card.classifies):
-        return None
-    if not card.classifies:
+def _given_classes(study: TextStudy) -> list[str]:
+    """The labels of the model's outputs, or none if it is to be fine-tuned."""
+    config = config_of(str(study.model_folder))
+    kinds = config.get("architectures") or []
+    classifies = any(kind.endswith("ForSequenceClassification") for kind in kinds)
+    if study.fine_tune or (study.fine_tune is None and not classifies):
+        return []
+    if not classifies:
         raise InputError(f"{study.model} is not a sequence classifier, so it must be fine-tuned.")
-    if study.classes and len(study.classes) != len(card.classes):
+    names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+    own = [str(names[key]) for key in sorted(names, key=int)]
+    own = own if len(own) > 1 else [f"not {own[0]}", *own]
+    if study.classes and len(study.classes) != len(own):
         listed = count(len(study.classes), "label")
-        raise InputError(
-            f"`classes` lists {listed}, but {study.model} has {len(card.classes)} classes."
-        )
-    return study.classes or card.classes
+        raise InputError(f"`classes` lists {listed}, but {study.model} has {len(own)} classes.")
+    return study.classes or own

@@ -14,8 +14,8 @@ from xopen import xopen
 
 from xai_audit.image.files import read_image
 from xai_audit.importances.reading import read_importances
-from xai_audit.ranking.queries import read_queries
 from xai_audit.ranking.records import read_records
+from xai_audit.ranking.settings import read_queries
 from xai_audit.readers import limits
 from xai_audit.readers.cells import read_cells
 from xai_audit.readers.header import Dialect, read_header

@@ -3,9 +3,10 @@ import pytest
 
 from texts import planted
 from xai_audit.support.errors import InputError
+from xai_audit.table.recipe import TableRecipe
 from xai_audit.text.corpus import read_text_table
 from xai_audit.text.near_copies import group_near_copies
-from xai_audit.text.splits import TextRecipe, prepare_texts
+from xai_audit.text.splits import prepare_texts
 
 
 def corpus_of(tmp_path, table):
@@ -31,7 +32,9 @@ def test_near_copies_and_families_form_groups():
 
 def test_a_split_is_80_to_20_and_keeps_near_copies_on_one_side(tmp_path):
     table = planted(200).assign(first=with_copies(50), middle="m", last="")
-    ((split, _),), overview = prepare_texts({"c": corpus_of(tmp_path, table)}, TextRecipe())
+    ((split, _),), overview = prepare_texts(
+        {"c": corpus_of(tmp_path, table)}, TableRecipe("label", folds=1)
+    )
     sides = [set(rows.ids // 4) for rows in (split.train, split.explain, split.judge)]
     assert len(split.train) == 160 and sum(map(len, sides)) == 50
     assert [feature.constant for feature in split.schema.features] == [False, False, True]
@@ -47,7 +50,7 @@ def test_cells_stay_text(tmp_path):
 
 def test_a_given_model_gets_all_rows_and_its_own_order_of_classes(tmp_path):
     table = planted(20)
-    recipe = TextRecipe(halved=False, classes=["BETA", "ALPHA"])
+    recipe = TableRecipe("label", folds=1, halved=False, classes=["BETA", "ALPHA"])
     ((split, _),), _ = prepare_texts({"c": corpus_of(tmp_path, table)}, recipe)
     assert split.explain.y.tolist() == (table.label == "alpha").tolist()
 
@@ -58,11 +61,11 @@ def test_a_given_model_gets_all_rows_and_its_own_order_of_classes(tmp_path):
         (planted().assign(label="a"), {}, "only one class"),
         (planted(8), {}, "Too few texts"),
         (planted().drop(columns=["first", "last"]), {}, "takes at least 2"),
-        (planted(3).assign(label=["a", "", "b"]), {}, "line 3: no label"),
+        (planted(3).assign(label=["a", "", "b"]), {}, "line 3: column 'label' needs a label"),
         (planted().assign(label=[0, 1] * 75), {"classes": ["1", "2"]}, "has no class '0'"),
         (planted(), {"classes": ["x", "y"]}, "The model has no class .* `classes`"),
     ],
 )
 def test_a_fault_is_named(tmp_path, table, recipe, message):
     with pytest.raises(InputError, match=message):
-        prepare_texts({"c": corpus_of(tmp_path, table)}, TextRecipe(**recipe))
+        prepare_texts({"c": corpus_of(tmp_path, table)}, TableRecipe("label", folds=1, **recipe))

@@ -1,6 +1,7 @@
 """A table's values and types reach a model as they are, from a file or from memory."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,19 @@ def test_a_model_gets_each_value_and_type(prepare, name):
     pd.testing.assert_frame_equal(given_to_model(folded), table.drop(columns="y"), check_exact=True)
 
 
+@pytest.mark.parametrize("name", [None, "t.parquet"])
+def test_a_model_gets_decimals_and_lists_as_they_were_saved(prepare, name):
+    prices = [None, *(Decimal(f"{n}.10") for n in N[1:])]
+    table = BASE.assign(price=prices, tags=[["a", "b"], ["c", "d"], None] * 40)
+    folded = prepare(table, name, Given())
+    got = given_to_model(folded)
+    assert got["price"].tolist()[1:] == prices[1:] and pd.isna(got["price"][0])
+    assert list(map(list, got["tags"][:2])) == [["a", "b"], ["c", "d"]] and pd.isna(got["tags"][2])
+    assert frame_maker(folded.schema)(folded.rows.x[1:] + 0.4 * np.eye(4)[2])["price"][0] == 1.5
+    assert not any(feature.private for feature in folded.schema.features)
+    assert prepare(table, name).rows.x[1, 2] == 1.1
+
+
 @pytest.mark.parametrize("name", WRITERS)
 def test_long_whole_numbers_stay_exact_in_every_role(prepare, name):
     table = BASE.assign(long=TYPED["long"], part=LONG + N // 60)
@@ -124,7 +138,9 @@ def test_words_among_text_are_levels_unless_listed(prepare, missing, levels):
 def test_a_model_decides_on_such_words_or_the_user_is_asked(prepare):
     table = BASE.assign(**{"sales region": ["NA", "EU", "None"] * 40})
     known = {"sales_region": ["US", "None", "EU"]}
-    card = TableCard("trees", "regression", ["a", "sales_region"], None, None, known, True)
+    card = TableCard(
+        "trees", "regression", ["a", "sales_region"], categories=known, wants_category_type=True
+    )
     folded = prepare(table, model=Given(card))
     got = given_to_model(folded)["sales_region"]
     assert folded.schema.names == ["a", "sales region"]

@@ -42,6 +42,25 @@ def test_equal_rows_stay_on_one_side_and_every_row_is_held_out_once(prepare):
     assert sorted(held_out) == list(range(300))
 
 
+def test_rows_of_a_few_yes_or_no_columns_are_spread(prepare):
+    columns = dict(zip("abcde", np.random.default_rng(0).integers(2, size=(5, 5000)), strict=True))
+    table, _ = prepare(frame(5000, **columns))
+    assert all(len(np.unique(table.rows.x[table.fold == n], axis=0)) == 32 for n in range(5))
+
+
+def test_a_table_with_every_row_twice_keeps_them_together(prepare):
+    table, _ = prepare(pd.concat([frame()] * 2))
+    assert (table.fold[:120] == table.fold[120:]).all()
+    assert (table.judging[:120] == table.judging[120:]).all()
+
+
+def test_one_giant_set_of_equal_rows_is_spread_and_the_small_ones_are_not(prepare):
+    table, overview = prepare(pd.concat([frame(200), frame(200), frame(200, a=0, b=0)]))
+    assert (table.fold[:200] == table.fold[200:400]).all()
+    assert np.bincount(table.fold[400:]).min() > 30
+    assert "unless there are over 12" in overview.facts["Data sets"]
+
+
 def test_six_groups_of_five_rows_are_never_split():
     groups = np.repeat(np.arange(6), 5)
     fold = deal(groups, groups % 2, 3, rng := np.random.default_rng(0))
@@ -110,7 +129,11 @@ def test_one_word_in_two_unicode_forms_is_one_level_and_lookalikes_are_named(pre
     [
         (frame(y=1), {}, "only one class"),
         (frame(8), {}, "Too few rows: the table has 8"),
-        (frame(a=[0, 1] * 60, b=[0, 0, 1] * 40), {}, "Too few distinct rows.*equal_rows"),
+        (
+            frame(a=[0, 1] * 60, b=[0, 0, 1] * 40),
+            {"equal_rows": "together"},
+            "Too few distinct rows.*equal_rows",
+        ),
         (frame(y=[0, 1, 2] * 40), {"score": "roc_auc"}, "fits only binary.*3 classes"),
         (frame(y=["a", "b"] * 60), {"task": "regression"}, "numeric target"),
         (frame(b=np.inf), {}, "line 2: column 'b' holds inf"),

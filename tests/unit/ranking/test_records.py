@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from xai_audit.ranking.queries import read_queries
 from xai_audit.ranking.records import read_records
+from xai_audit.ranking.settings import read_queries
 from xai_audit.support.errors import InputError
 
 PAPER = {
@@ -78,7 +78,11 @@ def test_queries_as_a_spreadsheet_saves_them(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("b,", "needs both"), ("a,other", "a second query"), ("b,one, two", "more cells")],
+    [
+        ("b,", "column 'query' needs a name"),
+        ("a,other", "a second query"),
+        ("b,one, two", "more cells"),
+    ],
 )
 def test_a_fault_in_the_queries_is_named(tmp_path, row, message):
     (tmp_path / "q.csv").write_text(f"subset,query\na,first\n{row}\n")

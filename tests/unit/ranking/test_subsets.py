@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from xai_audit.support.errors import InputError
 def cut(folder, given, subsets=QUERIES, teacher=None):
     stream = ((Record(Path("p"), line, content), None) for line, content in enumerate(given, 1))
     files = {name: folder / name for name in subsets}
+    for name, file in files.items():
+        file.write_text(json.dumps([name, QUERIES.get(name)]) + "\n")
     return cut_into_subsets(stream, files, teacher.observe if teacher else lambda *_: None)
 
 
@@ -22,7 +25,8 @@ def test_a_paper_is_in_each_of_its_subsets_and_comes_back_as_it_was(tmp_path):
     given[1]["categories"] += ["cs.FL", "math.CO"]
     del given[0]["year"]
     overview = cut(tmp_path, given, ["cs.FL", "cs.RO"])
-    split, texts = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=False)
+    split, query, texts = read_subset(tmp_path / "cs.FL", 0, halved=False)
+    assert (split.name, query) == ("cs.FL", QUERIES["cs.FL"])
     members = [record for record in given if "cs.FL" in record["categories"]]
     assert decode(split.explain.x, texts) == [{f: r[f] for f in FIELDS if f in r} for r in members]
     assert split.explain.ids.tolist() == [str(record["id"]) for record in members]
@@ -32,7 +36,7 @@ def test_a_paper_is_in_each_of_its_subsets_and_comes_back_as_it_was(tmp_path):
 
 def test_equal_papers_stay_in_one_half(tmp_path):
     cut(tmp_path, records(30) * 2)
-    split, _ = read_subset(tmp_path / "cs.FL", "cs.FL", 0, halved=True)
+    split, *_ = read_subset(tmp_path / "cs.FL", 0, halved=True)
     assert len(split.explain) == len(split.judge) == 10
     assert not set(split.explain.ids) & set(split.judge.ids)
 
@@ -41,7 +45,7 @@ def test_an_absent_field_and_a_constant_one_are_reported(tmp_path):
     overview = cut(tmp_path, [r | {"n_citations": None, "year": 2020} for r in records(30)])
     assert "year is constant in the query" in overview.notes[0]
     assert "No paper has n_citations" in overview.notes[1]
-    assert read_subset(tmp_path / "cs.FL", "cs.FL", 0, False)[0].schema.varying == [0, 1, 2, 3, 4]
+    assert read_subset(tmp_path / "cs.FL", 0, False)[0].schema.varying == [0, 1, 2, 3, 4]
 
 
 def test_a_subset_with_no_papers_is_named(tmp_path):
@@ -80,7 +84,7 @@ def test_a_relevance_table_names_papers_by_id_even_outside_the_subsets(tmp_path)
     ("row", "message"),
     [
         ("q,9,2,", "no record has the id '9'"),
-        ("q,1,,", "'relevance' is empty"),
+        ("q,1,,", "'relevance' needs a finite number"),
         ("q,1,2,titel", "'title'"),
     ],
 )

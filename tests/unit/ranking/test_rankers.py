@@ -1,13 +1,14 @@
-import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
 from papers import records
 from xai_audit.ranking import built_in, matching
-from xai_audit.ranking.function import FunctionRanker
+from xai_audit.ranking.function import FunctionRanker, load_s2search
 from xai_audit.ranking.papers import FIELDS, Judgements, decode, encode
 from xai_audit.support.errors import InputError
+from xai_audit.support.user_code import load_object
 
 PAPERS = [{field: record[field] for field in FIELDS} for record in records(900)]
 X, TEXTS = encode(PAPERS)
@@ -70,7 +71,9 @@ def test_other_scripts_match_in_their_own_way(query, title, found):
 
 def ranker(tmp_path, body):
     (tmp_path / "mine.py").write_text(f"seen = []\ndef score(query, papers):\n    {body}\n")
-    return FunctionRanker({"file": str(tmp_path / "mine.py"), "function": "score"}, QUERY, TEXTS)
+    return FunctionRanker(
+        "mine.py:score", partial(load_object, tmp_path / "mine.py", "score"), QUERY, TEXTS
+    )
 
 
 def test_a_function_gets_each_distinct_paper_once_without_its_removed_fields(tmp_path):
@@ -78,7 +81,9 @@ def test_a_function_gets_each_distinct_paper_once_without_its_removed_fields(tmp
     rows = np.array([X[0], [*X[0, :3], np.nan, np.nan, X[0, 5]], X[0]])
     assert model.predict(rows)[:, 0].tolist() == [6, 4, 6]
     less = {field: value for field, value in PAPERS[0].items() if field not in ("authors", "year")}
-    assert repr(sorted(sys.modules["users_mine"].seen, key=len)) == repr([less, PAPERS[0]])
+    assert repr(sorted(load_object(tmp_path / "mine.py", "seen"), key=len)) == repr(
+        [less, PAPERS[0]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,6 +124,6 @@ def test_s2searchs_scores_depend_on_neither_the_batch_nor_the_clock(tmp_path, mo
     (package / "rank.py").write_text(STAND_IN)
     (package / "features.py").write_text("import datetime\nnow = datetime.datetime.now()\n")
     monkeypatch.syspath_prepend(tmp_path)
-    model = FunctionRanker({"s2search": "folder", "year": 2022}, QUERY, TEXTS)
+    model = FunctionRanker("s2search", partial(load_s2search, "folder", 2022), QUERY, TEXTS)
     assert model.predict(X[:5])[:, 0].tolist() == [paper["year"] - 2022 for paper in PAPERS[:5]]
     assert model.predict(X[:1])[0] == model.predict(X[:5])[0]

@@ -48,6 +48,13 @@ def test_a_label_that_spells_the_targets_name_makes_no_header_and_dates_are_text
     assert frame.to_numpy().tolist() == [["01.02.2020", 1, "other"], ["02.02.2020", 2, "label"]]
 
 
+@pytest.mark.parametrize("target", ["2", "last"])
+def test_a_target_by_position_takes_no_row_of_data_for_the_header(tmp_path, target):
+    (path := tmp_path / "t.csv").write_text("size;label\n1,5;2\n3,5;1\n")
+    found = read_cells(path, Dialect(), [target]).to_dict("list")
+    assert found == {"size": [1.5, 3.5], target: [2, 1]}
+
+
 def test_cells_that_span_lines_or_follow_a_space_are_no_damage(tmp_path):
     rows = '1,"12 Main St, Apt 4\nSpringfield, IL",yes\n2, "a, b" ,no\n3,5" pipe,no\n4,total,no'
     assert read(tmp_path, f"n,place,label\n{rows}")["place"].tolist() == [
@@ -59,7 +66,7 @@ def test_cells_that_span_lines_or_follow_a_space_are_no_damage(tmp_path):
 
 
 def test_lines_are_counted_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("xai_audit.data.text_columns.BLOCK_CHARACTERS", 30)
+    monkeypatch.setattr("xai_audit.readers.text_columns.BLOCK_CHARACTERS", 30)
     content = "a,label\n" + "1,x\n\n" * 20 + '2,"y\nz"\n' + "3,x\n" * 20
     assert read(tmp_path, content)["a"].tolist() == [1] * 20 + [2] + [3] * 20
     with pytest.raises(InputError, match="line 64: only 1"):
