@@ -15,7 +15,7 @@ from xai_audit.config.files import read_yaml
 from xai_audit.config.record import described
 from xai_audit.support.errors import InputError
 from xai_audit.core.metric import Requires
-from xai_audit.pipeline import Criteria
+from xai_audit.pipeline import criteria_of
 from xai_audit.workflow import runs
 from xai_audit.workflow.plan import Plan, memory_marker, stage_command
 

@@ -51,7 +51,7 @@ rule evaluate:
     resources:
         **needs(1000),
     params:
-        **told("evaluate", lambda w: (Criteria.of(study(w), work(w).chosen), work(w).current_files)),
+        **told("evaluate", lambda w: (criteria_of(study(w), work(w).chosen), work(w).current_files)),
     message:
         "{wildcards.study}: compute the metrics"
     shell:

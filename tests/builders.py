@@ -4,7 +4,7 @@ import numpy as np
 
 from xai_audit import pipeline
 from xai_audit.common.learner import Learner
-from xai_audit.common.options import ExplainOptions
+from xai_audit.common.options import Criteria, ExplainOptions
 from xai_audit.common.results import Overview
 from xai_audit.core.model import Model
 from xai_audit.core.split import Feature, Rows, Schema, Split
@@ -78,9 +78,9 @@ def case_of(split, model, score=None, seed=0, second_model=None, coalitions=None
     return Case(masker, ExplainOptions(seed, score, **options), *given)
 
 
-def summary_of(features, measured, metrics, seed=0, thresholds=None, untried=()):
-    criteria = pipeline.Criteria(seed, list(metrics), [], None, thresholds or {}, [], list(untried))
-    return pipeline.evaluate(Overview(features, {}, []), measured, criteria)
+def summary_of(features, measured, metrics, **criteria):
+    overview = Overview(features, {}, [])
+    return pipeline.evaluate(overview, measured, Criteria(list(metrics), **criteria))
 
 
 def importance(method, split, model, score=None, **parameters):

@@ -149,7 +149,7 @@ def judge(importances, shard, tables, metrics, seed, score="log_loss"):
         losses = [SCORES[score].loss(scores[0], after) for after in scores[BITS]]
         measured.reference.append(Reference(name, np.array(losses)))
         measured.qualities.append(Quality(name, score, scores[0], scores[-1]))
-    return summary_of(SCHEMA.names, measured, [all_metrics()[name] for name in metrics], seed)
+    return summary_of(SCHEMA.names, measured, [all_metrics()[name] for name in metrics], seed=seed)
 
 
 def one_run(task, run, training_sets=100):

@@ -73,7 +73,7 @@ def audit(
             bar.update()
         bar.set_description("Deciding")
         summary = pipeline.evaluate(
-            prepared.overview, measured, pipeline.Criteria.of(study, chosen)
+            prepared.overview, measured, pipeline.criteria_of(study, chosen)
         )
     return Result(described("audit", study, chosen), summary, shard, measured)
 

@@ -7,7 +7,7 @@ import importlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ import numpy as np
 from xai_audit.common.groups import grouped
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import (
+    Criteria,
     CumulativeOptions,
     DropColumnOptions,
     ExplainOptions,
@@ -29,7 +30,6 @@ from xai_audit.common.scores import score_for
 from xai_audit.common.stages import Kind, Need, Prepared, Shard, Trained
 from xai_audit.core.attribution import Attribution, Effort
 from xai_audit.core.masker import Masker
-from xai_audit.core.metric import Metric
 from xai_audit.core.model import HasWeights, Model
 from xai_audit.core.split import Split
 from xai_audit.image.maps import with_few_pictures
@@ -41,7 +41,6 @@ from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
 from xai_audit.support.parallel import thread_map
 from xai_audit.support.privacy import without_places
-from xai_audit.support.progress import Progress
 from xai_audit.support.seeds import stream
 
 if TYPE_CHECKING:
@@ -52,26 +51,6 @@ if TYPE_CHECKING:
 
 type SecondModels = dict[str, tuple[Model, Effort]]
 """By data set, the model that a method has trained for itself, and what that took."""
-
-
-@dataclass(frozen=True)
-class Criteria:
-    """What `evaluate` measures and decides by."""
-
-    seed: int
-    metrics: list[Metric]
-    controls: list[str]
-    top_k: int | None
-    thresholds: dict[str, float]
-    own_model: list[str]
-    """The methods that explain another model than the audited one."""
-    untried: list[str]
-
-    @classmethod
-    def of(cls, study: Study, chosen: Selection) -> Criteria:
-        own_model = [label for label, c in chosen.methods.items() if c.method.train_second_model]
-        settings = study.top_k, study.thresholds, own_model, chosen.untried
-        return cls(study.seed, chosen.metrics, chosen.controls, *settings)
 
 
 def kind_of(study: Study) -> Kind:
@@ -218,13 +197,17 @@ def retrain(
     return retraining_curves(retraining, splits, *orders, Memo() if memo is None else memo)
 
 
+def criteria_of(study: Study, chosen: Selection) -> Criteria:
+    own_model = [label for label, c in chosen.methods.items() if c.method.train_second_model]
+    rules = study.thresholds, own_model, chosen.untried
+    return Criteria(chosen.metrics, study.seed, chosen.controls, study.top_k, *rules)
+
+
 def evaluate(overview: Overview, measured: Measured, criteria: Criteria) -> Summary:
     """The metrics, their intervals and the verdict."""
     from xai_audit.verdict.summary import summarise
 
-    settings = {name: getattr(criteria, name) for name in ("controls", "seed", "top_k")}
-    rules = criteria.own_model, criteria.thresholds, criteria.untried
-    return summarise(overview, measured, criteria.metrics, *rules, **settings)
+    return summarise(overview, measured, criteria)
 
 
 def _masker(
@@ -255,15 +238,9 @@ def _each[T](
 ) -> list[T]:
     """Images go side by side. Other data sets go in turn, each with all the threads, since a
     user's method need not be safe on several."""
-    side_by_side = shard.masker.has_one_row
-    progress = Progress(len(names), "images" if side_by_side else "data sets")
-
-    def one(name: str) -> T:
-        found = work(name, 1 if side_by_side else threads)
-        progress.advance()
-        return found
-
-    return thread_map(one, names, threads if side_by_side else 1)
+    if shard.masker.has_one_row:
+        return thread_map(lambda name: work(name, 1), names, threads, "images")
+    return thread_map(lambda name: work(name, threads), names, 1, "data sets")
 
 
 def _judged(shard: Shard, options: JudgeOptions) -> list[str]:

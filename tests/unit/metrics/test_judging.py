@@ -7,7 +7,7 @@ from pytorch_grad_cam.metrics.road import NoisyLinearImputer
 
 from builders import Function, LeastSquares, fitted, split_of
 from xai_audit import pipeline
-from xai_audit.common.options import CumulativeOptions, JudgeOptions
+from xai_audit.common.options import Criteria, CumulativeOptions, JudgeOptions
 from xai_audit.common.stages import Shard
 from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.image import masker as pixel_masker
@@ -34,7 +34,7 @@ def test_deletion_and_insertion_of_a_sum_have_their_closed_form():
     shard = Shard.of_one(split_of(x, x[:, 0]), Function(lambda x: x @ [3, 1]), ColumnMasker)
     attributions = attributions_of(right=[2, 1], wrong=[1, 2])
     removals = pipeline.judge(shard, attributions, JudgeOptions(budget=10**8))
-    evidence = gather(["x0", "x1"], Measured(attributions, removals=removals))
+    evidence = gather(["x0", "x1"], Measured(attributions, removals=removals), Criteria([]))
     both = (4 + 3.25) / 2
     for metric, right, wrong in ((deletion_auc, 3, 1), (insertion_auc, 1, 3)):
         found = [values.item() for values in metric.function(evidence)[0].values.values()]

@@ -12,13 +12,13 @@ from xai_audit.config.catalogue import all_metrics
 from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.report.colours import colours_of
 from xai_audit.report.described import Described
-from xai_audit.report.disputes import disputes
 from xai_audit.report.figures.drawing import draw_all
 from xai_audit.report.pages import number
 from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
 from xai_audit.support.orders import random_orders
+from xai_audit.verdict.disputes import disputes
 from xai_audit.verdict.evidence import Measured
 
 FEATURES = ["<script>alert(1)</script>", "$a_b$ & $", "bell\a"]
@@ -130,9 +130,22 @@ def test_the_row_on_which_methods_differ_most_comes_first():
         Attribution("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
         for m, v in rows.items()
     ]
-    first, second = disputes(replace(study(), attributions=attributions))
+    first, second = disputes(attributions, FEATURES)
     assert (first.row, first.disagreement, second.disagreement) == ("9", 0.75, 0)
     assert first.leaders == {FEATURES[0]: METHODS[:1], FEATURES[1]: METHODS[1:]}
+
+
+def test_only_the_previewed_rows_are_disputed_and_a_private_data_set_is_not_named():
+    rows = {METHODS[0]: [[1, 0, 0], [1, 0, 0]], METHODS[1]: [[2, 1, 0], [1, -3, 0]]}
+    where = {"row_ids": np.array([7, 9]), "preview": np.array([0]), "private_split": True}
+    whole = [
+        Attribution("Alice", m, Explanation.from_rows(np.array(v)), **where)
+        for m, v in rows.items()
+    ]
+    for attributions in (whole, [attribution.in_brief() for attribution in whole]):
+        summary = summary_of(FEATURES, Measured(attributions), [])
+        assert [(one.split, one.row) for one in summary.disputes] == [("Alice", "7")]
+        assert "Alice" not in page_of(summary, [])
 
 
 def test_a_method_keeps_its_colour_in_other_company():

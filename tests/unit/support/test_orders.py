@@ -6,10 +6,9 @@ from scipy.stats import spearmanr
 
 from xai_audit.support.orders import (
     kendall_distances,
-    most_important_first,
+    order_of,
     ranks,
     spearman,
-    tie_breaks,
 )
 
 
@@ -43,8 +42,7 @@ def test_ranks_are_signed_and_shared():
 
 def test_the_order_of_columns_breaks_no_tie():
     def order(names, seed=0):
-        draws = tie_breaks(seed, "fold1", names)
-        return [names[c] for c in most_important_first(np.zeros(len(names)), draws)]
+        return [names[c] for c in order_of(np.zeros(len(names)), seed, "fold1", names)]
 
     names = list("abcdefgh")
     assert order(names) == order(names[::-1]) != order(names, seed=1)

@@ -1,8 +1,11 @@
 """The settings of the stages that all kinds share. A stage can read no others, so it runs again
 exactly when one of these changes."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Literal, Self
+
+from xai_audit.core.metric import Metric
 
 MODEL_ROW_BUDGET = 2_000_000
 
@@ -52,3 +55,17 @@ class DropColumnOptions(RetrainOptions):
 @dataclass(frozen=True)
 class CumulativeOptions(RetrainOptions):
     random_orders: int = 0
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What `evaluate` measures and decides by."""
+
+    metrics: Sequence[Metric]
+    seed: int = 0
+    controls: Sequence[str] = ()
+    top_k: int | None = None
+    thresholds: dict[str, float] = field(default_factory=dict)
+    own_model: Sequence[str] = ()
+    """The methods that explain another model than the audited one."""
+    untried: Sequence[str] = ()

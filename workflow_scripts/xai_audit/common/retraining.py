@@ -19,7 +19,6 @@ from xai_audit.core.split import Rows, Split
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import in_prose
 from xai_audit.support.parallel import thread_map
-from xai_audit.support.progress import Progress
 from xai_audit.support.seeds import stream
 
 # A study retrains about a thousand times, so by default each gets this many cells at a cost of 1.
@@ -81,7 +80,6 @@ class Retraining:
                     (judge, line)
                 )
         found = [np.empty(len(own)) for own in sets]
-        progress = Progress(len(places), "retrainings")
         if not places:
             return found
         whole = self._whole if () in places or len(places) >= MANY_SETS else self.model
@@ -91,9 +89,8 @@ class Retraining:
             predict = refit(dropped) if dropped else self._whole.predict
             for judge, line in places[dropped]:
                 found[judge][line] = self.score.on(judges[judge], predict(judges[judge].x))
-            progress.advance()
 
-        thread_map(retrain, places, self.threads if self.learner.thread_safe else 1)
+        thread_map(retrain, places, self.threads if self.learner.thread_safe else 1, "retrainings")
         return found
 
     def drop_columns(self, splits: Sequence[Split], most: Limit = None) -> list[Reference]:

@@ -1,11 +1,15 @@
 """One method's values, per row or overall, with their cost."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from xai_audit.support.arrays import Array
+
+type CurveKind = Literal["number", "level", "text"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,7 @@ class Curve:
 
     feature: str
     output: str
-    kind: Literal["number", "level", "text"]
+    kind: CurveKind
     positions: Array
     """The feature's values or, for unordered ones, the model's score with each value alone."""
     effects: Array
@@ -107,10 +111,16 @@ class Attribution:
 
     def in_brief(self) -> Self:
         """Without what grows with the rows. Values per row are kept for the preview alone."""
-        values, ids = self.explanation.per_row, self.row_ids
-        if values is not None and ids is not None and self.preview is not None:
-            values, ids = values[self.preview], ids[self.preview]
-        else:
-            values = ids = None
+        if self.preview is None or self.row_ids is None:
+            return self
+        values = self.explanation.per_row
+        values = None if values is None else values[self.preview]
         brief = replace(self.explanation, per_row=values, per_row_errors=None, rule_of_row=None)
-        return replace(self, explanation=brief, row_ids=ids, preview=None)
+        return replace(self, explanation=brief, row_ids=self.row_ids[self.preview], preview=None)
+
+
+def by_method(attributions: Iterable[Attribution]) -> dict[str, list[Attribution]]:
+    found = defaultdict(list)
+    for attribution in attributions:
+        found[attribution.method].append(attribution)
+    return dict(found)

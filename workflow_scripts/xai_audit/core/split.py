@@ -13,6 +13,10 @@ from xai_audit.support.seeds import stream
 type Task = Literal["binary", "multiclass", "regression"]
 
 
+def spell_number(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
 @dataclass(frozen=True)
 class Feature:
     name: str
@@ -52,7 +56,7 @@ class Feature:
             return "(missing)" if value != value else self.levels[int(value)]
         if self.exact and (found := self.exact[1][self.exact[0] == value]).size:
             return str(found[0])
-        return repr(float(value) + 0.0).removesuffix(".0")
+        return spell_number(value)
 
     def labels(self, values: Array) -> list[str]:
         """For a curve over these values. It needs none if they speak for themselves."""

@@ -76,7 +76,3 @@ def readable_cuts(cuts: Array, values: Array) -> Array:
         return cut if short else next((v for v in rounded if cut <= v < above), cut)
 
     return np.array(list(map(readable, cuts)))
-
-
-def spell_number(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,5 +1,5 @@
 """A mixture of two Gaussians in the plane, as scikit-learn fits it, for many sets of points at
-once. That library takes longer to import than all of a study's fits take here."""
+once. That library takes several times as long, as the benchmark `mixtures` shows."""
 
 import numpy as np
 

@@ -9,7 +9,6 @@ from xai_audit.core.split import Rows
 from xai_audit.methods.base import Case
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
-from xai_audit.support.progress import Progress
 
 
 def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Explanation:
@@ -25,13 +24,9 @@ def score_loss(case: Case, rows: Rows, replace: Callable[[int], Array]) -> Expla
             f"{case.score.name} is undefined. Raise `explain_rows`, or use another `score`."
         )
     before = case.score.of(y, outputs, rows.weight)
-    progress = Progress(len(case.schema.varying), "columns")
 
     def loss(column: int) -> float:
-        repeats = vary(column, replace(column))
-        progress.advance()
-        return case.score.loss(
-            before, np.array([case.score.of(y, r, rows.weight) for r in repeats])
-        )
+        after = [case.score.of(y, one, rows.weight) for one in vary(column, replace(column))]
+        return case.score.loss(before, np.array(after))
 
     return Explanation(case.per_column(loss))

@@ -1,20 +1,18 @@
 """Accumulated local effects."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
 from xai_audit.common.scores import log_odds, of_true_class
-from xai_audit.core.attribution import Curve, Explanation
-from xai_audit.core.split import Schema
+from xai_audit.core.attribution import Curve, CurveKind, Explanation
 from xai_audit.methods._axes import Axes, quantile_edges
 from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
-from xai_audit.support.progress import Progress
 
 
 @method(Family.MUTATION, kinds=["table", "ranking"])
@@ -30,7 +28,6 @@ def ale(
     size = bins or min(max(len(rows) // 25, 10), 40)
     _, vary = case.evaluator.around(rows.x)
     axes = Axes(game)
-    progress = Progress(game.size, "columns")
 
     def effect(column: int) -> tuple[Array, list[Curve]]:
         values, feature = rows.x[:, column], schema.features[column]
@@ -44,11 +41,12 @@ def ale(
             positions, edges, at_edges, lambda tried: log_odds(vary(column, tried))
         )
         missing = np.flatnonzero(np.isnan(positions))
+        kind: CurveKind = "level" if feature.unordered else "number"
         curves = [
             Curve(
                 feature.name,
                 output,
-                _kind_of(schema, column),
+                "text" if schema.is_opaque(column) else kind,
                 edges,
                 heights[:, number],
                 feature.labels(at_edges),
@@ -56,21 +54,14 @@ def ale(
             )
             for number, output in enumerate(schema.outputs)
         ]
-        progress.advance()
         return of_true_class(schema.task, per_row, rows.y), curves
 
-    per_row, curves = zip(*thread_map(effect, game.players, case.threads), strict=True)
+    per_row, curves = zip(*thread_map(effect, game.players, case.threads, "columns"), strict=True)
     return Explanation.from_rows(
         game.widen(np.column_stack(per_row)),
         curves=[curve for some in curves for curve in some],
         notes=axes.notes,
     )
-
-
-def _kind_of(schema: Schema, column: int) -> Literal["number", "level", "text"]:
-    if not schema.features[column].unordered:
-        return "number"
-    return "text" if schema.is_opaque(column) else "level"
 
 
 def accumulate(

@@ -118,7 +118,7 @@ class Case:
         """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
         values = np.zeros(len(self.schema.features))
         varying = self.schema.varying
-        values[varying] = thread_map(importance, varying, self.threads)
+        values[varying] = thread_map(importance, varying, self.threads, "columns")
         return values
 
 
@@ -220,9 +220,4 @@ def method(
 
     `options` are the optional fields of `Method`.
     """
-
-    def describe(function: Callable[..., Any]) -> Method:
-        described = (family, frozenset(kinds), frozenset(needs))
-        return Method(*described, function, **options)
-
-    return describe
+    return partial(Method, family, frozenset(kinds), frozenset(needs), **options)

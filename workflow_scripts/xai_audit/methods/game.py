@@ -1,5 +1,6 @@
 """The game that the masking methods share: what the model says when only some features are kept."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -26,10 +27,11 @@ CHUNK_MODEL_ROWS = 250_000
 class Game:
     """Its players are the features that vary."""
 
-    def __init__(self, case: Case, background_rows: int = BACKGROUND_ROWS) -> None:
+    def __init__(self, case: Case, affordable_rows: int = BACKGROUND_ROWS) -> None:
         self.case, self.players = case, case.schema.varying
         self.size = len(self.players)
-        self.background = case.masker.background(case.options.background_rows or background_rows)
+        usual = max(1, min(BACKGROUND_ROWS, affordable_rows))
+        self.background = case.masker.background(case.options.background_rows or usual)
 
     @cached_property
     def exact_by_trees(self) -> Callable[[Array, int], Array] | None:
@@ -71,14 +73,23 @@ def all_coalitions(players: int) -> Array:
     return (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
 
 
+def shapley_weights(players: int) -> Array:
+    """The matrix from the worth of all coalitions to the values. KernelSHAP's regression over all
+    of them has this solution too."""
+    kept = all_coalitions(players)
+    sizes = kept.sum(axis=1, keepdims=True)
+    # The weight of joining a coalition of each size; the last stands for no such coalition.
+    weight = np.array([*(1 / (players * math.comb(players - 1, s)) for s in range(players)), 0])
+    return np.where(kept, weight[sizes - 1], -weight[sizes])
+
+
 def coalitions_of(case: Case) -> Coalitions | None:
     """The full table; None if the features are too many, or the trees give exact values sooner."""
     players = len(case.schema.varying)
     started = time.perf_counter()
     if players > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
         return None
-    affordable = max(1, case.budget // (FEWEST_TABLE_ROWS * 2**players))
-    game = Game(case, min(BACKGROUND_ROWS, affordable))
+    game = Game(case, case.budget // (FEWEST_TABLE_ROWS * 2**players))
     rows = case.rows(2**players * len(game.background))
     values = game.play(rows, all_coalitions(players)[:, None], lambda v: v.mean(axis=2))
     return Coalitions(values, len(game.background), case.evaluator.effort(started))
@@ -92,16 +103,13 @@ def table_of(case: Case) -> Coalitions | None:
     return table
 
 
-def exact_values(game: Game, solver: Callable[[Array], Array]) -> Explanation | None:
-    """Shapley values over all coalitions, if those are within reach.
-
-    `solver` takes the coalitions, and gives the matrix that turns their worth into values.
-    """
+def exact_values(game: Game) -> Explanation | None:
+    """Shapley values over all coalitions, if those are within reach."""
     case = game.case
     if table := table_of(case):
         # From the empty coalition's worth, so that rounding is relative to the effects.
         gains = table.values - table.values[:, :1]
-        values = gains @ solver(all_coalitions(game.size))
+        values = gains @ shapley_weights(game.size)
         values[_idle(table.values, game.size)] = 0
         return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
     if game.exact_by_trees:

@@ -1,6 +1,5 @@
 """KernelSHAP: Shapley values as a weighted regression on coalitions."""
 
-import math
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +7,7 @@ from annotated_types import Interval
 
 from xai_audit.core.attribution import Explanation
 from xai_audit.methods.base import Case, Family, method
-from xai_audit.methods.game import BACKGROUND_ROWS, Game, all_coalitions, exact_values
+from xai_audit.methods.game import Game, all_coalitions, exact_values, shapley_weights
 from xai_audit.support.arrays import Array
 
 COALITIONS = 20_000
@@ -23,32 +22,23 @@ def kernel_shap(
     """Mean absolute KernelSHAP value, with no feature selection: over all coalitions for up to 12
     features or from trees, and else over a sample. Setting `coalitions` always samples."""
     game = Game(case)
-    exact = None if coalitions else exact_values(game, _over_all)
+    exact = None if coalitions else exact_values(game)
     # Each background row has a solver, which grows with the square of the players.
     affordable = MOST_SOLVER_CELLS // (2 * FEWEST_PAIRS_PER_PLAYER * game.size**2)
-    smaller = Game(case, max(1, min(BACKGROUND_ROWS, affordable)))
-    return exact or _sampled(smaller, coalitions or COALITIONS)
+    return exact or _sampled(Game(case, affordable), coalitions or COALITIONS)
 
 
-def _regression(kept: Array, weights: Array) -> Array:
+def _regression(kept: Array) -> Array:
     """The matrix from the coalitions' worth to the values. The first coalition is empty and the
-    last is full: the fit passes through both, and the weights are for those between."""
+    last is full: the fit passes through both. Those between were drawn by the kernel, so they
+    weigh the same."""
     players, between = kept.shape[1], kept[1:-1]
     share = between.mean(axis=1)
     # With an equal split taken out of both sides, what remains to fit sums to zero.
     design = between - share[:, None]
-    normal = design.T @ (weights[:, None] * design)
-    fit = weights[:, None] * design @ np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
+    fit = design @ np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True)
     full = 1 / players - share @ fit
     return np.vstack([-full - fit.sum(axis=0), fit, full])
-
-
-def _over_all(kept: Array) -> Array:
-    players = kept.shape[1]
-    sizes = kept[1:-1].sum(axis=1).tolist()
-    return _regression(
-        kept, np.array([1 / (math.comb(players, s) * s * (players - s)) for s in sizes])
-    )
 
 
 def _sampled(game: Game, coalitions: int) -> Explanation:
@@ -62,8 +52,7 @@ def _sampled(game: Game, coalitions: int) -> Explanation:
     rng = game.case.rng()
     pairs = max(coalitions // (2 * others), FEWEST_PAIRS_PER_PLAYER * players)
     if 2**players <= 2 * pairs + 2:
-        every = all_coalitions(players)
-        designs = [(every, _over_all(every))] * others
+        designs = [(all_coalitions(players), shapley_weights(players))] * others
     else:
         designs = [_sample(players, pairs, rng) for _ in range(others)]
     kept, solvers = (np.stack(parts, axis=1) for parts in zip(*designs, strict=True))
@@ -84,4 +73,4 @@ def _sample(players: int, pairs: int, rng: np.random.Generator) -> tuple[Array, 
         # A sample that cannot tell two players apart would split their credit equally.
         if np.linalg.matrix_rank(half - drawn / players) == players - 1:
             kept = np.vstack([np.zeros(players, bool), half, ~half, np.ones(players, bool)])
-            return kept, _regression(kept, np.ones(2 * pairs))
+            return kept, _regression(kept)

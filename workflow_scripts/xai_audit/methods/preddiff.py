@@ -9,7 +9,6 @@ from xai_audit.methods.base import Case, Family, method
 from xai_audit.methods.game import Game, table_of
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
-from xai_audit.support.progress import Progress
 
 _preddiff_method = method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
 
@@ -43,15 +42,13 @@ def _differences(case: Case) -> tuple[Array, Array, list[str]]:
     task = case.schema.task
     raw, vary = case.evaluator.around(rows.x)
     outputs = explained_output(task, raw, rows.y)
-    progress = Progress(game.size, "columns")
 
     def difference(column: int) -> Array:
         values, times = np.unique(game.background[:, column], return_counts=True)
         changes = outputs - explained_output(task, vary(column, values[:, None]), rows.y)
-        progress.advance()
         return np.average(changes, axis=0, weights=times)
 
-    differences = np.column_stack(thread_map(difference, game.players, case.threads))
+    differences = np.column_stack(thread_map(difference, game.players, case.threads, "columns"))
     return outputs, game.widen(differences), game.notes()
 
 

@@ -1,6 +1,5 @@
 """Shapley values, by their definition or by sampled orders."""
 
-import math
 from typing import Annotated
 
 import numpy as np
@@ -21,15 +20,7 @@ def shapley(
     """Mean absolute Shapley value: exact for up to 12 features or from trees, and else from
     sampled orders. Setting `orders` always samples."""
     game = Game(case)
-    return (None if orders else exact_values(game, _definition)) or _sampled(game, orders or ORDERS)
-
-
-def _definition(kept: Array) -> Array:
-    players = kept.shape[1]
-    sizes = kept.sum(axis=1, keepdims=True)
-    # The weight of joining a coalition of each size; the last stands for no such coalition.
-    weight = np.array([*(1 / (players * math.comb(players - 1, s)) for s in range(players)), 0])
-    return np.where(kept, weight[sizes - 1], -weight[sizes])
+    return (None if orders else exact_values(game)) or _sampled(game, orders or ORDERS)
 
 
 def _sampled(game: Game, orders: int) -> Explanation:

@@ -1,6 +1,6 @@
 """Scoring orders of features: what a model does, or learns, without the top ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -33,8 +33,8 @@ def removal_curves(
     orders = list(map(masker.order, importances.values()))
     orders += masker.random_orders(options.random_orders, like=next(iter(importances.values())))
     top = _top(orders, removal.sizes)
-    masks = np.stack([top, ~top], axis=1)
-    curves = _along(masks, lambda flat: masker.memo.scores(split.name, flat, changes))
+    masks = np.stack([top, ~top], axis=1).reshape(-1, top.shape[-1])
+    curves = masker.memo.scores(split.name, masks, changes).reshape(len(orders), 2, -1)
     return Judged.of(split.name, removal.amounts, list(importances), curves, len(removal.rows))
 
 
@@ -70,16 +70,16 @@ def retraining_curves(
 
     def masks_of(name: str) -> Array:
         where = retraining.seed, name, features
-        orders = [order_of(values, *where) for values in importances[name].values()]
-        return _top([*orders, *random_orders(random_count, *where)], sizes)
+        orders = order_of(np.array(list(importances[name].values())), *where)
+        return np.concatenate(_top([*orders, *random_orders(random_count, *where)], sizes))
 
     masks = {split.name: masks_of(split.name) for split in splits}
-    new = [memo.unknown(name, own.reshape(-1, len(features))) for name, own in masks.items()]
+    new = [memo.unknown(name, own) for name, own in masks.items()]
     scores = retraining.scores([split.judge for split in splits], new)
     found = []
     for name, own, values in zip(masks, new, scores, strict=True):
         memo.add(name, own, values)
-        curves = _along(masks[name], lambda flat: memo.known(name, flat))  # noqa: B023
+        curves = memo.known(name, masks[name]).reshape(-1, len(sizes))
         how = len(retraining.split.train), retraining.note, curves[0, 0]
         found.append(Judged.of(name, sizes[1:], list(importances[name]), curves[:, 1:], *how))
     return found
@@ -90,7 +90,3 @@ def _top(orders: Sequence[Array], sizes: Array) -> Array:
     places = np.empty_like(orders)
     np.put_along_axis(places, np.array(orders), np.arange(places.shape[1]), axis=1)
     return places[:, None] < sizes[:, None]
-
-
-def _along(masks: Array, score: Callable[[Array], Array]) -> Array:
-    return score(masks.reshape(-1, masks.shape[-1])).reshape(masks.shape[:-1])

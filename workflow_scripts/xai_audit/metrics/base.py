@@ -1,9 +1,10 @@
 """How a metric describes itself, and what it is given."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from xai_audit.common.scores import Direction
 from xai_audit.core.metric import Metric, Requires
 from xai_audit.image.maps import Mapped
 from xai_audit.support.arrays import Array
-from xai_audit.support.orders import most_important_first, tie_breaks
+from xai_audit.support.orders import order_of
 
 
 class Sampling(StrEnum):
@@ -49,23 +50,17 @@ class Curves:
     whole: float = np.nan
     """The mean value with no feature removed."""
 
-    def measure(
-        self, name: str, better: Direction, pick: Callable[[Array], Array] = lambda c: c
-    ) -> Measure:
+    def map(self, change: Callable[[Array], Array]) -> Self:
+        """The same change to the curves of the methods and of the random orders."""
+        methods = {method: change(curves) for method, curves in self.methods.items()}
+        chance = None if self.chance is None else change(self.chance)
+        return replace(self, methods=methods, chance=chance)
+
+    def measure(self, name: str, better: Direction) -> Measure:
         """Each curve's trapezoid area, over its width."""
-
-        def height(curves: Array) -> Array:
-            width = np.ptp(self.steps)
-            return np.trapezoid(pick(curves), self.steps) / width if width else pick(curves)[..., 0]
-
-        values = {method: height(curves) for method, curves in self.methods.items()}
-        return Measure(
-            name,
-            better,
-            self.sampling,
-            values,
-            None if self.chance is None else height(self.chance),
-        )
+        width = np.ptp(self.steps)
+        heights = self.map(lambda c: np.trapezoid(c, self.steps) / width if width else c[..., 0])
+        return Measure(name, better, self.sampling, heights.methods, heights.chance)
 
 
 @dataclass(frozen=True)
@@ -105,6 +100,10 @@ class Evidence:
         }
         return {requirement for requirement, holds in held.items() if holds}
 
+    def removal(self, way: Literal["deletion", "insertion"]) -> Curves:
+        assert self.removals is not None
+        return self.removals.map(lambda both: both[..., int(way == "insertion"), :])
+
     @property
     def unit(self) -> str:
         return "image" if self.maps else "data set"
@@ -129,9 +128,8 @@ class Evidence:
         return self.orders_of(self.by_split)
 
     def orders_of(self, importances: Array) -> Array:
-        draws = (tie_breaks(self.seed, split, self.features) for split in self.splits)
-        pairs = zip(importances, draws, strict=True)
-        return np.array([[most_important_first(one, ties) for one in some] for some, ties in pairs])
+        pairs = zip(importances, self.splits, strict=True)
+        return np.array([order_of(some, self.seed, split, self.features) for some, split in pairs])
 
     def to_others(self, pairwise: Array) -> dict[str, Array]:
         """From values by data set, method and method. A control is not among the others."""

@@ -71,9 +71,7 @@ def _measure(
 ) -> Measure:
     assert evidence.reference is not None
     most = TOP_FEATURES if top else None
-    orders = zip(
-        evidence.reference, evidence.orders_of(evidence.reference[:, None])[:, 0], strict=True
-    )
+    orders = zip(evidence.reference, evidence.orders_of(evidence.reference), strict=True)
     chosen = [order[~np.isnan(line[order])][:most] for line, order in orders]
     values = {}
     for method, importances in evidence.importances.items():

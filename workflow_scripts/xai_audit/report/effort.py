@@ -1,6 +1,5 @@
 """What each method looked at and what that cost, over all data sets."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,22 +19,14 @@ class Work:
     figures: dict[str, float]
 
 
-def by_method(attributions: Sequence[Attribution]) -> dict[str, list[Attribution]]:
-    found = defaultdict(list)
-    for attribution in attributions:
-        found[attribution.method].append(attribution)
-    return dict(found)
-
-
 def work_of(attributions: Sequence[Attribution]) -> Work:
     figures = [attribution.explanation.figures for attribution in attributions]
     names = dict.fromkeys(name for some in figures for name in some)
+    notes = dict.fromkeys(note for one in attributions for note in one.explanation.notes)
     return Work(
         sum(attribution.rows_explained for attribution in attributions),
         sum(attribution.rows_available for attribution in attributions),
         sum((attribution.effort for attribution in attributions), Effort()),
-        list(dict.fromkeys(note for f in attributions for note in f.explanation.notes))[
-            :MOST_NOTES
-        ],
+        list(notes)[:MOST_NOTES],
         {name: float(np.mean([some[name] for some in figures if name in some])) for name in names},
     )

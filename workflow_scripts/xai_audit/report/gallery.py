@@ -30,31 +30,20 @@ class Exhibit:
 
 def exhibits(summary: Summary) -> list[Exhibit]:
     maps = summary.evidence.maps
-    if maps is None:
-        return []
-    evidence = summary.evidence
-    shown = [m for m in evidence.real or evidence.importances if m not in summary.verdict.repeats]
+    return [_exhibit(image, summary.distinct) for image in maps.gallery] if maps else []
 
-    def exhibit(image: list[Attribution]) -> Exhibit:
-        seen = image[0].image
-        assert seen is not None and seen.picture is not None
-        pixels = np.asarray(Image.open(io.BytesIO(seen.picture)))
-        by_method = {}
-        for attribution in (one for one in image if one.method in shown):
-            heat = enlarged(attribution.explanation.importance, pixels.shape[:2])
-            colours = np.dstack(
-                [np.interp(heat, np.linspace(0, 1, len(_RAMP)), c) for c in _RAMP.T]
-            )
-            over = 0.6 * colours + 0.4 * pixels.mean(axis=2, keepdims=True)
-            by_method[attribution.method] = (
-                _jpeg(over),
-                _jpeg(pixels * heat[..., None]),
-                attribution.change,
-            )
-        names = image[0].split, seen.explained[1], seen.predicted[1]
-        return Exhibit(*names, _jpeg(pixels), by_method)
 
-    return list(map(exhibit, maps.gallery))
+def _exhibit(image: list[Attribution], methods: list[str]) -> Exhibit:
+    seen = image[0].image
+    assert seen is not None and seen.picture is not None
+    pixels = np.asarray(Image.open(io.BytesIO(seen.picture)))
+    by_method = {}
+    for one in (attribution for attribution in image if attribution.method in methods):
+        heat = enlarged(one.explanation.importance, pixels.shape[:2])
+        colours = np.dstack([np.interp(heat, np.linspace(0, 1, len(_RAMP)), c) for c in _RAMP.T])
+        over = 0.6 * colours + 0.4 * pixels.mean(axis=2, keepdims=True)
+        by_method[one.method] = _jpeg(over), _jpeg(pixels * heat[..., None]), one.change
+    return Exhibit(image[0].split, seen.explained[1], seen.predicted[1], _jpeg(pixels), by_method)
 
 
 def _jpeg(pixels: Array) -> str:

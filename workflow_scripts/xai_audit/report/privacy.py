@@ -9,13 +9,12 @@ from xai_audit.verdict.summary import Summary
 
 def for_page(summary: Summary) -> Summary:
     attributions = summary.attributions
-    private = dict.fromkeys(
-        attribution.split for attribution in attributions if attribution.private_split
-    )
+    private = dict.fromkeys(one.split for one in attributions if one.private_split)
     aliases = {name: f"data set {number}" for number, name in enumerate(private, start=1)}
     qualities = [replace(q, split=aliases.get(q.split, q.split)) for q in summary.qualities]
     shown = [replace(_veiled(f), split=aliases.get(f.split, f.split)) for f in attributions]
-    return replace(summary, qualities=qualities, attributions=shown)
+    disputes = [replace(d, split=aliases.get(d.split, d.split)) for d in summary.disputes]
+    return replace(summary, qualities=qualities, attributions=shown, disputes=disputes)
 
 
 def _veiled(attribution: Attribution) -> Attribution:

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from xai_audit.core.attribution import by_method
 from xai_audit.report.described import Described
-from xai_audit.report.effort import by_method
 from xai_audit.report.ledger import STUDY_FILES, Ledger
 from xai_audit.report.method_tables import detail_files, importance_table, reference_table
 from xai_audit.report.pages import render

@@ -6,17 +6,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from xai_audit.common.results import Overview
 from xai_audit.common.scores import SCORES
+from xai_audit.core.attribution import by_method
 from xai_audit.methods.base import PREVIEW_ROWS
 from xai_audit.metrics.base import Evidence
 from xai_audit.report.captions import Caption
 from xai_audit.report.colours import colours_of
 from xai_audit.report.described import Described
-from xai_audit.report.disputes import disputes
-from xai_audit.report.effort import by_method, work_of
+from xai_audit.report.effort import work_of
 from xai_audit.report.gallery import exhibits
-from xai_audit.report.leaders import vote
 from xai_audit.report.pages import number, render
 from xai_audit.report.privacy import for_page
 from xai_audit.report.rules import common_rules
@@ -43,11 +41,10 @@ def study_page(
     summary = for_page(summary)
     evidence, overview = summary.evidence, summary.overview
     own = by_method(summary.attributions)
-    leading = vote(summary)
     figures = defaultdict(list)
     for caption, picture in drawn:
         figures[caption.section].append((caption, base64.b64encode(picture).decode()))
-    ends = [end for found in leading.features.values() for end in (found.value, found.high)]
+    ends = [end for found in summary.vote.features.values() for end in (found.value, found.high)]
     context = vars(described) | {
         "summary": summary,
         "provenance": {"SHA-256": overview.checksums} | described.provenance,
@@ -55,10 +52,10 @@ def study_page(
         "colours": colours_of(evidence.importances, evidence.controls),
         "cards": cards(summary),
         "warnings": warnings_about(summary),
-        "vote": leading,
+        "vote": summary.vote,
         "longest": np.nanmax([1e-9, *ends]),
         "facts": overview.facts | _model_facts(summary),
-        "notes": _notes(overview, summary),
+        "notes": _notes(summary),
         "metrics": {m: line for m, line in described.metrics.items() if m in summary.measures},
         "figures": figures,
         "leaders": {
@@ -70,16 +67,16 @@ def study_page(
             if some[0].explanation.rules
         },
         "exhibits": exhibits(summary),
-        "disputes": disputes(summary),
+        "disputes": summary.disputes,
         "preview": PREVIEW_ROWS,
         "works": {method: work_of(some) for method, some in own.items()},
     }
     return render("study.html", **context)
 
 
-def _notes(overview: Overview, summary: Summary) -> list[str]:
-    notes = list(overview.notes)
-    if copies := listing((f"({listing(names, 6)})" for names in overview.copies), 10):
+def _notes(summary: Summary) -> list[str]:
+    notes = list(summary.overview.notes)
+    if copies := listing((f"({listing(names, 6)})" for names in summary.overview.copies), 10):
         notes.append(f"Near-copies, which `groups` can join: {copies}.")
     return [*notes, *dict.fromkeys(note for quality in summary.qualities for note in quality.notes)]
 

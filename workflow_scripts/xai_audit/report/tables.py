@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from xai_audit.core.attribution import by_method
 from xai_audit.metrics import agreement
 from xai_audit.metrics.base import Curves
 from xai_audit.metrics.distances import between_methods
-from xai_audit.report.disputes import disputes
-from xai_audit.report.effort import by_method, work_of
-from xai_audit.report.leaders import vote
+from xai_audit.report.effort import work_of
 from xai_audit.support.files import Table
 from xai_audit.verdict.summary import Summary
 
@@ -21,7 +20,7 @@ type _Rows = Iterator[Sequence[Any]]
 
 def summary_tables(summary: Summary) -> dict[str, Table]:
     evidence = summary.evidence
-    leaders = ((name, *astuple(found)) for name, found in vote(summary).features.items())
+    leaders = ((name, *astuple(found)) for name, found in summary.vote.features.items())
     return {
         "scores.csv": Table.of("method metric value low high better", _scores(summary)),
         "scores_by_dataset.csv": Table.of("dataset method metric value", _by_split(summary)),
@@ -83,7 +82,7 @@ def _agreement(summary: Summary) -> Table:
 
 
 def _disputes(summary: Summary) -> _Rows:
-    for dispute in disputes(summary):
+    for dispute in summary.disputes:
         for feature, methods in dispute.leaders.items():
             for method in methods:
                 yield dispute.split, dispute.row, dispute.disagreement, method, feature

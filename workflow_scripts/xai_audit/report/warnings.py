@@ -6,7 +6,6 @@ import numpy as np
 
 from xai_audit.common.scores import SCORES
 from xai_audit.metrics.reference import shares
-from xai_audit.report.leaders import vote
 from xai_audit.support.errors import count, in_prose, listing
 from xai_audit.verdict.answers import FEWEST_DATASETS, Status
 from xai_audit.verdict.summary import Summary
@@ -22,7 +21,7 @@ def warnings_about(summary: Summary) -> list[str]:
         *summary.overview.warnings,
         *_few_splits(summary),
         *_noisy_reference(summary),
-        *_copies(summary, summary.overview.copies),
+        *_copies(summary),
         *_controls(summary),
         *_maps(summary),
     ]
@@ -71,10 +70,11 @@ def _noisy_reference(summary: Summary) -> Iterator[str]:
         )
 
 
-def _copies(summary: Summary, copies: list[list[str]]) -> Iterator[str]:
+def _copies(summary: Summary) -> Iterator[str]:
     """Near-copies that the model leans on, and that retraining does not miss one at a time."""
     evidence, answers = summary.evidence, summary.verdict.answers
-    used = vote(summary).features
+    copies = summary.overview.copies
+    used = summary.vote.features
     leading = list(used)[: evidence.k]
     sets = [[name for name in used if name in some] for some in copies if set(some) & set(leading)]
     if evidence.reference is not None:

@@ -1,4 +1,7 @@
-"""Orders of features, and how far apart two of them are."""
+"""Orders of features, and how far apart two of them are.
+
+Ranks and correlations equal SciPy's, whose import alone takes half a second.
+"""
 
 from collections.abc import Sequence
 
@@ -10,21 +13,16 @@ from xai_audit.support.seeds import stream
 PAIRS_AT_A_TIME = 4096
 
 
-def tie_breaks(seed: int, split: str, features: Sequence[str]) -> Array:
-    """One draw per feature. It follows the name, so the order of columns decides nothing."""
-    return np.array([stream(seed, "tie", split, name).random() for name in features])
-
-
-def most_important_first(values: Array, draws: Array) -> Array:
-    return np.lexsort((draws, -values))
-
-
 def order_of(importance: Array, seed: int, split: str, features: Sequence[str]) -> Array:
-    return most_important_first(importance, tie_breaks(seed, split, features))
+    """Along the last axis, the features from the most important down. A draw breaks ties. It
+    follows the name, so the order of columns decides nothing."""
+    draws = [stream(seed, "tie", split, name).random() for name in features]
+    return np.lexsort(np.broadcast_arrays(draws, -importance))
 
 
 def random_orders(count: int, seed: int, split: str, features: Sequence[str]) -> list[Array]:
-    return [np.argsort(tie_breaks(seed, f"{split}, order {n}", features)) for n in range(count)]
+    tied = np.zeros(len(features))
+    return [order_of(tied, seed, f"{split}, order {n}", features) for n in range(count)]
 
 
 def ranks(values: Array) -> Array:

@@ -25,16 +25,8 @@ class Described:
         return " ".join((self.function.__doc__ or "").partition("\n\n")[0].split())
 
 
-def defined_in[T: Described](module: str, kind: type[T]) -> dict[str, T]:
-    members = vars(importlib.import_module(module)).values()
-    return {member.name: member for member in members if isinstance(member, kind)}
-
-
 def discover[T: Described](package: str, kind: type[T]) -> dict[str, T]:
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}.")
-    return {
-        name: item
-        for m in modules
-        if "._" not in m.name
-        for name, item in defined_in(m.name, kind).items()
-    }
+    public = (importlib.import_module(m.name) for m in modules if "._" not in m.name)
+    members = (member for module in public for member in vars(module).values())
+    return {member.name: member for member in members if isinstance(member, kind)}

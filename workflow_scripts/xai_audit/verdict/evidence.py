@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
+from xai_audit.common.options import Criteria
 from xai_audit.common.results import Judged, Quality, Reference
-from xai_audit.core.attribution import Attribution
+from xai_audit.core.attribution import Attribution, by_method
 from xai_audit.image.maps import Mapped
 from xai_audit.metrics.base import Curves, Evidence, Sampling
 from xai_audit.support.errors import count
@@ -25,29 +25,25 @@ class Measured:
     randomised: list[Judged] = field(default_factory=list)
 
 
-def gather(features: list[str], measured: Measured, **settings: Any) -> Evidence:
-    """`settings` are those of `Evidence`."""
+def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evidence:
     attributions = measured.attributions
     splits = list(dict.fromkeys(attribution.split for attribution in attributions))
-    methods = list(dict.fromkeys(attribution.method for attribution in attributions))
-    found = {
-        (f.method, f.split): [f.change] if f.image else f.explanation.importance
-        for f in attributions
-    }
-    importances = {m: np.array([found[m, name] for name in splits]) for m in methods}
-    evidence = Evidence(splits, features, importances, **settings)
+    importances = {}
+    for method, own in by_method(attributions).items():
+        found = {a.split: [a.change] if a.image else a.explanation.importance for a in own}
+        importances[method] = np.array([found[name] for name in splits])
+    controls = [method for method in importances if method in criteria.controls]
+    evidence = Evidence(splits, features, importances, controls, criteria.seed, criteria.top_k)
     reference = {one.split: one.values for one in measured.reference}
-    maps = Mapped.of(attributions, evidence.controls) if attributions[0].image else None
     randomised = _curves(measured.randomised, evidence, Sampling.DATASETS)
     return replace(
         evidence,
-        controls=[method for method in methods if method in evidence.controls],
         score=measured.qualities[0].score if measured.qualities else None,
         reference=np.array([reference[name] for name in splits]) if reference else None,
         reference_note=measured.reference[0].note if reference else "",
         retrained=_curves(measured.retrained, evidence, Sampling.RETRAINED),
         removals=_curves(measured.removals, evidence, Sampling.DATASETS),
-        maps=maps,
+        maps=Mapped.of(attributions, controls) if attributions[0].image else None,
         randomised=randomised.methods if randomised else {},
     )
 

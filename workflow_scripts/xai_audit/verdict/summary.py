@@ -1,22 +1,24 @@
 """A study's evidence with its measures and its verdict: all that the report is made from."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from xai_audit.common.options import Criteria
 from xai_audit.common.results import Overview, Quality
 from xai_audit.core.attribution import Attribution
-from xai_audit.core.metric import Metric, Requires
+from xai_audit.core.metric import Requires
 from xai_audit.metrics.base import Evidence, Measure
 from xai_audit.metrics.distances import stability
 from xai_audit.metrics.reference import self_agreement
 from xai_audit.verdict.answers import Answer, Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
+from xai_audit.verdict.disputes import Dispute, disputes
 from xai_audit.verdict.evidence import Measured, gather
 from xai_audit.verdict.intervals import Estimate, estimate
+from xai_audit.verdict.leaders import Vote, vote
 from xai_audit.verdict.thresholds import Miss, missed
 
 
@@ -28,11 +30,6 @@ class Verdict:
     """Does removing its top features hurt a retrained model?"""
     clones: list[list[str]]
     """The first of a group stands for it."""
-
-    @property
-    def repeats(self) -> set[str]:
-        """The clones that another method stands for."""
-        return {clone for group in self.clones for clone in group[1:]}
 
     @property
     def answers(self) -> dict[str, Answer]:
@@ -51,44 +48,46 @@ class Summary:
     estimates: dict[str, dict[str, Estimate]]
     """By measure and method."""
     verdict: Verdict
+    distinct: list[str]
+    """The methods without the controls, and without the clones that another stands for."""
+    vote: Vote
+    disputes: list[Dispute]
     ceiling: float
     """The reference's agreement with itself across data sets."""
     thresholds: dict[str, float]
     misses: list[Miss]
 
 
-def summarise(
-    overview: Overview,
-    measured: Measured,
-    metrics: Iterable[Metric],
-    own_model: Sequence[str] = (),
-    thresholds: Mapping[str, float] | None = None,
-    untried: Sequence[str] = (),
-    **settings: Any,
-) -> Summary:
-    """A default metric that the data rules out is left out. `own_model` lists the methods that
-    explain another model than the audited one, and `settings` are those of `Evidence`."""
-    evidence = gather(overview.features, measured, **settings)
+def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Summary:
+    """A default metric that the data rules out is left out."""
+    evidence = gather(overview.features, measured, criteria)
     costs = Counter[str]()
     for attribution in measured.attributions:
         costs[attribution.method] += attribution.effort.model_rows
-    fitting = [metric for metric in metrics if not metric.misfit(evidence.offers)]
+    fitting = [metric for metric in criteria.metrics if not metric.misfit(evidence.offers)]
     measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
     estimates = {
         name: {method: estimate(values, m.sampling) for method, values in m.values.items()}
         for name, m in measures.items()
     }
+    verdict = decide(evidence, measures, costs, criteria.own_model)
+    repeats = {clone for group in verdict.clones for clone in group[1:]}
+    distinct = [m for m in evidence.real or evidence.importances if m not in repeats]
+    attributions = [attribution.in_brief() for attribution in measured.attributions]
     return Summary(
         overview,
-        measured.attributions,
+        attributions,
         evidence,
         measured.qualities,
         measures,
         estimates,
-        decide(evidence, measures, costs, own_model),
+        verdict,
+        distinct,
+        vote(evidence, verdict.answers, distinct),
+        disputes((a for a in attributions if a.method not in repeats), evidence.features),
         np.nan if evidence.reference is None else self_agreement(evidence.reference),
-        dict(thresholds or {}),
-        missed(thresholds or {}, measures, estimates, evidence.real, untried),
+        criteria.thresholds,
+        missed(criteria.thresholds, measures, estimates, evidence.real, criteria.untried),
     )
 
 

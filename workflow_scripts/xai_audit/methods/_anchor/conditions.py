@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from xai_audit.core.split import Feature, Schema
-from xai_audit.methods._axes import quantile_edges, readable_cuts, spell_number
+from xai_audit.core.split import Feature, Schema, spell_number
+from xai_audit.methods._axes import quantile_edges, readable_cuts
 from xai_audit.support.arrays import Array
 
 # A text has no quartiles of its own, and a few scores often carry most of the rows.

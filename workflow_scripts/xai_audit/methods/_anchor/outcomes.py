@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from xai_audit.common.scores import class_logits, predicted_class
-from xai_audit.core.split import Schema
-from xai_audit.methods._axes import readable_cuts, spell_number
+from xai_audit.core.split import Schema, spell_number
+from xai_audit.methods._axes import readable_cuts
 from xai_audit.support.arrays import Array
 
 

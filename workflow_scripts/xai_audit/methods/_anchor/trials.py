@@ -32,32 +32,25 @@ class _Pool:
     """If those are too few: per column, the rows that meet its own conditions."""
 
 
+@dataclass
 class Trials:
     """Draws rows under a rule: a random reference row, with the rule's columns from donors.
 
     A *donor* is a reference row for each of the rule's columns, and one more for any other.
     """
 
-    def __init__(
-        self,
-        evaluator: Evaluator,
-        outcomes: Outcomes,
-        reference: Array,
-        met: Array,
-        columns: Array,
-        threshold: float,
-        delta: float,
-        seed: int,
-    ) -> None:
-        self.outcomes = outcomes
-        self.threshold = threshold
-        self.columns = columns
-        self.met = met
-        self._evaluator = evaluator
-        self._reference = reference
-        self._seed = seed
-        self._met_as_bits = np.packbits(met, axis=1)
-        self._looks = _looks(threshold, delta)
+    evaluator: Evaluator
+    outcomes: Outcomes
+    reference: Array
+    met: Array
+    columns: Array
+    threshold: float
+    delta: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        self._met_as_bits = np.packbits(self.met, axis=1)
+        self._looks = _looks(self.threshold, self.delta)
         self._confirmed: dict[tuple[frozenset[int], int], bool] = {}
         self._testing: dict[tuple[frozenset[int], int], threading.Lock] = {}
         self._shares: dict[frozenset[int], Array] = {}
@@ -67,7 +60,7 @@ class Trials:
         return int(np.bitwise_count(met).sum()) / self.met.shape[1] if rule else 1
 
     def rng(self, rule: Conditions, *purpose: object) -> np.random.Generator:
-        return stream(self._seed, str(sorted(rule)), *map(str, purpose))
+        return stream(self.seed, str(sorted(rule)), *map(str, purpose))
 
     def extensions(
         self, rule: Conditions, added: Array, witnesses: Array, rng: np.random.Generator
@@ -90,10 +83,10 @@ class Trials:
             rows = self._rows(own, donors[picked], rng)
             line = np.arange(len(chosen))
             column = columns[chosen]
-            rows[line, :, column] = self._reference[
+            rows[line, :, column] = self.reference[
                 donors[picked, slots[chosen, None]], column[:, None]
             ]
-            return self._evaluator.predict(rows)
+            return self.evaluator.predict(rows)
 
         return Extensions(outputs, met_by_donors, met_by_members.mean(axis=1), rng)
 
@@ -140,7 +133,7 @@ class Trials:
 
     def _mixed(self, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
         own = (rng.choice(rows, size) for rows in pool.by_column.values())
-        return np.column_stack([*own, rng.integers(len(self._reference), size=size)])
+        return np.column_stack([*own, rng.integers(len(self.reference), size=size)])
 
     def _columns_of(self, rule: Conditions) -> Array:
         return np.unique(self.columns[list(rule)])
@@ -148,10 +141,8 @@ class Trials:
     def _rows(self, columns: Array, donors: Array, rng: np.random.Generator) -> Array:
         """By line and sample. The samples at one place of a line share their random row."""
         lines, size, _ = donors.shape
-        rows = np.tile(
-            self._reference[rng.integers(len(self._reference), size=size)], (lines, 1, 1)
-        )
-        rows[..., columns] = self._reference[donors[..., : len(columns)], columns]
+        rows = np.tile(self.reference[rng.integers(len(self.reference), size=size)], (lines, 1, 1))
+        rows[..., columns] = self.reference[donors[..., : len(columns)], columns]
         return rows
 
     def _draw(self, rule: Conditions, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
@@ -159,27 +150,25 @@ class Trials:
             self._mixed(pool, size, rng) if pool.by_column else rng.choice(pool.members, (size, 1))
         )
         rows = self._rows(self._columns_of(rule), donors[None], rng)
-        return self.outcomes.classify(self._evaluator.predict(rows)[0])
+        return self.outcomes.classify(self.evaluator.predict(rows)[0])
 
 
+@dataclass
 class Extensions:
     """A rule with one more condition, for each of several, drawn so that they compare closely."""
 
-    def __init__(
-        self,
-        ask: Callable[[Array, Array], Array],
-        met: Array,
-        share: Array,
-        rng: np.random.Generator,
-    ) -> None:
-        """`met` is by extension and donor. `ask` takes extensions, and for each its donors."""
-        self._ask = ask
-        self._rng = rng
-        self._donors = met.shape[1]
-        self.share = share
-        """How much of the rule's coverage each keeps."""
-        self._met = np.flatnonzero(met)
-        bounds = np.searchsorted(self._met, self._donors * np.arange(len(met) + 1))
+    ask: Callable[[Array, Array], Array]
+    """Takes extensions, and for each its donors."""
+    met: Array
+    """By extension and donor."""
+    share: Array
+    """How much of the rule's coverage each keeps."""
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self._donors = self.met.shape[1]
+        self._met = np.flatnonzero(self.met)
+        bounds = np.searchsorted(self._met, self._donors * np.arange(len(self.met) + 1))
         self._first = bounds[:-1]
         self._support = np.diff(bounds)
         self.narrows = self._support < self._donors
@@ -187,11 +176,11 @@ class Extensions:
     def outputs(self, chosen: Array, size: int) -> Array:
         """Each sample starts at one random donor, and every extension takes the next that meets
         it. So extensions that most donors meet get mostly the same samples."""
-        starts = self._rng.integers(self._donors, size=size)
+        starts = self.rng.integers(self._donors, size=size)
         found = np.searchsorted(self._met, chosen[:, None] * self._donors + starts)
         first = self._first[chosen, None]
         found = first + (found - first) % self._support[chosen, None]
-        return self._ask(chosen, self._met[found] % self._donors)
+        return self.ask(chosen, self._met[found] % self._donors)
 
 
 def _looks(threshold: float, delta: float) -> list[tuple[int, int, int]]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from xai_audit.core.attribution import by_method
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
-from xai_audit.report.leaders import mean_shares, vote
+from xai_audit.verdict.leaders import mean_shares
 from xai_audit.verdict.summary import Summary
 
 MOST_FEATURES = 20
@@ -14,7 +15,7 @@ MOST_CURVES = 9
 
 def importances(summary: Summary) -> Drawn:
     evidence = summary.evidence
-    shown = [evidence.features.index(name) for name in list(vote(summary).features)[:MOST_FEATURES]]
+    shown = [evidence.features.index(name) for name in list(summary.vote.features)[:MOST_FEATURES]]
     percent = 100 * np.column_stack(list(mean_shares(evidence).values()))[shown]
     rows = [evidence.features[column] for column in shown]
     limit = np.abs(percent).max() or 1
@@ -29,17 +30,12 @@ def importances(summary: Summary) -> Drawn:
 
 
 def effects(summary: Summary) -> Drawn:
-    for method, values in summary.evidence.importances.items():
-        own = [attribution for attribution in summary.attributions if attribution.method == method]
+    for method, own in by_method(summary.attributions).items():
         per_class = len({curve.output for curve in own[0].explanation.curves}) > 1
-        curves = [
-            c
-            for attribution in own[: 1 if per_class else None]
-            for c in attribution.explanation.curves
-        ]
-        if not curves:
-            continue
-        order = np.argsort(-values.mean(axis=0), kind="stable")[:MOST_CURVES]
+        shown = own[:1] if per_class else own
+        curves = [curve for attribution in shown for curve in attribution.explanation.curves]
+        means = summary.evidence.importances[method].mean(axis=0)
+        order = np.argsort(-means, kind="stable")[:MOST_CURVES]
         features = (summary.evidence.features[column] for column in order)
         panels = {
             name: some for name in features if (some := [c for c in curves if c.feature == name])

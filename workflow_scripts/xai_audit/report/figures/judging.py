@@ -1,18 +1,25 @@
 """Figures of the two questions: what the fixed model does, and what a retrained one does."""
 
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
+from matplotlib.figure import Figure
 
 from xai_audit.metrics.base import Curves
 from xai_audit.metrics.reference import TOP_FEATURES, shares
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
-from xai_audit.report.leaders import mean_shares
-from xai_audit.support.arrays import Array
+from xai_audit.verdict.leaders import mean_shares
 from xai_audit.verdict.summary import Summary
 
 REFERENCE = "drop-column"
 _BAND = " Winners are bold, and the grey band spans the random orders."
+_WAYS: dict[Literal["deletion", "insertion"], tuple[str, str]] = {
+    "deletion": ("removed", "The sooner a line rises, the more the model needs what went first."),
+    "insertion": ("restored", "The sooner a line falls, the more of the output those explain."),
+}
 _QUESTIONS = {
     "cumulative_auc": "The mean height of each line above. Bars start at the whole model's score, "
     "so their length is the damage done.",
@@ -23,37 +30,17 @@ _QUESTIONS = {
 
 
 def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
-    if (curves := summary.evidence.removals) is None or (answer := summary.verdict.model) is None:
-        return
     what = "share of the pixels" if summary.evidence.maps else "features"
-    ways = {
-        "deletion": (
-            "removed",
-            "The sooner a line rises, the more the model needs what went first.",
-        ),
-        "insertion": ("restored", "The sooner a line falls, the more of the output those explain."),
-    }
-    for way, (name, (done, reading)) in enumerate(ways.items()):
-        if f"{name}_auc" in summary.measures:
-            series, band = _means(curves)
-            lines = {method: line[way] for method, line in series.items()}
+    for way, (done, reading) in _WAYS.items():
+        if (answer := summary.verdict.model) and f"{way}_auc" in summary.measures:
             axes = f"{what} {done}, most important first", "change of the output"
-            figure = charts.lines(
-                curves.steps,
-                lines,
-                None if band is None else band[:, way],
-                answer.winners,
-                colours,
-                *axes,
-            )
-            yield Caption("model", f"{name}_curves", name.capitalize(), reading + _BAND), figure
+            figure = _mean_lines(summary.evidence.removal(way), answer.winners, colours, *axes)
+            yield Caption("model", f"{way}_curves", way.capitalize(), reading + _BAND), figure
 
 
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
     if (curves := summary.evidence.retrained) is None or (answer := summary.verdict.task) is None:
         return
-    series, band = _means(curves)
-    whole = curves.whole
     caption = Caption(
         "task",
         "drop_curves",
@@ -61,18 +48,10 @@ def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
         "The model is trained anew at each point. The sooner a line leaves its start, the better "
         "the method found what the task needs." + _BAND,
     )
-    yield (
-        caption,
-        charts.lines(
-            np.append(0, curves.steps),
-            {method: np.append(whole, line) for method, line in series.items()},
-            None if band is None else np.insert(band, 0, whole, axis=1),
-            answer.winners,
-            colours,
-            "features dropped",
-            str(summary.evidence.score),
-        ),
-    )
+    from_whole = curves.map(lambda lines: np.insert(lines, 0, curves.whole, axis=-1))
+    from_whole = replace(from_whole, steps=np.append(0, curves.steps))
+    axes = "features dropped", str(summary.evidence.score)
+    yield caption, _mean_lines(from_whole, answer.winners, colours, *axes)
 
 
 def _criteria(summary: Summary, colours: dict[str, str]) -> Drawn:
@@ -115,13 +94,11 @@ def _randomisation(summary: Summary, colours: dict[str, str]) -> Drawn:
             )
 
 
-def _means(curves: Curves) -> tuple[dict[str, Array], Array | None]:
+def _mean_lines(curves: Curves, bold: list[str], colours: dict[str, str], x: str, y: str) -> Figure:
     """Over data sets: each method's curve, and the lowest and highest of the random orders."""
-    series = {method: np.nanmean(lines, axis=0) for method, lines in curves.methods.items()}
-    if curves.chance is None:
-        return series, None
-    chance = np.nanmean(curves.chance, axis=0)
-    return series, np.stack([chance.min(axis=0), chance.max(axis=0)])
+    means = curves.map(lambda lines: np.nanmean(lines, axis=0))
+    band = None if means.chance is None else np.quantile(means.chance, [0, 1], axis=0)
+    return charts.lines(curves.steps, means.methods, band, bold, colours, x, y)
 
 
 DRAWERS = (_removal_curves, _randomisation, _drop_curves, _criteria, _reference)

@@ -1,13 +1,14 @@
 """The rows on which methods disagree most."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from xai_audit.core.attribution import Attribution
 from xai_audit.metrics.reference import shares
 from xai_audit.support.arrays import Array
-from xai_audit.verdict.summary import Summary
 
 MOST_ROWS = 8
 
@@ -22,15 +23,11 @@ class Dispute:
     """Each feature that leads, with the methods by which it does."""
 
 
-def disputes(summary: Summary) -> list[Dispute]:
+def disputes(attributions: Iterable[Attribution], features: list[str]) -> list[Dispute]:
     said = defaultdict[tuple[str, str], dict[str, Array]](dict)
-    for attribution in summary.attributions:
+    for attribution in attributions:
         values, ids = attribution.explanation.per_row, attribution.row_ids
-        if (
-            values is not None
-            and ids is not None
-            and attribution.method not in summary.verdict.repeats
-        ):
+        if values is not None and ids is not None:
             for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
                 if line.any():
                     said[attribution.split, str(row)][attribution.method] = line
@@ -41,7 +38,7 @@ def disputes(summary: Summary) -> list[Dispute]:
             stack = np.array(list(lines.values()))
             leaders = defaultdict(list)
             for method, line in lines.items():
-                leaders[summary.evidence.features[int(line.argmax())]].append(method)
+                leaders[features[int(line.argmax())]].append(method)
             apart = np.abs(stack[:, None] - stack).sum() / (2 * most * (most - 1))
             found.append(Dispute(split, row, float(apart), dict(leaders)))
     return sorted(found, key=lambda dispute: -dispute.disagreement)[:MOST_ROWS]

@@ -7,8 +7,8 @@ import numpy as np
 from xai_audit.metrics.base import Evidence
 from xai_audit.metrics.reference import shares
 from xai_audit.support.arrays import Array
+from xai_audit.verdict.answers import Answer
 from xai_audit.verdict.intervals import Estimate, estimate
-from xai_audit.verdict.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,9 @@ class Vote:
     """From the largest share down."""
 
 
-def vote(summary: Summary) -> Vote:
-    evidence = summary.evidence
-    won = [
-        (name, found.winners) for name, found in summary.verdict.answers.items() if found.winners
-    ]
-    everyone = [
-        m for m in evidence.real or evidence.importances if m not in summary.verdict.repeats
-    ]
-    question, methods = won[0] if won else (None, everyone)
+def vote(evidence: Evidence, answers: dict[str, Answer], everyone: list[str]) -> Vote:
+    won = ((name, found.winners) for name, found in answers.items() if found.winners)
+    question, methods = next(won, (None, everyone))
     mean = np.mean([shares(evidence.importances[method]) for method in methods], axis=0)
     order = np.argsort(-mean.mean(axis=0), kind="stable")[: len(evidence.features)]
     return Vote(question, methods, {evidence.features[c]: estimate(mean[:, c]) for c in order})
