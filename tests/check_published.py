@@ -100,7 +100,7 @@ def imitated_scores(data, project):
     means = project.result("imitation/importance.csv").pivot_table("value", "method", "feature")
     scores = project.result("imitation/scores.csv").pivot_table("value", "method", "metric")
     print(means[list(FIELDS)].join(scores).round(4).to_string())
-    (quality,) = load(project.folder / "results/imitation/work/qualities.zip")
+    (quality,), _ = load(project.folder / "results/imitation/work/ranker_quality.pkl")
     yield f"R² of {quality.value:.4f} on unseen papers", pd.Series([quality.value]), [1], 0.01
 
 

@@ -3,10 +3,21 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agnostic, images, methods, ranking, sizes, tables, text, verdict, workflow
+from benchmarks import (
+    agnostic,
+    images,
+    live,
+    methods,
+    ranking,
+    sizes,
+    tables,
+    text,
+    verdict,
+    workflow,
+)
 from benchmarks.timing import HEADER
 
-MODULES = (tables, agnostic, methods, ranking, text, images, sizes, workflow, verdict)
+MODULES = (tables, agnostic, methods, ranking, text, images, live, sizes, workflow, verdict)
 BENCHMARKS = {name: run for module in MODULES for name, run in module.BENCHMARKS.items()}
 
 parser = argparse.ArgumentParser(prog="make bench")

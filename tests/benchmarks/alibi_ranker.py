@@ -20,8 +20,9 @@ def main(work, subset, query, anchor_rows):
     from xai_audit.ranking.papers import FIELDS, decode, encode
     from xai_audit.support.files import load
 
-    ranker = load(Path(work, "ranker.zip"))
+    ranker = load(Path(work, "ranker.pkl"))
     with Path(work, "subsets", f"{subset}.jsonl").open() as file:
+        file.readline()
         x, texts = encode([json.loads(line)[1] for line in file])
     x = x[~np.isnan(x).any(axis=1)]
 

@@ -5,28 +5,33 @@ Usage: python -m benchmarks.cam_side SIDE FOLDER WEIGHTS IMAGES OUTPUT
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from xai_audit.methods._image_pass import Mapper
 
 from benchmarks import plain_cam
 from benchmarks.timing import CORES
-from xai_audit.config.catalogue import built_in_methods
-from xai_audit.image.network import Network
+from xai_audit import pipeline
+from xai_audit.common.options import ExplainOptions
+from xai_audit.config.catalogue import choose_method
+from xai_audit.config.root import read_study
 from xai_audit.image.sources import load_classifier
-from xai_audit.image.views import Memo
 
 side, folder, weights, size, output = sys.argv[1:]
 paths, labels = (some[: int(size)] for some in plain_cam.labelled(folder))
-classifier = load_classifier({}, Path(weights))
-started = time.perf_counter()
 if side == "ours":
-    methods = {name: built_in_methods()[name].function for name in plain_cam.METHODS}
-    mapper = Mapper(Network(classifier), Path(folder), methods, threads=CORES)
-    changes = [
-        image.changes for image in mapper.explain([p.name for p in paths], labels, Memo())[0]
-    ]
+    study = read_study({"kind": "image", "data": folder, "model": weights})
+    shard = pipeline.train(study, pipeline.prepare(study).data, "1").shard
+    shard = replace(shard, trainings=[[path.name for path in paths]])
+    # Loads the network.
+    shard.models[paths[0].name].class_of(paths[0].name)
+    started = time.perf_counter()
+    methods = list(map(choose_method, plain_cam.METHODS))
+    attributions = pipeline.explain(shard, methods, ExplainOptions(), CORES)
+    changes = np.reshape([attribution.change for attribution in attributions], (len(paths), -1))
 else:
+    classifier = load_classifier({}, Path(weights))
+    started = time.perf_counter()
     changes = plain_cam.changes(classifier.module.eval(), paths, labels)
 np.savez(output, changes=changes, seconds=time.perf_counter() - started)

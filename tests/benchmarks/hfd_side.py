@@ -7,20 +7,19 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from xai_audit.data.store import datasets_in
+
+from xai_audit.support.files import load
 
 
 def ours(split):
-    from xai_audit.common.scores import SCORES
-    from xai_audit.core.evaluator import Evaluator
-    from xai_audit.methods.base import Case
+    from builders import case_of
     from xai_audit.methods.hfd import hfd, train_on_dropouts
     from xai_audit.table.boosted.learner import BoostedLearner
 
     learner = BoostedLearner(100, learning_rate=0.1, max_depth=6)
     first = learner.fit(split.schema, split.train.x, split.train.y)
     second = train_on_dropouts(split, learner, np.random.default_rng(0))
-    case = Case(split, Evaluator(first), SCORES["accuracy"], second_model=second)
+    case = case_of(split, first, "accuracy", second_model=second)
     return hfd.explain(case).explanation.importance
 
 
@@ -33,5 +32,5 @@ def literal(split):
 
 if __name__ == "__main__":
     side, table, fold, output = sys.argv[1:]
-    (split,) = datasets_in(Path(table), [fold])
+    split = load(Path(table)).split(fold)
     np.save(output, {"ours": ours, "literal": literal}[side](split))

@@ -6,8 +6,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from PIL import Image
-from xai_audit.metrics._pixel_removal import areas
-from xai_audit.plan.spec import JOB_VARIABLES
 
 from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import Comparison, by_turns, run_process
@@ -17,6 +15,8 @@ from xai_audit.networks.downloads import fetch_from_hub
 
 RESNET, VIT = "timm/resnet50.tv_in1k", "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k"
 SAMPLE = 40
+# As in a job, which spreads whole images over its threads.
+JOB_VARIABLES = [f"{library}_NUM_THREADS=1" for library in ("OMP", "OPENBLAS", "MKL")]
 
 
 @cache
@@ -102,7 +102,7 @@ def road(data):
     photograph = Image.open(min(photographs(data).glob("*.jp*"))).convert("RGB").resize((224, 224))
     pixels = np.moveaxis(np.asarray(photograph, dtype=np.float32) / 255, 2, 0)
     heat = smooth_noise((224, 224), np.random.default_rng(0))
-    masks = [heat < np.quantile(heat, area) for area in areas(4)]
+    masks = [heat < np.quantile(heat, area) for area in (0.2, 0.4, 0.6, 0.8)]
     imputer = NoisyLinearImputer(noise=0)
     (theirs, expected), (ours, found) = by_turns(
         lambda: [imputer(torch.tensor(pixels), torch.tensor(~mask).float()) for mask in masks],

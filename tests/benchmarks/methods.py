@@ -9,15 +9,12 @@ import time
 import warnings
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from unittest.mock import patch
 
 import cloudpickle
 import numpy as np
 import xgboost
 from threadpoolctl import threadpool_limits
-from xai_audit.core.subsets import distinct_sets, random_orders, removal_sets
-from xai_audit.metrics._feature_removal import removal_scores
 
 from benchmarks import peers
 from benchmarks.runs import new_folder
@@ -25,19 +22,19 @@ from benchmarks.shapes import SHAPES, write_study
 from benchmarks.tables import LEARNER
 from benchmarks.timing import Comparison, by_turns
 from builders import case_of
+from xai_audit import pipeline
 from xai_audit.common.learner import Learner
+from xai_audit.common.options import JudgeOptions
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import score_for
 from xai_audit.config.catalogue import all_methods
+from xai_audit.config.root import read_study
 from xai_audit.methods import alibi
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.readers.header import Dialect
+from xai_audit.metrics._judging import removal_curves
 from xai_audit.table.frames import frame_maker
-from xai_audit.table.given.loading import load_predictor
 from xai_audit.table.given.model import as_given
-from xai_audit.table.preparing import prepare_table, read_table
-from xai_audit.table.recipe import TableRecipe
 
 SAMPLED_ROWS = 3
 LIME_ROWS = 10
@@ -53,16 +50,9 @@ class Subject:
 
     def __init__(self, name):
         self.name, self.model_seconds = name, 0.0
-        study = write_study(SHAPES[name], new_folder())
-        source = (
-            dict(zip(("file", "name"), study["model"].split(":"), strict=False))
-            if "model" in study
-            else None
-        )
-        predictor = source and load_predictor(**source)
-        recipe, card = TableRecipe("y"), predictor and predictor.card
-        frame = read_table([Path(study["data"])], Dialect(), recipe, card)
-        table, _ = prepare_table(frame, recipe, predictor)
+        study = read_study(write_study(SHAPES[name], new_folder()))
+        prepared = pipeline.prepare(study)
+        table, predictor = prepared.data.folds, prepared.data.predictor
         self.split = split = table.split("fold1")
         if predictor:
             model, reading = as_given(predictor, split.schema, table.rows.x, None)
@@ -205,9 +195,12 @@ def _anchor(subject):
 
 
 def _removal(subject):
-    split = subject.split
-    sets = distinct_sets(random_orders(1, 0, "", split.schema.names), removal_sets)
-    ((seconds, _),) = timed(lambda: removal_scores(split, subject.model(), sets, 0, 2_000_000))
+    order = {"one": np.random.default_rng(0).random(len(subject.split.schema.names))}
+
+    def ours():
+        return removal_curves(case_of(subject.split, subject.model()).masker, order, JudgeOptions())
+
+    ((seconds, _),) = timed(ours)
     return subject.compared("deletion and insertion", "none", np.nan, seconds)
 
 

@@ -51,9 +51,8 @@ def ranker(data):
     records, queries, _ = corpus(data)
     study = study_of(records, queries, ["random"])
     work = run_study(study, "--until", "train_ranker").results / "work"
-    trained = load(work / "ranker.zip")
-    query = queries[SUBSET]
-    split, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", SUBSET, 0, halved=False)
+    trained = load(work / "ranker.pkl")
+    split, query, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", 0, halved=False)
     x = split.explain.x
 
     def ours():

@@ -38,12 +38,12 @@ class Run:
 
     @property
     def stages(self):
-        """The seconds within jobs, by rule, and for explaining by method."""
+        """The seconds within jobs, by stage, and for explaining by method."""
         seconds = Counter()
         for log in self.results.glob("logs/**/*.log"):
-            rule, *rest = log.relative_to(self.results / "logs").with_suffix("").parts
+            stage, *rest = log.relative_to(self.results / "logs").with_suffix("").parts
             took = re.search(r"Finished in ([\d.]+) s", log.read_text())
-            seconds[rest[0] if rule == "explain" else rule] += float(took[1])
+            seconds[rest[0] if stage == "explain" else stage] += float(took[1])
         return seconds
 
     def row(self, work):

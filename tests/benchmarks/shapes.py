@@ -38,6 +38,7 @@ class Shape:
 
 SHAPES = {
     "small": Shape(500, 10),
+    "usual": Shape(20_000, 20),
     "long": Shape(1_000_000, 20),
     "wide": Shape(5_000, 500),
     "classes": Shape(10_000, 20, classes=20),

@@ -5,13 +5,16 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau
+from scipy.stats import kendalltau, spearmanr
+from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 from benchmarks import images, text
 from benchmarks.runs import COMMANDS, new_folder, run_study
-from benchmarks.shapes import SHAPES, Shape, write_study
+from benchmarks.shapes import SHAPES, write_study
 from benchmarks.timing import Comparison, by_turns
-from xai_audit.support.orders import kendall_distances
+from xai_audit.methods._mixture import first_centres, fit_two
+from xai_audit.support.orders import kendall_distances, spearman
 
 
 def _importances(splits):
@@ -41,7 +44,6 @@ STUDIES = {
     name: lambda shape=shape: write_study(shape, new_folder()) for name, shape in SHAPES.items()
 }
 STUDIES |= {
-    "usual": lambda: write_study(Shape(20_000, 20), new_folder()),
     "long_texts": partial(_texts, 300),
     "transformer": partial(_images, 50),
 }
@@ -77,6 +79,39 @@ def distances(data):
     )
 
 
+def correlations(data):
+    pairs = np.random.default_rng(0).normal(size=(500, 2, 50))
+    (theirs, expected), (ours, found) = by_turns(
+        lambda: [spearmanr(*pair).statistic for pair in pairs],
+        lambda: [spearman(*pair) for pair in pairs],
+    )
+    check = f"within {np.abs(np.subtract(found, expected)).max():.0e}"
+    yield Comparison("500 Spearman correlations of 50 features", "SciPy", theirs, ours, check)
+
+
+def mixtures(data):
+    for columns, rows in ((20, 1000), (500, 40)):
+        with threadpool_limits(1):
+            comparison = _mixtures(columns, rows)
+        yield comparison
+
+
+def _mixtures(columns, rows):
+    rng = np.random.default_rng(0)
+    points = rng.gamma(2, size=(columns, rows, 2))
+    centres = first_centres(points, rng)
+    start = {"weights_init": [0.5, 0.5], "precisions_init": [1e9 * np.eye(2)] * 2}
+
+    def fit(some, means):
+        return GaussianMixture(2, init_params="random", means_init=means, **start).fit(some).means_
+
+    (theirs, expected), (ours, (found, _)) = by_turns(
+        lambda: list(map(fit, points, centres, strict=True)), lambda: fit_two(points, centres)
+    )
+    check = f"means within {np.abs(found - expected).max():.0e}"
+    return Comparison(f"{columns} mixtures of {rows:,} points", "scikit-learn", theirs, ours, check)
+
+
 BENCHMARKS = {
     **{
         f"{command.split()[-1]}_{name}": partial(_whole, name, command)
@@ -84,4 +119,6 @@ BENCHMARKS = {
     },
     **{f"tenfold_{kind}": partial(_tenfold, kind) for kind in SIZES},
     "distances": distances,
+    "correlations": correlations,
+    "mixtures": mixtures,
 }

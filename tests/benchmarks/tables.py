@@ -13,16 +13,13 @@ from sklearn.inspection import permutation_importance
 from benchmarks import plain_kim
 from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES, Comparison, by_turns, run_process
-from xai_audit.common.scores import SCORES
-from xai_audit.core.evaluator import Evaluator
+from builders import case_of
+from xai_audit import pipeline
+from xai_audit.config.root import read_study
 from xai_audit.methods import permutation as permutation_method
-from xai_audit.methods.base import Case
-from xai_audit.readers.header import Dialect
-from xai_audit.support.files import save
+from xai_audit.support.files import write
 from xai_audit.support.parallel import thread_map
 from xai_audit.table.boosted.learner import BoostedLearner
-from xai_audit.table.preparing import prepare_table, read_table
-from xai_audit.table.recipe import TableRecipe
 
 KIMS_METHODS = ["drop_min", "drop_max", "drop_mean", "permutation", "tree_shap", "hfd"]
 KIMS_CRITERIA = ["cumulative_auc", "single_spearman", "ratio_std", "covariance"]
@@ -44,8 +41,8 @@ def table_file(data):
 
 @cache
 def folded(data):
-    how = TableRecipe("Malware")
-    return prepare_table(read_table([table_file(data)], Dialect(), how), how)[0]
+    study = read_study({"data": str(table_file(data)), "target": "Malware"})
+    return pipeline.prepare(study).data.folds
 
 
 @cache
@@ -94,7 +91,7 @@ def drop_column(data):
 
 
 def hfd(data):
-    save(table := new_folder() / "table.zip", folded(data))
+    write(table := new_folder() / "table.pkl", folded(data))
     folds = folded(data).names[:CORES]
 
     def side(name, fold):
@@ -121,7 +118,7 @@ def permutation(data):
     y = split.explain.y
 
     def ours_on_a_fresh_model():
-        case = Case(split, Evaluator(fresh(model)), SCORES["accuracy"], threads=CORES)
+        case = case_of(split, fresh(model), "accuracy", threads=CORES)
         return permutation_method.permutation.explain(case).explanation.importance
 
     (theirs, peer), (ours, found) = by_turns(
