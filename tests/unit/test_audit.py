@@ -71,7 +71,9 @@ def test_a_lambda_gets_rows_as_they_were_given_and_is_held_against_the_backgroun
     exact = QUICK | {"explain_rows": "all"}
     of_matrix = audit(lambda x: 3 * x[:, 0] + x[:, 1], X.to_numpy(), background=zeros, **exact)
     of_frame = audit(lambda x: 3 * x.a + x.b, X, background=0 * X[:1], **exact)
-    assert means(of_matrix).to_dict() == pytest.approx(dict(zip(["x0", "x1", "x2"], expected)))
+    assert means(of_matrix).to_dict() == pytest.approx(
+        dict(zip(["x0", "x1", "x2"], expected, strict=True))
+    )
     assert means(of_frame).tolist() == pytest.approx(expected)
 
 

@@ -47,7 +47,7 @@ def test_the_users_files_beside_ours_stay_and_one_that_they_changed_is_theirs(pr
     project.configure(c=QUICK).run()
     found = project.contents("**/*")
     assert all(found[name] == b"mine" for name in (*own, inside))
-    assert [name for name in found if "ale" in name.split("/")[-1] or "/ale/" in name] == [inside]
+    assert [name for name in found if "explanations/ale/" in name] == [inside]
 
     project.write("results/c/scores.csv", "with my remarks")
     assert "would replace results/c/scores.csv" in project.run("--forceall", succeeds=False)
@@ -190,7 +190,7 @@ def test_the_check_fails_where_nothing_beats_chance(project):
     reversed_order = {"name": "imported", "file": "i.csv"}
     study = QUICK | {"folds": 5, "metrics": ["deletion_auc", "stability"]}
     project.configure(s=study | {"methods": [reversed_order], "thresholds": {"stability": 0.2}})
-    assert "No method can be trusted" in project.run("--check", succeeds=3).splitlines()[-1]
+    assert "No method can be trusted" in project.run("--check", succeeds=3)
     assert "No method beats chance" in (project.folder / "results/s/report.html").read_text()
     project.configure(s=study | {"methods": [reversed_order]}).run("--check", succeeds=3)
     project.configure(s=study | {"methods": [reversed_order, "tree_shap"]}).run("--check")

@@ -6,10 +6,11 @@ that a user's code opens, or new content under an old date. A receipt lists all 
 
 import json
 import os
+import re
 import sys
 import sysconfig
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -25,7 +26,7 @@ RECEIPTS = STATE / "receipts"
 _NOT_THE_USERS = (
     *("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/lib/", "/usr/share/", f"{Path.home()}/."),
     *(f"{sysconfig.get_path(name)}/" for name in ("stdlib", "purelib", "scripts")),
-    f"{PACKAGE.parent}/",
+    *(f"{PACKAGE.parent}/", f"{sys.base_prefix}/share/"),
 )
 _PRIVATE_FOLDERS = {"site-packages", "__pycache__", ".snakemake", ".written"}
 
@@ -62,9 +63,9 @@ class Receipt:
 class Recorder:
     """Notes the user's files that this process opens, from now on."""
 
-    def __init__(self, own_work: Collection[Path]) -> None:
+    def __init__(self, ours: re.Pattern[str]) -> None:
         self._started = time.time_ns()
-        self._ours = tuple(f"{path.absolute()}/" for path in own_work)
+        self._ours = ours
         self._watched = dict[str, None]()
         self._read, self._written = dict[str, None](), set[str]()
         self._packages = set[str]()
@@ -131,7 +132,8 @@ class Recorder:
         libraries = tuple(start for start in _NOT_THE_USERS if not here.startswith(start))
         return not (
             name in self._written
-            or name.startswith((*libraries, *self._ours))
+            or name.startswith(libraries)
+            or self._ours.fullmatch(name.removeprefix(here))
             or _PRIVATE_FOLDERS.intersection(name.removeprefix(here).split("/"))
             or Path(name).is_dir()
         )

@@ -3,6 +3,7 @@
 import gc
 import glob
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.common.stages import Probe
-from xai_audit.report.ledger import Ledger
+from xai_audit.report.ledger import STUDY_FILES, Ledger
 from xai_audit.support import progress
 from xai_audit.support.digests import sha256
 from xai_audit.support.errors import InputError
@@ -50,7 +51,9 @@ class Job:
         folder = self.log_file.parents[self.name.count("/")]
         self.ledger = Ledger(folder.parent if self.stage == "index" else folder)
         self._private = folder / "work", folder.with_name("_sources")
-        self.recorder = Recorder(self._private)
+        private = "|".join(re.escape(str(path)) for path in self._private)
+        public = rf"{re.escape(str(folder))}/({STUDY_FILES}|models/.+)|results/index\.html"
+        self.recorder = Recorder(re.compile(f"({private})/.+|{public}"))
         self._pending = dict[Path, Path]()
         self._renames = ExitStack()
         self._probed: tuple[Probe, Any] | None = None
