@@ -36,6 +36,11 @@ def booster(**settings):
     return BoostedLearner(**{"n_estimators": 12, "learning_rate": 0.3, "max_depth": 4} | settings)
 
 
+def xgboosts_margins(model, x):
+    """From the booster itself, and not from our copy of its trees."""
+    return model.booster.inplace_predict(x, predict_type="margin").reshape(len(x), -1)
+
+
 def split_of(x, y, task="regression", levels=None, held_out=None):
     """Without `held_out`, the same rows train, are explained and judge."""
     x, y, levels = np.asarray(x, dtype=float), np.asarray(y, dtype=float), levels or {}

@@ -25,7 +25,7 @@ if side == "ours":
     shard = pipeline.train(study, pipeline.prepare(study).data, "1").shard
     shard = replace(shard, trainings=[[path.name for path in paths]])
     # Loads the network.
-    shard.models[paths[0].name].class_of(paths[0].name)
+    shard.models[paths[0].name].loaded  # noqa: B018
     started = time.perf_counter()
     methods = list(map(choose_method, plain_cam.METHODS))
     attributions = pipeline.explain(shard, methods, ExplainOptions(), CORES)

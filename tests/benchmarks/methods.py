@@ -34,7 +34,7 @@ from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import train_on_dropouts
 from xai_audit.metrics._judging import removal_curves
 from xai_audit.table.frames import frame_maker
-from xai_audit.table.given.model import as_given
+from xai_audit.table.given.model import adapted, quickest
 
 SAMPLED_ROWS = 3
 LIME_ROWS = 10
@@ -55,7 +55,8 @@ class Subject:
         table, predictor = prepared.data.folds, prepared.data.predictor
         self.split = split = table.split("fold1")
         if predictor:
-            model, reading = as_given(predictor, split.schema, table.rows.x, None)
+            asked = adapted(predictor, split.schema, table.rows.x, None)
+            model, reading = quickest(asked, table.rows.x), asked.reading
             frame = frame_maker(split.schema)
             self.trees = predictor.estimator
             self.predict = lambda x: reading.raw(predictor.answers(frame(x)))
@@ -69,7 +70,7 @@ class Subject:
     def model(self):
         """Without what an earlier round has cached, and timed."""
         model = cloudpickle.loads(self._stored)
-        model.predict_often = self._timed(model.predict_often)
+        model.predict = self._timed(model.predict)
         return model
 
     def timing_the_training(self):
@@ -185,9 +186,8 @@ def _anchor(subject):
     peer = f"alibi, scaled from {ALIBI_ROWS} rows"
     x = case.explained.x[:ALIBI_ROWS]
     try:
-        theirs = alibi.ask_alibi(case, "anchor", x, ALIBI_SECONDS, threshold=0.95, edges=None)[
-            "seconds"
-        ]
+        with patch.object(subprocess, "run", partial(subprocess.run, timeout=ALIBI_SECONDS)):
+            theirs = alibi.ask_alibi(case, "anchor", x, threshold=0.95, edges=None)["seconds"]
     except subprocess.TimeoutExpired:
         peer = f"{peer}, and stopped unfinished"
         theirs = ALIBI_SECONDS

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -126,11 +126,10 @@ def _steps(
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
     """As in a job, so that both give the same numbers. The caller gets their settings back."""
-    torch = sys.modules.get("torch")
-    before = torch and torch.get_num_threads()
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        if torch:
-            torch.set_num_threads(before)
+    with ExitStack() as undo:
+        if "torch" in sys.modules:
+            from xai_audit.networks.devices import keeping_settings
+
+            undo.enter_context(keeping_settings())
+        undo.enter_context(threadpool_limits(1))
+        yield

@@ -229,7 +229,7 @@ def _retraining(
     shard: Shard, learner: Learner, split: Split, options: RetrainOptions, threads: int
 ) -> Retraining:
     model, score = shard.models[split.name], score_for(split.schema.task, options.score)
-    whole = Retraining(split, learner, score, None if model.given else model, threads, options.seed)
+    whole = Retraining(split, learner, score, None if shard.given else model, threads, options.seed)
     return whole.within(options.retrain_rows)
 
 

@@ -1,7 +1,5 @@
 """Parity with alibi, and the two methods that run it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -51,7 +49,8 @@ def test_anchors_hold_on_fresh_samples_and_are_as_wide_and_short_as_alibis():
     for row, number in zip(asked.explained.x, ours.rule_of_row, strict=True):
         assert meets(ours.rules[number].words, asked.schema.names, row[None])[0].all()
     # Rows share their rules, so one lucky or unlucky test of a wide rule moves a whole run.
-    runs = [anchor.explain(replace(asked, seed=seed)).explanation.figures for seed in range(5)]
+    again = (case_of(asked.split, asked.masker.model, seed=n, explain_rows=80) for n in range(5))
+    runs = [anchor.explain(one).explanation.figures for one in again]
     ratio = {
         name: np.mean([run[name] for run in runs]) / theirs.figures[name] for name in ours.figures
     }

@@ -1,51 +1,23 @@
 import copy
 import gc
-from pathlib import Path
 
 import numpy as np
 import pytest
-import sklearn.datasets
-import timm
 import torch
-from PIL import Image
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from pytorch_grad_cam.utils.reshape_transforms import vit_reshape_transform
-from xai_audit.methods._image_pass import Mapper
 
 from benchmarks.plain_cam import METHODS
+from image_cases import architecture, explained, masker_for, model_of
 from networks import SIZE, Halves, patch_finder, planted
-from xai_audit.config.catalogue import all_methods
-from xai_audit.image.network import Network
-from xai_audit.image.sources import Classifier
-from xai_audit.image.views import MappedImage, Memo, View, enlarged, scaled
+from xai_audit.image.views import View, enlarged, scaled
 from xai_audit.methods.cam import eigen_cam, grad_cam
 from xai_audit.support.errors import InputError
 
-PHOTOS = Path(sklearn.datasets.__file__).with_name("images")
 
-
-def mapper_for(module, names=METHODS, size=SIZE, layer=None):
-    def transform(image):
-        return np.moveaxis(
-            np.asarray(image.resize((size, size)), dtype=np.float32) / 127.5 - 1, 2, 0
-        )
-
-    network = Network(
-        Classifier(
-            copy.deepcopy(module) if size == 224 else module,
-            transform if size > SIZE else lambda i: (transform(i) + 1) / 2,
-        ),
-        layer,
-    )
-    return Mapper(network, PHOTOS, {name: all_methods()[name].function for name in names})
-
-
-def architecture(name):
-    torch.manual_seed(0)
-    options = {"zero_init_last": False} if name == "resnet50" else {"depth": 2}
-    module = timm.create_model(name, num_classes=10, **options)
-    module.train()(torch.randn(2, 3, 224, 224))
-    return module
+def maps_of(model, pixels, label, names=METHODS, image="one"):
+    found = explained(masker_for(model, pixels, label, image), names)
+    return np.array([one.explanation.importance for one in found])
 
 
 @pytest.mark.parametrize(
@@ -56,9 +28,10 @@ def architecture(name):
     ],
 )
 def test_each_map_is_the_librarys(name, layer, reshape):
-    mapper = mapper_for(module := architecture(name), size=224)
-    assert mapper.network.layer == layer
-    logits, maps = mapper.maps("", pixels := mapper.pixels("china.jpg"), None)
+    model = model_of(copy.deepcopy(module := architecture(name)), size=224)
+    assert model.network.layer == layer
+    pixels = model.pixels("china.jpg")
+    logits, maps = model.predict(pixels[None]), maps_of(model, pixels, None)
     given = torch.from_numpy(2 * pixels[None] - 1).contiguous(memory_format=torch.channels_last)
     for (method, library), found in zip(METHODS.items(), maps, strict=True):
         with library(module, [module.get_submodule(layer)], reshape) as cam:
@@ -79,16 +52,16 @@ def test_a_layer_without_a_gradient_is_refused_and_one_that_works_is_named():
     with pytest.raises(
         InputError, match=r"'norm' gets no gradient.* `layer: blocks.1.norm1` works"
     ):
-        mapper_for(module, size=224, layer="norm")
+        model_of(module, size=224, layer="norm")
     with pytest.raises(InputError, match=r"no layer 'block.1'. Did you mean 'blocks.1'"):
-        mapper_for(module, size=224, layer="block.1")
+        model_of(module, size=224, layer="block.1")
 
 
 def test_gradient_methods_find_a_planted_patch_and_the_controls_do_not():
     names = [*(name for name in METHODS if name != "eigen_cam"), "random", "centre_blob"]
-    mapper, hits = mapper_for(patch_finder(), names), []
+    model, hits = model_of(patch_finder()), []
     for number, (pixels, label, inside) in enumerate(zip(*planted(20, seed=1), strict=True)):
-        maps = mapper.maps(str(number), pixels, label)[1]
+        maps = maps_of(model, pixels, label, names, str(number))
         hits.append([inside.flat[enlarged(one, inside.shape).argmax()] for one in maps])
     assert (np.mean(hits, axis=0)[:-2] == 1).all() and (np.mean(hits, axis=0)[-2:] <= 0.3).all()
 
@@ -113,8 +86,8 @@ def test_an_empty_map_is_finite_zeros():
 
 def test_a_frozen_network_gives_the_same_maps_and_nothing_is_left_behind():
     pixels, free, frozen = planted(1)[0][0], patch_finder(), patch_finder().requires_grad_(False)
-    mappers = [mapper_for(module) for module in (free, frozen)]
-    np.testing.assert_array_equal(*(mapper.maps("", pixels, 0)[1] for mapper in mappers))
+    models = [model_of(module) for module in (free, frozen)]
+    np.testing.assert_array_equal(*(maps_of(model, pixels, 0) for model in models))
 
     def tensors():
         gc.collect()
@@ -122,7 +95,7 @@ def test_a_frozen_network_gives_the_same_maps_and_nothing_is_left_behind():
 
     before = tensors()
     for _ in range(200):
-        mappers[0].maps("", pixels, 0)
+        maps_of(models[0], pixels, 0)
     assert tensors() <= before and torch.is_grad_enabled()
     assert all(p.requires_grad and p.grad is None for p in free.parameters())
     assert not any(p.requires_grad for p in frozen.parameters())
@@ -130,27 +103,6 @@ def test_a_frozen_network_gives_the_same_maps_and_nothing_is_left_behind():
 
 
 def test_of_one_logit_class_1_lights_the_left_and_class_0_the_right():
-    mapper = mapper_for(Halves(), ["hires_cam"])
-    right, left = (mapper.maps("", np.ones((3, SIZE, SIZE)), label)[1][0] for label in (0, 1))
+    model, white = model_of(Halves()), np.ones((3, SIZE, SIZE))
+    right, left = (maps_of(model, white, label, ["hires_cam"])[0] for label in (0, 1))
     np.testing.assert_allclose([left[0], right[0]], [[1, 1, 0, 0], [0, 0, 1, 1]], atol=1e-6)
-
-
-def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
-    module, passes = architecture("resnet50"), []
-    mapper, memo = mapper_for(module, size=64), Memo()
-    module.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
-    (image,), _ = mapper.explain(["china.jpg"], [3], memo)
-    raw = Image.open(PHOTOS / "china.jpg").resize((64, 64))
-    assert sum(passes) == 1 + 4
-    mapper.explain(["china.jpg"], [3], memo)
-    assert sum(passes) == 1 + 4 + 1
-    masked = np.moveaxis(np.asarray(raw, dtype=np.float32), 2, 0) * enlarged(
-        image.maps[1], (64, 64)
-    )
-    assert module(torch.from_numpy(masked / 127.5 - 1)[None])[0, 3].item() == pytest.approx(
-        image.masked_logits[1], rel=1e-3
-    )
-
-
-def test_huangs_figure_4():
-    assert MappedImage("", 0, 0, 7.5674, None, np.array([5.4336])).changes.round(2) == 28.20

@@ -2,18 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
-import torch
-from pytorch_grad_cam.metrics.road import NoisyLinearImputer
 
 from builders import Function, LeastSquares, fitted, split_of
 from xai_audit import pipeline
 from xai_audit.common.options import Criteria, CumulativeOptions, JudgeOptions
 from xai_audit.common.stages import Shard
 from xai_audit.core.attribution import Attribution, Explanation
-from xai_audit.image import masker as pixel_masker
-from xai_audit.image.road import impute
-from xai_audit.image.stages import split_of as split_of_image
-from xai_audit.image.views import smooth_noise
 from xai_audit.metrics._judging import removal_curves
 from xai_audit.metrics.removal import deletion_auc, insertion_auc
 from xai_audit.support.memo import Memo
@@ -90,26 +84,3 @@ def test_a_set_is_retrained_without_once_and_a_memo_spares_a_second_call():
     assert fits == [1, 2, 2]
     assert retrained(a=[3, 2, 1]) == ([], curve)
     assert retrained(a=[3, 2, 1], c=[3, 1, 2]) == ([1], curve)
-
-
-@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
-@pytest.mark.parametrize("shape", [(64, 64), (37, 50)])
-def test_imputation_is_the_librarys(share, shape):
-    rng = np.random.default_rng(0)
-    pixels, heat = rng.random((3, *shape), dtype=np.float32), smooth_noise(shape, rng)
-    removed = heat > np.quantile(heat, 1 - share)
-    expected = NoisyLinearImputer(noise=0)(torch.tensor(pixels), torch.tensor(~removed * 1.0))
-    np.testing.assert_allclose(impute(pixels, removed), expected, atol=1e-3)
-
-
-def test_every_map_loses_equal_areas_even_a_flat_one(monkeypatch):
-    areas = []
-    monkeypatch.setattr(pixel_masker, "impute", lambda x, mask: areas.append(mask.mean()) or x)
-    model = Function(lambda x: np.ones((len(x), 2)))
-    model.pixels, model.class_of = lambda name: np.ones((3, 20, 20)), lambda name: 0
-    removal_curves(
-        pixel_masker.PixelMasker(split_of_image("a.png"), model),
-        {"flat": np.zeros((4, 4)), "diagonal": np.eye(4)},
-        JudgeOptions(random_orders=1, steps=3),
-    )
-    assert areas == [0.25, 0.5, 0.75, 0.75, 0.5, 0.25] * 3

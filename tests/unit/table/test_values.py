@@ -119,7 +119,7 @@ def test_the_booster_tells_close_numbers_apart(prepare, values):
     model = fitted(learner, split)
     second = hfd.train_on_dropouts(split, learner, RNG)
     case = case_of(split, model, second_model=second)
-    assert ((model.predict_often(table.rows.x)[:, 0] > 0) == table.rows.y).mean() > 0.95
+    assert ((model.predict(table.rows.x)[:, 0] > 0) == table.rows.y).mean() > 0.95
     for method in (tree_shap.tree_shap, hfd.hfd):
         assert method.explain(case).explanation.importance.argmax() == 2
     assert table.schema.features[0].ranks is None

@@ -24,7 +24,7 @@ class _Grouped(Model):
         for unit, columns in enumerate(self._units):
             table = self._tables.get(unit)
             flat[:, columns] = x[:, [unit]] if table is None else table[x[:, unit].astype(int)]
-        return self._model.predict_often(flat)
+        return self._model.predict(flat)
 
 
 def grouped(split: Split, model: Model) -> tuple[Split, Model]:

@@ -1,7 +1,5 @@
 """Judging a model beside a constant prediction."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from xai_audit.common.results import Quality
@@ -14,7 +12,7 @@ from xai_audit.support.arrays import Array
 def quality_of(model: Model, split: Split, score: Score) -> Quality:
     if model.judged_by_labels and score.name == "log_loss":
         score = SCORES["accuracy"]
-    return replace(quality_from(model.predict(split.judge.x), split, score), given=model.given)
+    return quality_from(model.predict(split.judge.x), split, score)
 
 
 def quality_from(outputs: Array, split: Split, score: Score) -> Quality:

@@ -63,6 +63,8 @@ class Shard:
     masker: type[Masker]
     offset: int = 0
     """How many of the study's data sets come before these."""
+    given: bool = False
+    """Whether the user trained the models, on rows that the workflow does not know."""
 
     @property
     def names(self) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from xai_audit.common.baselines import baseline
-from xai_audit.core.model import Model, TreeModel
 from xai_audit.methods.hfd import train_on_dropouts
 from xai_audit.support.errors import InputError
 from xai_audit.table.folded import FoldedTable
-from xai_audit.table.given.model import GivenModel, as_given
+from xai_audit.table.given.model import GivenModel, adapted, as_trees
 from xai_audit.table.given.predictor import Predictor
 
 TRIAL_ROWS = 200
@@ -37,21 +36,17 @@ def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> d
         return EstimatorLearner(predictor, 0)
 
     @cache
-    def model() -> Model:
+    def model() -> GivenModel:
         if card.fitted:
-            return as_given(predictor, schema, rows.x, None)[0]
-        return learner().fit(schema, rows.x, rows.y)
-
-    def explain_trees() -> None:
-        if isinstance(found := model(), GivenModel) and not isinstance(found, TreeModel):
-            raise InputError(found.why_no_trees)
+            return adapted(predictor, schema, rows.x, None)
+        return learner().fit_to_score(schema, rows.x, rows.y)
 
     def hfd() -> None:
         train_on_dropouts(few, learner(), rng, memory_mb=TRIAL_MB)
 
     trials: dict[str, Callable[[], Any]] = {"drop_zero": lambda: model().predict(zeroed)}
     if card.trees:
-        trials["tree_shap"] = explain_trees
+        trials["tree_shap"] = lambda: as_trees(model(), rows.x)
     if card.retrainable and has_labels:
         trials["hfd"] = hfd
         trials["retraining"] = lambda: learner().check(schema, rows)

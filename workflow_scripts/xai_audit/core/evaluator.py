@@ -90,7 +90,7 @@ class Evaluator:
 
     def _call(self, batch: Array) -> Array:
         self._count(len(batch))
-        outputs = self.model.predict_often(batch)
+        outputs = self.model.predict(batch)
         if not np.isfinite(outputs).all():
             raise InputError("The model returned NaN or an infinite value.")
         return outputs

@@ -28,20 +28,12 @@ class Model(Uncached, ABC):
     """How many rows of a method's budget one of its rows takes."""
     threads = 1
     """For a model that answers one call at a time, how many it may use for that."""
-    given = False
-    """Whether the user trained it, on rows that the workflow does not know."""
     judged_by_labels = False
     """Whether its outputs tell the class that it decides on, but not how likely that is."""
-    rows_seen: int | None = None
-    """For a method's second model, how many of the training rows went into it at a time."""
 
     @abstractmethod
     def predict(self, x: Array) -> Array:
         """Raw outputs, one row per row: the log-odds of class 1, a logit per class, or a value."""
-
-    def predict_often(self, x: Array) -> Array:
-        """As `predict` but for rounding, by a way that may take time to set up."""
-        return self.predict(x)
 
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         """A quicker way than `predict` to vary these rows, whose outputs are given."""
@@ -63,8 +55,6 @@ class TreeShap:
 
 
 class TreeModel(Model):
-    width: int
-    """The number of columns that it was trained on."""
     shap_scale = "margin"
 
     def shap_cost(self, background_rows: int = 0) -> int:

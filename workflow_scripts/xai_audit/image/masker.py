@@ -57,12 +57,13 @@ class PixelMasker(Masker):
         changes = 100 * np.abs(found - logits[explained]) / (abs(logits[explained]) or np.nan)
         # What any one method would take alone: the shared pass, and one for its map.
         effort = Effort(2, 2, seconds + (time.perf_counter() - started) / len(self._maps))
-        names = self.model.class_names
+        names, notes = self.model.loaded.class_names, self.model.loaded.notes
+        layer = "{}, {} by {} cells.".format(network.layer, *maps.shape[1:])
         seen = Seen(
             (explained, names[explained]),
             (predicted, names[predicted]),
             self._label is not None,
-            self.model.layer_in_words(maps.shape[1:]),
+            " ".join([layer, *notes]),
             _jpeg(self._pixels),
         )
         return [
@@ -107,7 +108,7 @@ class PixelMasker(Masker):
 
     @cached_property
     def _label(self) -> int | None:
-        return self.model.class_of(self.split.name)
+        return self.model.loaded.class_of.get(self.split.name)
 
     @cached_property
     def _pixels(self) -> Array:

@@ -20,7 +20,7 @@ _LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Loaded:
+class Loaded:
     network: Network
     class_of: dict[str, int]
     """By the name of an image that has a label."""
@@ -49,31 +49,20 @@ class ImageModel(Model):
 
         return self.network.pixels(read_image(Path(self.images.folder, name)))
 
-    def class_of(self, name: str) -> int | None:
-        return self._ready.class_of.get(name)
-
-    def layer_in_words(self, shape: tuple[int, ...]) -> str:
-        cells = "{} by {} cells".format(*shape)
-        return f"{self.network.layer}, {cells}. {' '.join(self._ready.notes)}".strip()
-
     def first_logits(self) -> Array:
         return self.predict(np.array([self.pixels(name) for name in self.images.names[:4]]))
 
     @property
     def network(self) -> Network:
-        return self._ready.network
+        return self.loaded.network
 
     @property
-    def class_names(self) -> list[str]:
-        return self._ready.class_names
-
-    @property
-    def _ready(self) -> _Loaded:
+    def loaded(self) -> Loaded:
         with _LOADING:
             return self._loaded
 
     @cached_property
-    def _loaded(self) -> _Loaded:
+    def _loaded(self) -> Loaded:
         from xai_audit.image.network import Network
         from xai_audit.image.sources import load_classifier
 
@@ -85,4 +74,4 @@ class ImageModel(Model):
             self.images.all_labels, self.classes or classifier.classes, network.classes, in_folders
         )
         class_of = {name: number_of[label] for name, label in zip(names, labels, strict=False)}
-        return _Loaded(network, class_of, class_names, classifier.notes + notes)
+        return Loaded(network, class_of, class_names, classifier.notes + notes)

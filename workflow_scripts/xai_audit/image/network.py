@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from PIL import Image
 
-from xai_audit.image.batch_norms import fold_batch_norms
 from xai_audit.image.layers import as_grid, candidates
 from xai_audit.image.sources import Classifier
 from xai_audit.networks.devices import Batches, choose_device, quick_kernels
@@ -48,8 +47,6 @@ class Network:
             probe
         )
         self._choose_layer(layer, probe)
-        if classifier.from_library:
-            fold_batch_norms(self.module, lambda: self.logits([probe]), self.layer)
 
     def pixels(self, image: Image.Image) -> Array:
         """The image as the model sees it, before normalisation."""

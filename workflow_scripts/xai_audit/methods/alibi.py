@@ -87,9 +87,7 @@ def _booster_of(model: Any) -> bytes:
     return bytes(booster.save_raw())
 
 
-def ask_alibi(
-    case: Case, explainer: str, x: Array, most_seconds: float | None = None, **options: Any
-) -> dict[str, Any]:
+def ask_alibi(case: Case, explainer: str, x: Array, **options: Any) -> dict[str, Any]:
     """The standalone script's `answers` on the columns that vary, and its `seconds`."""
     schema = case.schema
     train = case.sample_of_training_rows(REFERENCE_ROWS)
@@ -115,7 +113,7 @@ def ask_alibi(
         model = np.frombuffer(_booster_of(case.evaluator.model), dtype=np.uint8)
         np.savez(asked, request=json.dumps(request), model=model, train=train, x=x)
         command: list[Path | str] = [ALIBI.python, "-I", ALIBI.script, asked, answered]
-        done = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=most_seconds)
+        done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
         if done.returncode:
             last_line = done.stderr.strip().rpartition("\n")[2]
             raise RuntimeError(f"alibi failed: {last_line}\n{done.stderr}")

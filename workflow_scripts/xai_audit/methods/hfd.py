@@ -20,14 +20,24 @@ from xai_audit.methods.tree_shap import true_class_shap
 from xai_audit.support.arrays import Array
 
 
+@dataclass
+class Flagged(Model):
+    """The second model, which takes each row with its flags."""
+
+    model: Model
+    flags: Flags
+    rows_per_copy: int
+
+    def predict(self, x: Array) -> Array:
+        return self.model.predict(self.flags.append_to(x))
+
+
 def train_on_dropouts(
     split: Split, learner: Learner, rng: np.random.Generator, *, memory_mb: float | None = None
-) -> Model:
+) -> Flagged:
     flags = Flags.of(split, prune=learner.ignores_redundant_columns)
     size = rows_per_copy(split, learner, memory_mb)
-    model = learner.fit_large(DropoutStack(split, flags, size, rng))
-    model.rows_seen = size
-    return model
+    return Flagged(learner.fit_large(DropoutStack(split, flags, size, rng)), flags, size)
 
 
 @method(
@@ -41,41 +51,27 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
     """TreeSHAP of a second model, trained on copies of the rows with one feature zeroed in each
     and with a was-zero flag per feature. A stack larger than `memory_mb` is sampled; by default,
     one that would take long to train on."""
-    split = case.split
     second = case.second_model
-    width = len(case.schema.features)
-    assert second is not None
-    flags = Flags.of(split, prune=getattr(second, "width", 2 * width) < 2 * width)
-    if isinstance(second, TreeModel):
-        rows = case.rows(second.shap_cost())
-        notes = []
-        both = true_class_shap(
-            second, case.schema.task, flags.append_to(rows.x), rows.y, case.threads
-        )
-        values = both[:, :width].copy()
-        values[:, flags.columns] += both[:, width:]
+    assert isinstance(second, Flagged)
+    notes = []
+    if isinstance(trees := second.model, TreeModel):
+        rows = case.rows(trees.shap_cost())
+        both = true_class_shap(trees, case, second.flags.append_to(rows.x), rows.y)
+        values, of_flags = np.hsplit(both, [rows.x.shape[1]])
+        values[:, second.flags.columns] += of_flags
     else:
-        rows, values = _shapley_with_flags(case, _Flagging(second, flags))
+        rows, values = _shapley_with_flags(case, second)
         notes = ["Its model has no trees to read, so a value and its flag share one Shapley value."]
     # Zeroing makes even a constant column vary, but that marks a copy and tells nothing of a row.
     values[:, [feature.constant for feature in case.schema.features]] = 0
-    if (kept := second.rows_seen or len(split.train)) < len(split.train):
+    if (kept := second.rows_per_copy) < len(case.split.train):
         notes.append(
             f"To save memory and time, each zeroed copy holds a sample of {kept:,} training rows."
         )
-    outputs = case.evaluator.predict(rows.x), second.predict(flags.append_to(rows.x))
+    outputs = case.evaluator.predict(rows.x), second.predict(rows.x)
     return Explanation.from_rows(
         values, notes=notes, figures=_agreement(case.schema.task, *outputs)
     )
-
-
-@dataclass
-class _Flagging(Model):
-    model: Model
-    flags: Flags
-
-    def predict(self, x: Array) -> Array:
-        return self.model.predict(self.flags.append_to(x))
 
 
 def _shapley_with_flags(case: Case, model: Model) -> tuple[Rows, Array]:

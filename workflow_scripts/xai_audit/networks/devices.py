@@ -1,7 +1,7 @@
 """Running torch so that its numbers do not depend on the machine's size."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any
 
 import torch
@@ -16,6 +16,21 @@ def choose_device() -> torch.device:
     torch.set_num_threads(1)
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def keeping_settings() -> ExitStack:
+    """On leaving, undoes what `choose_device` has set for the whole process."""
+    undo, backends = ExitStack(), torch.backends
+    undo.callback(torch.set_num_threads, torch.get_num_threads())
+    cudnn: Any = backends.cudnn
+    for kernels in (backends.cuda.matmul, backends.mkldnn.matmul, cudnn.conv, cudnn.rnn):  # type: ignore[attr-defined]
+        undo.callback(setattr, kernels, "fp32_precision", kernels.fp32_precision)
+    # The older switches overwrite those, and cannot be read once the two disagree.
+    with suppress(RuntimeError):
+        undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+    with suppress(RuntimeError):
+        undo.callback(setattr, cudnn, "allow_tf32", cudnn.allow_tf32)
+    return undo
 
 
 class Batches:

@@ -56,7 +56,7 @@ class BoundRanker(Model):
 
         def score(rows: Array | slice) -> Array:
             features = self.matches.features([column[rows] for column in reduced])
-            return self.ranker.booster.predict_often(features)[:, 0]
+            return self.ranker.booster.predict(features)[:, 0]
 
         if math.prod(sizes) >= 2**62:
             return score(slice(None))[:, None]

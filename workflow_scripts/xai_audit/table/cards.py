@@ -35,8 +35,6 @@ class TableCard:
     """Whether a column of text could be right, though it is not among `categories`."""
     other_version: str = ""
     """In words, if it was saved with another version of its library."""
-    code: list[str] = field(default_factory=list)
-    """The user's modules that loading it has imported."""
 
     @property
     def is_function(self) -> bool:

@@ -64,21 +64,23 @@ def train(study: TableStudy, data: Table, shard: str, fitted: Any, threads: int)
         rows = table.split(names[0]).train
         return learner.fit(table.schema, rows.x, rows.y, rows.weight)
 
-    if predictor and predictor.card.fitted:
-        from xai_audit.table.given.model import as_given
+    given = bool(predictor and predictor.card.fitted)
+    if predictor and given:
+        from xai_audit.table.given.model import adapted, quickest
 
-        model, reading = as_given(predictor, table.schema, table.rows.x, study.output)
-        models, notes = dict.fromkeys(table.names, model), [reading.in_words]
+        asked = adapted(predictor, table.schema, table.rows.x, study.output)
+        models = dict.fromkeys(table.names, quickest(asked, table.rows.x))
+        notes = [asked.reading.in_words]
     else:
         trained = thread_map(fit, data.trainings, threads if learner and learner.thread_safe else 1)
         pairs = zip(data.trainings, trained, strict=True)
         models = {name: model for names, model in pairs for name in names}
     score = score_for(table.schema.task, study.score)
     qualities = [
-        replace(quality_of(model, table.split(name), score), notes=notes)
+        replace(quality_of(model, table.split(name), score), notes=notes, given=given)
         for name, model in models.items()
     ]
-    whole = Shard(data.trainings, table.split, models, ColumnMasker)
+    whole = Shard(data.trainings, table.split, models, ColumnMasker, given=given)
     return Trained(whole, qualities, learner, _probe(data))
 
 

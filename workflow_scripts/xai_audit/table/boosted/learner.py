@@ -1,7 +1,9 @@
 """Training with XGBoost, and retraining without columns at a fraction of a refit's cost."""
 
+import json
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +16,7 @@ from xai_audit.support.arrays import Array
 from xai_audit.support.progress import Progress
 from xai_audit.table.boosted.matrices import MergedRows, matrix_of, matrix_of_large
 from xai_audit.table.boosted.model import BoostedModel
-from xai_audit.table.boosted.ranks import ranks_of
+from xai_audit.table.trees.conversions import converted, to_ranks
 
 _OBJECTIVES = {
     "binary": "binary:logistic",
@@ -37,11 +39,13 @@ class BoostedLearner(Learner):
         self.ignores_redundant_columns = not self._samples
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> BoostedModel:
-        return self._train(schema, matrix_of(schema, x, y, self._bins, weight=weight))
+        matrix = matrix_of(schema, x, y, self._bins, weight=weight)
+        return BoostedModel(self._train(schema, matrix), to_ranks(schema))
 
     def fit_large(self, table: LargeTable) -> BoostedModel:
         matrix = matrix_of_large(table, self._bins, merge=not self._samples)
-        return self._train(table.schema, matrix, progress=Progress(self._rounds, "trees"))
+        booster = self._train(table.schema, matrix, progress=Progress(self._rounds, "trees"))
+        return BoostedModel(booster, to_ranks(table.schema))
 
     def cost(self, schema: Schema) -> int:
         return len(schema.outputs)
@@ -63,23 +67,26 @@ class BoostedLearner(Learner):
             return super().without(split)
         schema, train = split.schema, split.train
         rows = MergedRows(schema, train.x, train.y, self._bins, train.weight)
-        first_use, intercept = whole.first_use, whole.intercept
+        first_tree = whole.forest.first_uses(len(schema.features))
+        first_round = first_tree * self._rounds // len(whole.forest.roots)
+        config = json.loads(whole.booster.save_config())
+        intercept = config["learner"]["learner_model_param"]["base_score"]
         own = threading.local()
         slicing = threading.Lock()
 
         def refit(dropped: Sequence[int]) -> Callable[[Array], Array]:
-            unchanged = int(first_use[list(dropped)].min())
+            unchanged = int(first_round[list(dropped)].min())
+            if unchanged == self._rounds:
+                return whole.predict
             with slicing:
                 start = whole.booster[:unchanged] if unchanged else None
-            if start is not None and unchanged == self._rounds:
-                return BoostedModel(start, whole.ranks).predict
             if not hasattr(own, "matrix"):
                 own.matrix = rows.matrix()
-            overrides = {
-                "base_score": intercept,
-                "colsample_bytree": _leave_out(own.matrix, dropped),
-            }
-            return self._train(schema, own.matrix, start, None, **overrides).predict
+            share = _leave_out(own.matrix, dropped)
+            booster = self._train(
+                schema, own.matrix, start, base_score=intercept, colsample_bytree=share
+            )
+            return partial(_margins, schema, booster)
 
         return refit
 
@@ -90,7 +97,7 @@ class BoostedLearner(Learner):
         start: xgboost.Booster | None = None,
         progress: Progress | None = None,
         **overrides: Any,
-    ) -> BoostedModel:
+    ) -> xgboost.Booster:
         parameters = {
             **self._parameters,
             **overrides,
@@ -105,7 +112,13 @@ class BoostedLearner(Learner):
             booster.update(matrix, number)
             if progress:
                 progress.advance()
-        return BoostedModel(booster.reset(), ranks_of(schema))
+        return booster.reset()
+
+
+def _margins(schema: Schema, booster: xgboost.Booster, x: Array) -> Array:
+    """For a model that is asked too little to be worth copying."""
+    rows = np.ascontiguousarray(converted(to_ranks(schema), x), dtype=np.float32)
+    return booster.inplace_predict(rows, predict_type="margin").reshape(len(x), -1).astype(float)
 
 
 def _leave_out(matrix: xgboost.DMatrix, dropped: Sequence[int]) -> float:

@@ -10,14 +10,14 @@ import xgboost
 from xai_audit.common.learner import Block, LargeTable
 from xai_audit.core.split import Schema
 from xai_audit.support.arrays import Array, equal_rows
-from xai_audit.table.boosted.ranks import ranked, ranks_of
+from xai_audit.table.trees.conversions import converted, to_ranks
 
 
 def matrix_of(
     schema: Schema, x: Array, y: Array | None, bins: int, **options: Any
 ) -> xgboost.QuantileDMatrix:
     return xgboost.QuantileDMatrix(
-        np.ascontiguousarray(ranked(ranks_of(schema), x), dtype=np.float32),
+        np.ascontiguousarray(converted(to_ranks(schema), x), dtype=np.float32),
         y,
         feature_types=_feature_types(schema),
         enable_categorical=True,
@@ -93,7 +93,7 @@ def _edges(table: LargeTable, column: int, bins: int) -> Array:
 
 def _binned(schema: Schema, matrix: xgboost.QuantileDMatrix, x: Array) -> Array:
     starts, cuts = matrix.get_quantile_cut()
-    labels = ranked(ranks_of(schema), x).astype(np.float32)
+    labels = converted(to_ranks(schema), x).astype(np.float32)
     for column, feature in enumerate(schema.features):
         if not feature.unordered:
             values = labels[:, column]
@@ -112,7 +112,7 @@ class _Feed(xgboost.DataIter):
     def __init__(self, blocks: Callable[[], Iterator[Block]], schema: Schema) -> None:
         super().__init__()
         self._blocks, self._feature_types = blocks, _feature_types(schema)
-        self._ranks = ranks_of(schema)
+        self._ranks = to_ranks(schema)
         self.reset()
 
     def reset(self) -> None:
@@ -121,7 +121,7 @@ class _Feed(xgboost.DataIter):
     def next(self, input_data: Callable[..., Any]) -> bool:
         block = next(self._pending, None)
         if block is not None:
-            x = ranked(self._ranks, block.x)
+            x = converted(self._ranks, block.x)
             input_data(
                 data=x, label=block.y, weight=block.weight, feature_types=self._feature_types
             )

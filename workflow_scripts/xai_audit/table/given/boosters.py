@@ -11,7 +11,8 @@ import pandas as pd
 
 from xai_audit.support.errors import InputError, listing, spell
 from xai_audit.table.cards import TableCard
-from xai_audit.table.given.predictor import Predictor, Scale, library_of
+from xai_audit.table.given.parts import is_fitted, library_of, parts_of
+from xai_audit.table.given.predictor import Predictor, Scale
 from xai_audit.table.trees.forest import Forest
 
 _IDENTITY = (
@@ -28,19 +29,27 @@ _OLD = "saved_without_levels"
 
 
 def mark_as_old(thing: Any) -> None:
-    from xai_audit.table.given.cloning import parts_of
-
     for part in (thing, *parts_of(thing)):
-        if library_of(part) == "xgboost" and getattr(part, "__sklearn_is_fitted__", lambda: True)():
-            (part.get_booster() if hasattr(part, "get_booster") else part).set_attr(**{_OLD: "1"})
+        if library_of(part) == "xgboost" and is_fitted(part):
+            _booster_in(part).set_attr(**{_OLD: "1"})
 
 
-def from_xgboost(
-    booster: Any, missing: float = np.nan, to_best_round: bool = False, task: str | None = None
-) -> Predictor:
-    """`task` is that of the estimator around it, which may use an objective meant for the other."""
+def _booster_in(model: Any) -> Any:
+    return model.get_booster() if hasattr(model, "get_booster") else model
+
+
+def from_booster(model: Any, task: str | None = None) -> Predictor:
+    """A booster, or an estimator around one, whose objective may be meant for another `task`."""
+    readers = {"xgboost": _xgboost, "lightgbm": _lightgbm, "catboost": _catboost}
+    return readers[library_of(model)](model, task)
+
+
+def _xgboost(model: Any, task: str | None) -> Predictor:
     import xgboost
 
+    booster, missing = _booster_in(model), getattr(model, "missing", np.nan)
+    # Only an estimator stops at its best round, and its file says that it was one.
+    to_best_round = booster is not model or booster.attr("scikit_learn")
     config = json.loads(booster.save_config())["learner"]
     objective = config["objective"]["name"]
     kind = config["gradient_booster"]["name"]
@@ -100,7 +109,8 @@ def from_xgboost(
     )
 
 
-def from_lightgbm(booster: Any, task: str | None = None) -> Predictor:
+def _lightgbm(model: Any, task: str | None) -> Predictor:
+    booster = getattr(model, "booster_", model)
     described = booster.dump_model(num_iteration=1)
     objective, *options = described.get("objective", "custom").split()
     names = booster.feature_name()
@@ -214,7 +224,7 @@ def dense(table: Any) -> Any:
     return table.toarray() if hasattr(table, "toarray") else np.asarray(table)
 
 
-def from_catboost(model: Any) -> Predictor:
+def _catboost(model: Any, _task: str | None) -> Predictor:
     import catboost
 
     loss = model.get_all_params().get("loss_function", "RMSE")

@@ -1,8 +1,7 @@
-"""Looking into an estimator, and making a clone of it that can be trained on any fold."""
+"""Making a clone of an estimator that can be trained on any fold."""
 
 import copy
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from xai_audit.core.split import Schema
 from xai_audit.support.errors import spell
 from xai_audit.table.given.boosters import declared_by_lightgbm
-from xai_audit.table.given.predictor import library_of
+from xai_audit.table.given.parts import library_of, parts_of
 
 _EARLY_STOPPING = "early_stopping(_rounds?)?|n_iter_no_change"
 _ROUNDS = ("iterations", "n_estimators", "num_boost_round", "num_trees")
@@ -29,21 +28,12 @@ def core_of(estimator: Any) -> Any:
     )
 
 
-def last_step(estimator: Any) -> Any:
-    core = core_of(estimator)
-    return last_step(core[-1]) if isinstance(core, Pipeline) else core
-
-
-def parts_of(thing: Any, depth: int = 8) -> Iterator[Any]:
-    """The thing and all estimators and selectors within it, fitted or not."""
-    inner = thing if isinstance(thing, list | tuple) else []
-    if (hasattr(thing, "get_params") and not isinstance(thing, type)) or library_of(
-        thing
-    ) == "sklearn":
-        yield thing
-        inner = list(getattr(thing, "__dict__", {}).values())
-    for part in inner if depth else []:
-        yield from parts_of(part, depth - 1)
+def steps_of(estimator: Any) -> list[Any]:
+    """With a pipeline at the end of a pipeline opened too."""
+    if not isinstance(core := core_of(estimator), Pipeline):
+        return [core]
+    *front, last = (step for _, step in core.steps)
+    return [*front, *steps_of(last)]
 
 
 def use_one_cpu(estimator: Any) -> None:
@@ -138,7 +128,7 @@ def clone_for(schema: Schema, estimator: Any, seed: int, thaw: bool = True) -> A
         if changes:
             part.set_params(**changes)
     flags = [feature.heading for feature in schema.features if feature.flag]
-    last = last_step(fresh)
+    last = steps_of(fresh)[-1]
     if library_of(last) == "xgboost" and last.feature_types:
         types = [*last.feature_types, *"q" * len(flags)]
         last.set_params(feature_types=types, enable_categorical=True)

@@ -17,11 +17,12 @@ from xai_audit.support.arrays import Array
 from xai_audit.support.errors import spell
 from xai_audit.support.user_code import call_users
 from xai_audit.table.frames import frame_maker
-from xai_audit.table.given.cloning import clone_for, last_step
+from xai_audit.table.given.cloning import clone_for, steps_of
 from xai_audit.table.given.estimators import from_estimator
 from xai_audit.table.given.learning import check_learns
 from xai_audit.table.given.model import GivenModel, adapted, quickest
-from xai_audit.table.given.predictor import Predictor, library_of
+from xai_audit.table.given.parts import library_of
+from xai_audit.table.given.predictor import Predictor
 from xai_audit.table.given.versions import blaming
 
 # Any learner but these is taken to be as slow as a random forest.
@@ -74,7 +75,7 @@ class EstimatorLearner(Learner):
             return clone_for(schema, template.estimator, self._seed, thaw=template.card.fitted)
 
     def cost(self, schema: Schema) -> int:
-        last = last_step(self._template.estimator)
+        last = steps_of(self._template.estimator)[-1]
         if re.search(_QUICK, f"{type(last).__module__}.{type(last).__name__}"):
             return len(schema.outputs)
         return FOREST_COST

@@ -12,12 +12,11 @@ from xai_audit.core.split import Rows
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
 from xai_audit.support.seeds import stream
-from xai_audit.table.given.cloning import parts_of
-from xai_audit.table.given.predictor import library_of
+from xai_audit.table.given.parts import BOOSTERS, is_fitted, library_of, parts_of
 
 TRIED_COLUMNS = 4
 MOST_TURNS = 3
-_KNOWN_LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+_KNOWN_LIBRARIES = ("sklearn", *BOOSTERS)
 
 
 def check_learns(clone: Any, fit: Callable[[Array, Array], Model], rows: Rows) -> None:
@@ -32,8 +31,8 @@ def check_learns(clone: Any, fit: Callable[[Array, Array], Model], rows: Rows) -
 
 
 def _has_learned(part: Any) -> bool:
-    if library_of(part) in _KNOWN_LIBRARIES[1:]:
-        return bool((getattr(part, "is_fitted", None) or part.__sklearn_is_fitted__)())
+    if library_of(part) in BOOSTERS:
+        return is_fitted(part)
     return library_of(part) == "sklearn" and "n_features_in_" in vars(part)
 
 

@@ -14,7 +14,8 @@ from xai_audit.support.errors import InputError, listing, loading
 from xai_audit.support.user_code import call_users, load_object
 from xai_audit.table.cards import TableCard
 from xai_audit.table.given import boosters, versions
-from xai_audit.table.given.predictor import Predictor, library_of
+from xai_audit.table.given.parts import BOOSTERS, library_of
+from xai_audit.table.given.predictor import Predictor
 
 
 def load_predictor(file: str, name: str | None = None) -> Predictor:
@@ -44,10 +45,8 @@ def load_predictor(file: str, name: str | None = None) -> Predictor:
         own = "'__main__'" in str(cause) or (lacking and "." not in lacking and lacking[0] != "_")
         with versions.blaming("" if own else versions.differences(saved)):
             raise
-    if difference := versions.differences(saved):
-        card = replace(found.card, other_version=difference)
-        found = replace(found, card=card)
-    return replace(found, origin=partial(load_predictor, file, name))
+    card = replace(found.card, other_version=versions.differences(saved))
+    return replace(found, card=card, origin=partial(load_predictor, file, name))
 
 
 def predictor_of(thing: Any, title: str) -> Predictor:
@@ -56,14 +55,9 @@ def predictor_of(thing: Any, title: str) -> Predictor:
 
 
 def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
-    library = library_of(thing)
     kind = type(thing).__name__
-    if (library, kind) == ("xgboost", "Booster"):
-        return boosters.from_xgboost(thing, to_best_round=bool(thing.attr("scikit_learn")))
-    if (library, kind) == ("lightgbm", "Booster"):
-        return boosters.from_lightgbm(thing)
-    if (library, kind) == ("catboost", "CatBoost"):
-        return boosters.from_catboost(thing)
+    if library_of(thing) in BOOSTERS and kind in ("Booster", "CatBoost"):
+        return boosters.from_booster(thing)
     torch = sys.modules.get("torch")
     if torch and isinstance(thing, torch.nn.Module | torch.export.ExportedProgram):
         return _from_torch(
@@ -96,8 +90,11 @@ def _read(path: Path) -> Any:
         (".pkl", ".pickle", ".joblib", ".sav"): _pickled,
         (".pt", ".pth", ".pt2"): _torch,
     }
+    # A pickle names the modules of its classes, and the user's own lie here or beside it.
+    beside = [str(Path.cwd()), str(path.resolve().parent)]
     for suffixes, reader in readers.items():
         if set(suffixes) & {suffix.lower() for suffix in path.suffixes[-2:]}:
+            sys.path[:0] = beside if reader in (_pickled, _torch) else []
             with loading(path):
                 return reader(path)
     known = listing((suffix for suffixes in readers for suffix in suffixes), most=25)
@@ -125,8 +122,6 @@ def _catboost(path: Path) -> Any:
 def _pickled(path: Path) -> Any:
     import joblib
 
-    # A pickle names the modules of its classes, and the user's own lie here or beside it.
-    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
     try:
         return joblib.load(path)
     except AttributeError as error:
@@ -139,7 +134,6 @@ def _pickled(path: Path) -> Any:
 def _torch(path: Path) -> Any:
     import torch
 
-    sys.path[:0] = [str(Path.cwd()), str(path.resolve().parent)]
     with warnings.catch_warnings(action="ignore"):
         if path.suffix == ".pt2":
             return torch.export.load(path)

@@ -1,6 +1,7 @@
 """The adapter for a user's model of a table."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from xai_audit.common.scores import predicted_class
 from xai_audit.core.model import Model, TreeModel, TreeShap
-from xai_audit.core.split import Feature, Schema
+from xai_audit.core.split import Schema
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
 from xai_audit.support.parallel import thread_map
@@ -17,21 +18,19 @@ from xai_audit.support.user_code import call_users
 from xai_audit.table.boosted.model import BoostedModel
 from xai_audit.table.cards import probed_rows
 from xai_audit.table.frames import frame_maker
-from xai_audit.table.given.copies import CopiedTrees
 from xai_audit.table.given.origins import origins
 from xai_audit.table.given.predictor import Predictor, Scale
 from xai_audit.table.given.reading import Reading, labels_in
+from xai_audit.table.trees.conversions import to_the_librarys
+from xai_audit.table.trees.model import ForestModel, explained_sums
 
 ADDED_ROWS = 8
 
 
 class GivenModel(Model):
-    why_no_trees = "Its trees do not give the classes that it predicts."
-
     def __init__(self, predictor: Predictor, schema: Schema, reading: Reading) -> None:
         self.predictor = predictor
         self.reading = reading
-        self.width = len(schema.features)
         self.schema = schema
         self.judged_by_labels = bool(reading.labels or reading.threshold)
 
@@ -51,24 +50,24 @@ class GivenTrees(GivenModel, TreeModel):
         predictor = model.predictor
         super().__init__(predictor, model.schema, model.reading)
         self.shap_scale = predictor.shap_scale
-        self._origins: Array | None = None
-        if transform := predictor.transform:
-            self._origins = origins(
-                lambda rows: transform(self._frame(rows)), predictor.front, self.schema, x
-            )
+        self._origins = np.arange(x.shape[1])
+        if predictor.transform:
+            self._origins = origins(self._input, predictor.front, self.schema, x)
         rows = x[:: -(-len(x) // ADDED_ROWS)]
         sums, answers = self._explain(rows).sum(axis=2), predictor.answers(self._frame(rows))
         adds_up = np.allclose(sums, answers, rtol=0, atol=1e-4 * np.abs(answers).max() + 1e-6)
         if not (predictor.linked or adds_up):
             raise InputError("Its TreeSHAP values do not add up to its output.")
 
+    def _input(self, x: Array) -> Any:
+        transform = self.predictor.transform
+        return transform(self._frame(x)) if transform else self._frame(x)
+
     def _explain(self, x: Array) -> Array:
         assert self.predictor.tree_shap is not None
-        values = self.predictor.tree_shap(self._frame(x))
-        if self._origins is None:
-            return values
-        summed = np.zeros((self.width + 1, *values.shape[:2]))
-        np.add.at(summed, np.append(self._origins, self.width), np.moveaxis(values, 2, 0))
+        values, width = self.predictor.tree_shap(self._input(x)), x.shape[1]
+        summed = np.zeros((width + 1, *values.shape[:2]))
+        np.add.at(summed, np.append(self._origins, width), np.moveaxis(values, 2, 0))
         return np.moveaxis(summed, 0, 2)
 
     def shap_cost(self, background_rows: int = 0) -> int:
@@ -78,28 +77,16 @@ class GivenTrees(GivenModel, TreeModel):
         parts = np.array_split(x, min(len(x), max(threads, len(x) // 2000)))
         safe = self.predictor.thread_safe
         every = np.concatenate(thread_map(self._explain, parts, threads if safe else 1))
-        if every.shape[1] == 2:
-            # Two classes have one output: the second's probability, or its logit less the first's.
-            every = np.diff(every, axis=1) if self.reading.scale == "margin" else every[:, 1:]
-        own = every[np.arange(len(x)), outputs].astype(float)
+        weights = explained_sums(every.shape[1], self.reading.scale)
+        own = np.vecmat(weights[outputs], every)
         return TreeShap(own[:, :-1], own[:, -1])
 
 
-def as_given(
-    predictor: Predictor, schema: Schema, x: Array, scale: Scale | None
-) -> tuple[Model, Reading]:
-    """The model, and how its answers are read."""
-    asked = adapted(predictor, schema, x, scale)
-    model = quickest(asked, x)
-    model.given = True
-    return model, asked.reading
-
-
 def adapted(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> GivenModel:
-    return GivenModel(predictor, schema, reading_of(predictor, schema, x, scale))
+    return GivenModel(predictor, schema, _reading_of(predictor, schema, x, scale))
 
 
-def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
+def _reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | None) -> Reading:
     """Its scores are explained only if they give the classes that its own `predict` does."""
     frame, own = frame_maker(schema)(x[probed_rows(len(x))]), predictor.card.classes
     answers = predictor.answers(frame)
@@ -115,15 +102,17 @@ def reading_of(predictor: Predictor, schema: Schema, x: Array, scale: Scale | No
 
 def quickest(model: GivenModel, x: Array) -> Model:
     """With the shortcuts that its trees allow, and that are seen to be right."""
-    if model.judged_by_labels or not model.predictor.card.trees:
-        return model
-    if copy := _verified_copy(model, x):
-        return copy
-    try:
-        return call_users("Its library's TreeSHAP", GivenTrees, model, x)
-    except InputError as error:
-        model.why_no_trees = str(error)
-        return model
+    if model.predictor.card.trees:
+        with suppress(InputError):
+            return as_trees(model, x)
+    return model
+
+
+def as_trees(model: GivenModel, x: Array) -> Model:
+    """Raises the reason why its trees cannot explain it."""
+    if model.judged_by_labels:
+        raise InputError("Its trees do not give the classes that it predicts.")
+    return _verified_copy(model, x) or call_users("Its library's TreeSHAP", GivenTrees, model, x)
 
 
 def _verified_copy(model: GivenModel, x: Array) -> Model | None:
@@ -135,7 +124,7 @@ def _verified_copy(model: GivenModel, x: Array) -> Model | None:
     trial = _trial_rows(model.schema, x)
     try:
         copy = _copy_of(model)
-        expected, found = model.predict(trial), copy.predict_often(trial)
+        expected, found = model.predict(trial), copy.predict(trial)
     except TreeliteError, InputError, MemoryError, NotImplementedError, ValueError:
         return None
     close = 1e-5 * np.ptp(expected)
@@ -150,20 +139,9 @@ def _copy_of(model: GivenModel) -> Model:
         (booster := predictor.booster.copy()).feature_names = None
         return BoostedModel(booster)
     assert predictor.forest is not None
-    codes = [
-        _codes(feature, predictor.card.categories.get(feature.heading)) for feature in features
-    ]
-    dtypes = [feature.dtype for feature in features]
-    return CopiedTrees(predictor.forest(), model.reading, dtypes, codes, predictor.shap_scale)
-
-
-def _codes(feature: Feature, known: list[Any] | None) -> Array | None:
-    if feature.originals is None:
-        return None
-    if not known:
-        return np.array(feature.originals, dtype=float)
-    position = {level: number for number, level in enumerate(known)}
-    return np.array([position.get(level, np.nan) for level in feature.originals])
+    conversions = to_the_librarys(model.schema, predictor.card.categories)
+    scales = model.reading.scale, predictor.shap_scale
+    return ForestModel(predictor.forest(), conversions, model.reading.raw, *scales)
 
 
 def _trial_rows(schema: Schema, x: Array) -> Array:

@@ -21,10 +21,6 @@ _ONE_AT_A_TIME = threading.Lock()
 type Scale = Literal["probability", "margin", "value", "label"]
 
 
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
 @dataclass(frozen=True)
 class Predictor:
     card: TableCard
@@ -33,13 +29,13 @@ class Predictor:
     scale: Scale | None = None
     """None if only its answers can tell."""
     tree_shap: Callable[[Any], Any] | None = None
-    """By row, output and column, with the base as the last column."""
+    """By row, sum of trees and column, with the base as the last column."""
     shap_scale: str = "margin"
     shap_cost: int = 20
     linked: bool = False
     """Whether a link stands between the sum of its trees and its answers."""
     front: Any = None
-    """The steps of a pipeline before its trees. `tree_shap` is by the columns that these give."""
+    """The steps of a pipeline before its trees. `tree_shap` takes the columns that they give."""
     transform: Callable[[Any], Any] | None = None
     """Applies those steps."""
     decide: Callable[[Any], Any] | None = None

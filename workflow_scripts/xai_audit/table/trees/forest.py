@@ -131,18 +131,19 @@ class Forest(Uncached):
         """As the library sees these values."""
         return np.ascontiguousarray(x.astype(np.float32) if self.single_precision else x, float)
 
-    def of_output(self, output: int) -> tuple[Array, Array]:
-        """The roots of the trees that add to this output, and by leaf what it adds beyond its
-        tree's mean. That mean changes no Shapley value, but a large one would blur them."""
-        line = output if self.value.shape[1] > 1 else 0
-        centred = self.value[:, line] - self._tree_means[self._tree_of, line]
-        return self.roots[self.first_output + line == output], centred / self.divisor
+    def of_output(self, weights: Array) -> tuple[Array, Array]:
+        """The roots of the trees that add to this weighted sum of the outputs, and by leaf what it
+        adds beyond its tree's mean. That changes no Shapley value, but if large would blur them."""
+        by_tree = weights[self._outputs]
+        centred = self.value - self._tree_means[self._tree_of]
+        value = np.vecdot(centred, by_tree[self._tree_of]) / self.divisor
+        return self.roots[by_tree.any(axis=1)], value
 
     @cached_property
     def means(self) -> Array:
         """Each output's mean over the training rows."""
-        outputs = self.first_output[:, None] + np.arange(self.value.shape[1])
-        return (self.base + np.bincount(outputs.ravel(), self._tree_means.ravel())) / self.divisor
+        sums = np.bincount(self._outputs.ravel(), self._tree_means.ravel())
+        return (self.base + sums) / self.divisor
 
     def first_uses(self, width: int) -> Array:
         """Per column, the first tree that splits on it, or else the number of trees."""
@@ -154,6 +155,11 @@ class Forest(Uncached):
     def thresholds(self, column: int) -> Array:
         own = self.nodes["threshold"][self.nodes["column"] == column]
         return np.unique(own[~np.isnan(own)])
+
+    @property
+    def _outputs(self) -> Array:
+        """By tree, those that it adds to."""
+        return self.first_output[:, None] + np.arange(self.value.shape[1])
 
     @cached_property
     def _tree_of(self) -> Array:

@@ -1,173 +1,112 @@
 """Shapley values of shallow trees against a background, from tables instead of a walk per row.
 
-A leaf's share in a row's values depends only on which of the columns on its path the row
-satisfies: its *pattern*, a few bits. So each leaf has a small table. Neighbouring leaves hang on
-few splits, and are summed once per distinct outcome of those splits. What is left per row is one
-look-up per group of leaves.
+Each distinct column on the path to a node has a *slot*. A leaf's share in a row's values depends
+only on the slots in which the row leaves that path: its *pattern*, a few bits. So the leaves right
+below a split have one small table, whose *key* is the split's pattern and the row's turn there.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
 from xai_audit.table.trees.forest import Forest
-from xai_audit.table.trees.walks import compiled, turns_by_row
+from xai_audit.table.trees.walks import compiled, mark_turns
 
-GROUP_SPLITS = 12
-CHUNK_ROWS = 50_000
-
-type _Path = tuple[tuple[int, bool], ...]
-"""The splits above a node, and whether the way to it goes right at each."""
-
-
-@dataclass(frozen=True)
-class Group:
-    """Neighbouring leaves of one tree. Bit i of a row's *key* is its way at the i-th split."""
-
-    splits: Array
-    leaves: slice
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Per leaf, one slot for each distinct column on its path. Spare slots are always satisfied."""
-
-    forest: Forest
-    groups: list[Group]
-    value: Array
-    column: Array
-    mask: Array
-    wanted: Array
-    """A key satisfies a slot when its bits under `mask` are these."""
-
-    def patterns(self, group: Group, keys: Array) -> Array:
-        """By key and leaf of the group, the slots that are satisfied, as bits."""
-        satisfied = keys[:, None, None] & self.mask[group.leaves] == self.wanted[group.leaves]
-        return satisfied.view(np.uint8) @ (1 << np.arange(self.mask.shape[1], dtype=np.uint8))
+CHUNK_ROWS = 4096
+_SPARE = -1
 
 
 def interventional(forest: Forest, background: Array, x: Array, threads: int) -> Array:
     """By row and column, for the forest's one output."""
-    layout = _lay_out(forest)
-    return _attribute(layout, _tables(layout, background), x, threads)
+    roots, value = forest.of_output(np.ones(1))
+    value = value * (forest.nodes["is_split"] == 0)
+    slots = max(1, min(forest.deepest, x.shape[1]))
+    chunks = [x[start : start + CHUNK_ROWS].T.copy() for start in range(0, len(x), CHUNK_ROWS)]
+    values = [np.zeros(chunk.shape, np.float32) for chunk in chunks]
+
+    def add_tree(root: int, nodes: Array) -> None:
+        keys_of = partial(_keys, nodes, forest.level_sets, root, slots)
+        keys, columns, own_slot = keys_of(background.T.copy())
+        children = nodes["left"][:, None] + nodes["is_split"][:, None] * np.arange(2)
+        splits = np.flatnonzero(nodes["is_split"] * value[children].any(axis=1))
+        tables = _tables(keys[splits], own_slot[splits], value[children[splits]], slots)
+
+        def add_chunk(number: int) -> None:
+            _add_entries(values[number], tables, splits, columns, keys_of(chunks[number])[0])
+
+        thread_map(add_chunk, range(len(chunks)), threads)
+
+    for root, nodes in zip(roots, np.split(forest.nodes, roots[1:]), strict=True):
+        add_tree(root, nodes)
+    return np.hstack(values).T
 
 
-def _lay_out(forest: Forest) -> Layout:
-    groups: list[Group] = []
-    leaves: list[int] = []
-    slots: list[list[list[int]]] = []
-    roots, value = forest.of_output(0)
-    left = forest.nodes["left"].tolist()
-    columns = forest.nodes["column"].tolist()
-    for root in roots.tolist():
-        for splits, members in _neighbours(_paths(left, root)):
-            groups.append(Group(np.array(splits), slice(len(leaves), len(leaves) + len(members))))
-            for leaf, path in members:
-                by_column: dict[int, list[int]] = {}
-                for node, right in path:
-                    slot = by_column.setdefault(columns[node], [columns[node], 0, 0])
-                    bit = 1 << splits.index(node)
-                    slot[1] += bit
-                    slot[2] += bit * right
-                leaves.append(leaf)
-                slots.append(list(by_column.values()))
-    width = max(map(len, slots), default=1)
-    # A spare slot borrows a column of its leaf, to which it adds exactly nothing.
-    padded = [leaf + [[leaf[0][0], 0, 0]] * (width - len(leaf)) for leaf in slots]
-    column, mask, wanted = np.moveaxis(np.array(padded, np.uint16).reshape(-1, width, 3), 2, 0)
-    return Layout(forest, groups, value[leaves], column, mask, wanted)
+def _tables(background: Array, own_slot: Array, leaves: Array, slots: int) -> Array:
+    """By split, slot and key. `background` holds keys, and `leaves` the value on either side."""
+    splits, every_key = np.arange(len(leaves))[:, None], np.arange(2 * 2**slots)
+    tables = np.zeros((len(leaves), slots, len(every_key)), np.float32)
+    for side in range(2):
+        seen = np.zeros((len(leaves), 2**slots), np.float32)
+        np.add.at(seen, (splits, _pattern(background, own_slot[:, None], side)), np.float32(1))
+        seen *= leaves[:, [side]] / background.shape[1]
+        by_pattern = np.tensordot(seen, _worth(slots), axes=1)
+        tables += by_pattern[splits, :, _pattern(every_key, own_slot[:, None], side)].mT
+    return tables
 
 
-def _tables(layout: Layout, background: Array) -> Array:
-    """By leaf, pattern and slot, the Shapley value when absent columns come from `background`.
+@cache
+def _worth(slots: int) -> Array:
+    """By a background row's pattern, slot and a row's pattern, the Shapley value of a leaf of 1.
 
-    A leaf is reached when the slots that only the row satisfies are all present, and those that
-    only the background row satisfies are all absent. That game has a closed form.
+    The leaf is reached when the slots in which only the background row leaves its path are all
+    present, and those in which only the row does are all absent. That game has a closed form.
     """
-    slots = layout.mask.shape[1]
-    seen = np.zeros((len(layout.value), 2**slots))
-    for group, keys in _keys_by_group(layout, np.ascontiguousarray(background.T)):
-        leaves = np.arange(group.leaves.start, group.leaves.stop)
-        np.add.at(seen, (leaves, layout.patterns(group, keys)), 1)
-    bits = (np.arange(2**slots)[:, None] >> np.arange(slots) & 1).astype(bool)
-    other, own = bits[:, None], bits[None]
-    present, absent = own & ~other, other & ~own
-    a = present.sum(axis=2, keepdims=True)
-    b = absent.sum(axis=2, keepdims=True)
-    factorial = np.cumprod([1.0, *range(1, slots + 1)])
-    chance = (
-        (own | other).all(axis=2, keepdims=True) * factorial[a] * factorial[b] / factorial[a + b]
-    )
-    worth = chance * (present / np.maximum(a, 1) - absent / np.maximum(b, 1))
-    weighted = seen * layout.value[:, None] / len(background)
-    return np.tensordot(weighted.astype(np.float32), worth.astype(np.float32), axes=1)
+    bits = (np.arange(2**slots) >> np.arange(slots)[:, None] & 1).astype(bool)
+    present, absent = bits.T[:, :, None], bits[None]
+    a, b = present.sum(axis=1, keepdims=True), absent.sum(axis=1, keepdims=True)
+    factorial = np.cumprod([1.0, *range(1, 2 * slots + 1)])
+    reachable = ~(present & absent).any(axis=1, keepdims=True)
+    chance = reachable * factorial[a] * factorial[b] / factorial[a + b]
+    return (chance * (present / np.maximum(a, 1) - absent / np.maximum(b, 1))).astype(np.float32)
 
 
-def _attribute(layout: Layout, tables: Array, x: Array, threads: int) -> Array:
-    """Per row and column, the sum over leaves of the tables' entries for the row's patterns."""
-
-    def attribute_chunk(rows: Array) -> Array:
-        by_column = np.ascontiguousarray(rows.T)
-        total = np.zeros(by_column.shape, dtype=np.float32)
-        for group, keys in _keys_by_group(layout, by_column):
-            seen = np.flatnonzero(np.bincount(keys))
-            leaves = np.arange(group.leaves.start, group.leaves.stop)
-            entries = tables[leaves, layout.patterns(group, seen.astype(np.uint16))]
-            columns, slot_to_column = np.unique(layout.column[leaves], return_inverse=True)
-            merge = np.arange(len(columns))[:, None] == slot_to_column.ravel()
-            by_key = np.empty((len(columns), int(seen[-1]) + 1), dtype=np.float32)
-            by_key[:, seen] = merge.astype(np.float32) @ entries.reshape(len(seen), -1).T
-            _add_entries(total, columns, by_key, keys)
-        return total.T
-
-    chunks = np.array_split(x, -(-len(x) // CHUNK_ROWS))
-    return np.concatenate(thread_map(attribute_chunk, chunks, threads))
+def _pattern(key: Array, own_slot: Array, side: int) -> Array:
+    """At the child on that side of a split."""
+    return (key >> 1) | (((key & 1) ^ side) << own_slot)
 
 
 @compiled
-def _add_entries(total: Array, columns: Array, by_key: Array, keys: Array) -> None:
-    for number in range(len(columns)):
-        line, entries = total[columns[number]], by_key[number]
-        for row in range(len(keys)):
-            line[row] += entries[keys[row]]
+def _keys(
+    nodes: Array, level_sets: Array, root: int, slots: int, by_column: Array
+) -> tuple[Array, Array, Array]:
+    """By split of one tree: each row's key, each slot's column, and the slot of its own column."""
+    keys = np.zeros((len(nodes), by_column.shape[1]), np.uint16)
+    columns, own_slot = np.full((len(nodes), slots), _SPARE), np.zeros(len(nodes), np.uint16)
+    right = np.empty(by_column.shape[1], np.uint16)
+    for at in np.flatnonzero(nodes["is_split"]):
+        node, own = nodes[at], keys[at]
+        slot = own_slot[at] = np.argmax((columns[at] == _SPARE) | (columns[at] == node.column))
+        columns[at, slot] = node.column
+        mark_turns(node, level_sets, by_column[node.column], right)
+        for row in range(len(own)):
+            own[row] |= right[row]
+        for side in range(2):
+            child, bit = node.left - root + side, np.uint16(2 << slot)
+            if nodes[child].is_split:
+                columns[child], below, stays = columns[at], keys[child], np.uint16(side)
+                for row in range(len(own)):
+                    below[row] = (own[row] ^ right[row]) | bit * (right[row] ^ stays)
+    return keys, columns, own_slot
 
 
-def _keys_by_group(layout: Layout, by_column: Array) -> Iterator[tuple[Group, Array]]:
-    for group in layout.groups:
-        yield (
-            group,
-            turns_by_row(layout.forest.nodes, layout.forest.level_sets, group.splits, by_column),
-        )
-
-
-def _paths(left: list[int], root: int) -> Iterator[tuple[int, _Path]]:
-    """The leaves from left to right, each with its path."""
-    pending: list[tuple[int, _Path]] = [(root, ())]
-    while pending:
-        node, path = pending.pop()
-        if left[node] == node:
-            yield node, path
-        else:
-            pending.append((left[node] + 1, (*path, (node, True))))
-            pending.append((left[node], (*path, (node, False))))
-
-
-def _neighbours(
-    paths: Iterator[tuple[int, _Path]],
-) -> Iterator[tuple[list[int], list[tuple[int, _Path]]]]:
-    """Runs of leaves whose paths together hold at most GROUP_SPLITS splits, with those splits."""
-    splits: set[int] = set()
-    members: list[tuple[int, _Path]] = []
-    for leaf, path in paths:
-        own = {node for node, _ in path}
-        if len(splits | own) > GROUP_SPLITS:
-            yield sorted(splits), members
-            splits = set()
-            members = []
-        splits |= own
-        members.append((leaf, path))
-    if splits:  # A tree that is one leaf credits no column.
-        yield sorted(splits), members
+@compiled
+def _add_entries(values: Array, tables: Array, splits: Array, columns: Array, keys: Array) -> None:
+    for number, split in enumerate(splits):
+        own = keys[split]
+        for slot, column in enumerate(columns[split]):
+            if column != _SPARE:
+                line, entries = values[column], tables[number, slot]
+                for row in range(len(own)):
+                    line[row] += entries[own[row]]

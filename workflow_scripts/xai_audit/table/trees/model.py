@@ -2,47 +2,49 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
 
 import numpy as np
 
 from xai_audit.core.model import TreeModel, TreeShap, Variation
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
+from xai_audit.table.trees.conversions import Conversions, converted
 from xai_audit.table.trees.forest import Forest
 
 # Up to this depth a leaf's table is small, and 32-bit floats are enough for its products.
 SHALLOW = 8
-FEWEST_ROWS_FOR_TABLES = 400
 MOST_NODES_TO_SWEEP = 300
 # The leaves of all rows then take 512 MB.
 MOST_KEPT_LEAVES = 2**27
 
 
+def explained_sums(count: int, scale: str) -> Array:
+    """By raw output, the weight of each of the trees' sums in it. Two classes have one output: the
+    second's probability, or its logit less the first's."""
+    if count != 2:
+        return np.eye(count)
+    return np.array([[0.0 if scale == "probability" else -1.0, 1.0]])
+
+
+@dataclass(eq=False)
 class ForestModel(TreeModel):
     """The compiled loops are imported when first needed, since that takes a third of a second."""
 
     forest: Forest
-    additive = True
-    """Whether the raw outputs are the trees' sums themselves, or the difference of two."""
-
-    @classmethod
-    def of(cls, forest: Forest, width: int) -> Self:
-        model = cls()
-        model.forest, model.width = forest, width
-        return model
-
-    def numbers(self, x: Array, column: int | None = None) -> Array:
-        """Rows, or values of one column, as the trees take them."""
-        return self.forest.rounded(x)
-
-    def raw(self, sums: Array) -> Array:
-        """From the trees' sums, by row and output."""
-        return sums / self.forest.divisor
+    conversions: Conversions = field(default_factory=dict)
+    link: Callable[[Array], Array] = np.asarray
+    """From the trees' sums to the raw outputs."""
+    scale: str = "margin"
+    """That of the sums."""
+    shap_scale: str = "margin"
 
     def predict(self, x: Array) -> Array:
-        return self.raw(self._walk(self.numbers(x), keep_leaves=False)[0])
+        x = converted(self.conversions, x)
+        # A sweep rounds as it reads, which spares a wide table two copies.
+        rows = np.require(x, float, ["C", "W"]) if self._sweeps else self.forest.rounded(x)
+        return self._raw(self._walk(rows, keep_leaves=False)[0])
 
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
         from xai_audit.table.trees.walks import add_changes
@@ -50,18 +52,18 @@ class ForestModel(TreeModel):
         forest = self.forest
         if len(rows) * len(forest.roots) > MOST_KEPT_LEAVES:
             return None
-        x = self.numbers(rows)
+        x = self._numbers(rows)
         sums, leaves = self._walk(x, keep_leaves=True)
-        unused = forest.first_uses(self.width) == len(forest.roots)
+        unused = forest.first_uses(x.shape[1]) == len(forest.roots)
 
         def vary(column: int, values: Array) -> Array:
             if unused[column]:
                 return np.tile(outputs, (len(values), 1, 1))
             changed = np.tile(sums, (len(values), 1, 1))
-            tried = self.numbers(values, column)
+            tried = forest.rounded(self.conversions.get(column, np.asarray)(values))
             trees = forest.nodes, forest.level_sets, forest.value, forest.first_output
             add_changes(*trees, x, leaves, column, tried, changed)
-            return self.raw(changed.reshape(-1, sums.shape[1])).reshape(*values.shape, -1)
+            return self._raw(changed.reshape(-1, sums.shape[1])).reshape(*values.shape, -1)
 
         return vary
 
@@ -73,30 +75,28 @@ class ForestModel(TreeModel):
         return max(super().shap_cost(), int(nodes * max(1 / 4, 2 * background_rows / 100)))
 
     def tree_shap(self, x: Array, outputs: Array, threads: int = 1) -> TreeShap:
-        if len(self.forest.base) != 2:
-            return self._tree_shap(x, outputs, threads)
-        # Two classes have one output: the second's probability, or its logit less the first's.
-        second = self._tree_shap(x, np.ones_like(outputs), threads)
-        if not self.additive:
-            return second
-        first = self._tree_shap(x, np.zeros_like(outputs), threads)
-        return TreeShap(second.values - first.values, second.base - first.base)
+        weights = explained_sums(len(self.forest.base), self.scale)
+        values = np.empty(x.shape)
+        for output in np.unique(outputs):
+            rows = outputs == output
+            values[rows] = self._path_dependent(self._numbers(x[rows]), weights[output], threads)
+        return TreeShap(values, (weights @ self.forest.means)[outputs])
 
-    def by_output(self, x: Array) -> Array:
-        """TreeSHAP of every sum, by row, output and column, with the base as the last column."""
-        found = (self._tree_shap(x, np.full(len(x), n), 1) for n in range(len(self.forest.base)))
-        return np.stack([np.column_stack([one.values, one.base]) for one in found], axis=1)
+    def by_sum(self, x: Array) -> Array:
+        """TreeSHAP by row, sum and column, with the base as the last column."""
+        x, means = self._numbers(x), self.forest.means
+        values = np.stack([self._path_dependent(x, one, 1) for one in np.eye(len(means))], axis=1)
+        return np.dstack([values, np.tile(means, (len(x), 1))])
 
     def shapley_against(self, background: Array) -> Callable[[Array, int], Array] | None:
-        single = self.additive and len(self.forest.base) == 1
+        single = self.scale != "probability" and len(self.forest.base) == 1
         return partial(self._interventional, background) if single else None
 
-    def _tree_shap(self, x: Array, outputs: Array, threads: int) -> TreeShap:
-        values = np.empty(x.shape)
-        for output in np.unique(outputs).tolist():
-            rows = outputs == output
-            values[rows] = self._path_dependent(self.numbers(x[rows]), output, threads)
-        return TreeShap(values, self.forest.means[outputs])
+    def _numbers(self, x: Array) -> Array:
+        return self.forest.rounded(converted(self.conversions, x))
+
+    def _raw(self, sums: Array) -> Array:
+        return self.link(sums / self.forest.divisor)
 
     @property
     def _sweeps(self) -> bool:
@@ -123,14 +123,14 @@ class ForestModel(TreeModel):
 
         return turns_by_node(self.forest.nodes, self.forest.level_sets, x)
 
-    def _path_dependent(self, x: Array, output: int, threads: int) -> Array:
+    def _path_dependent(self, x: Array, weights: Array, threads: int) -> Array:
         from xai_audit.table.trees.shapley_walks import LANES, path_dependent, quadrature
 
         forest = self.forest
-        roots, value = self.forest.of_output(output)
-        trees = forest.nodes, value, forest.cover, roots, forest.deepest, self.width
+        roots, value = forest.of_output(weights)
+        trees = forest.nodes, value, forest.cover, roots, forest.deepest, x.shape[1]
         precision = np.float32 if forest.deepest <= SHALLOW else np.float64
-        rule = quadrature(min(forest.deepest, self.width)).astype(precision)
+        rule = quadrature(min(forest.deepest, x.shape[1])).astype(precision)
 
         def explain(start: int) -> Array:
             lanes = x.take(np.arange(start, start + LANES), axis=0, mode="wrap")
@@ -144,11 +144,11 @@ class ForestModel(TreeModel):
         from xai_audit.table.trees.walks import WORD
 
         forest = self.forest
-        background = self.numbers(background)
-        x = self.numbers(x)
-        if forest.deepest <= SHALLOW and len(x) >= FEWEST_ROWS_FOR_TABLES:
+        background = self._numbers(background)
+        x = self._numbers(x)
+        if forest.deepest <= SHALLOW:
             return leaf_tables.interventional(forest, background, x, threads)
-        roots, value = forest.of_output(0)
+        roots, value = forest.of_output(np.ones(1))
         sizes = range(forest.deepest + 1)
         chances = np.array(
             [[1 / ((a + b + 1) * math.comb(a + b, a)) for b in sizes] for a in sizes]

@@ -183,7 +183,7 @@ def add_changes(
 
 
 @compiled
-def _mark_turns(node: Any, level_sets: Array, values: Array, right: Array) -> None:
+def mark_turns(node: Any, level_sets: Array, values: Array, right: Array) -> None:
     threshold, if_missing = node.threshold, node.missing_right > 0
     if node.levels:
         for row in range(len(values)):
@@ -194,17 +194,6 @@ def _mark_turns(node: Any, level_sets: Array, values: Array, right: Array) -> No
 
 
 @compiled
-def turns_by_row(nodes: Array, level_sets: Array, splits: Array, by_column: Array) -> Array:
-    """Per row, a number whose bit i says whether it goes right at the i-th of these splits."""
-    keys, right = np.zeros(by_column.shape[1], np.uint16), np.empty(by_column.shape[1], np.uint16)
-    for split in splits[::-1]:
-        _mark_turns(nodes[split], level_sets, by_column[nodes[split].column], right)
-        for row in range(len(keys)):
-            keys[row] = 2 * keys[row] + right[row]
-    return keys
-
-
-@compiled
 def turns_by_node(nodes: Array, level_sets: Array, x: Array) -> Array:
     """By word and node, a bit per row that says whether it would go right."""
     words, right = np.zeros((-(-len(x) // WORD), len(nodes)), np.uint64), np.empty(WORD, np.uint16)
@@ -212,7 +201,7 @@ def turns_by_node(nodes: Array, level_sets: Array, x: Array) -> Array:
         by_column = x[word * WORD : (word + 1) * WORD].T.copy()
         for number in range(len(nodes)):
             if nodes[number].is_split:
-                _mark_turns(nodes[number], level_sets, by_column[nodes[number].column], right)
+                mark_turns(nodes[number], level_sets, by_column[nodes[number].column], right)
                 bits = np.uint64(0)
                 for row in range(by_column.shape[1]):
                     bits |= np.uint64(right[row]) << np.uint64(row)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import xgboost
 
-from builders import TASKS, awkward, booster, fitted
+from builders import TASKS, awkward, booster, fitted, xgboosts_margins
 from xai_audit.common.learner import Learner
-from xai_audit.support.files import save
+from xai_audit.support.files import write
 
 DROPS = [[0], [1], [2], [3], [4], [6], [0, 2], [3, 5], [0, 1, 2, 3, 4, 5]]
 
@@ -53,11 +53,11 @@ def test_a_model_saved_with_many_threads_runs_on_one():
 def test_the_copy_of_the_trees_gives_xgboosts_numbers_to_the_last_bit(task):
     split = awkward(task)
     model, x = fitted(booster(), split), split.train.x
-    np.testing.assert_array_equal(model.predict_often(x), model.predict(x))
+    np.testing.assert_array_equal(model.predict(x), xgboosts_margins(model, x))
 
 
 def test_a_saved_model_predicts_and_explains_without_its_library(tmp_path):
-    save(tmp_path / "model", fitted(booster(), awkward("binary")))
+    write(tmp_path / "model", fitted(booster(), awkward("binary")))
     script = (
         "import pickle, sys, numpy\n"
         "model, x = pickle.load(sys.stdin.buffer), numpy.zeros((3, 7))\n"

@@ -25,20 +25,22 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from xai_audit.plan.workflow import Plan
 
 from builders import case_of
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import SCORES
+from xai_audit.config.root import read_study
+from xai_audit.config.selection import select
 from xai_audit.config.trials import failures_of
 from xai_audit.core.evaluator import Evaluator
+from xai_audit.core.metric import Requires
 from xai_audit.methods import drop, hfd, tree_shap
+from xai_audit.pipeline import prepare
 from xai_audit.readers.header import Dialect
 from xai_audit.support.errors import InputError
-from xai_audit.support.user_code import files_behind
 from xai_audit.table.given.learner import EstimatorLearner
 from xai_audit.table.given.loading import load_predictor, predictor_of
-from xai_audit.table.given.model import GivenModel, as_given, reading_of
+from xai_audit.table.given.model import adapted, quickest
 from xai_audit.table.preparing import prepare_table, read_table
 from xai_audit.table.recipe import TableRecipe
 from xai_audit.table.trees.model import ForestModel
@@ -72,7 +74,8 @@ def audited(file, y, name=None, table=None, **recipe):
     predictor, recipe = load_predictor(**source), TableRecipe(**{"target": "y"} | recipe)
     frame = read_table([Path("t.csv")], Dialect(), recipe, predictor.card)
     folded, _ = prepare_table(frame, recipe, predictor)
-    return folded, passed_on(as_given(predictor, folded.schema, folded.rows.x, None)[0])
+    asked = adapted(predictor, folded.schema, folded.rows.x, None)
+    return folded, passed_on(quickest(asked, folded.rows.x))
 
 
 def passed_on(model):
@@ -231,7 +234,7 @@ def test_trees_are_copied_only_where_the_copy_answers_as_the_library_does(model,
     folded, ours = audited(file := pickled(model.fit(x, y)), y, table=x)
     assert isinstance(ours, ForestModel) == copied
     rows, predictor = folded.rows.x, load_predictor(file)
-    library = GivenModel(predictor, folded.schema, reading_of(predictor, folded.schema, rows, None))
+    library = adapted(predictor, folded.schema, rows, None)
     # Between two whole numbers, where the library is given a rounded one.
     ages = np.full((1, len(rows)), 49.7)
     found, expected = (Evaluator(one).around(rows)[1](0, ages) for one in (ours, library))
@@ -377,22 +380,6 @@ def test_a_misfit_is_named(make, y, message):
         audited(file, y, name)
 
 
-def test_the_files_behind_a_python_file_are_its_imports_and_those_it_names(tmp_path):
-    for name in ("helper.py", "deeper.py", "weights.bin", "other.bin"):
-        (tmp_path / name).write_text("import deeper" if name == "helper.py" else "")
-    (tmp_path / "saved").mkdir()
-    (tmp_path / "weights.bin").rename(tmp_path / "saved/weights.bin")
-    file = tmp_path / python(
-        "import os\nfrom helper import x\nopen(HERE / 'saved' / 'weights.bin')"
-    )
-    assert {path.name for path in files_behind(file)} == {
-        "mine.py",
-        "helper.py",
-        "deeper.py",
-        "weights.bin",
-    }
-
-
 CARELESS = X.replace({"Rome": " Rome", "Bern": "?"})
 
 
@@ -424,14 +411,12 @@ def test_text_where_the_model_learned_codes_and_classes_the_wrong_way_round_are_
         audited(by_xgboost(NUMBERS, YES, "binary:logistic")[0], np.where(YES, "bad", "good"))
 
 
-def test_methods_that_fail_in_a_trial_are_left_out_and_a_pickles_code_counts(monkeypatch):
-    Path("own_steps.py").write_text("import numpy\ndef prepare(x): return numpy.log(x.abs())")
+def test_methods_that_fail_in_a_trial_are_left_out(monkeypatch):
+    Path("own_steps.py").write_text("import numpy\ndef logs(x): return numpy.log(x.abs())")
     monkeypatch.syspath_prepend(Path.cwd())
-    prepare = importlib.import_module("own_steps").prepare
-    file = pickled(
-        make_pipeline(FunctionTransformer(prepare), LogisticRegression()).fit(NUMBERS + 9, YES)
-    )
+    logs = FunctionTransformer(importlib.import_module("own_steps").logs)
+    file = pickled(make_pipeline(logs, LogisticRegression()).fit(NUMBERS + 9, YES))
     (NUMBERS + 9).assign(y=YES).to_csv("t.csv", index=False)
-    plan = Plan({"studies": {"s": {"data": "t.csv", "target": "y", "model": file}}}).studies["s"]
-    assert not {"drop_zero", "hfd"} & set(plan.methods) and plan.reference_datasets
-    assert plan.model_files == [Path(file), Path("own_steps.py")]
+    study = read_study({"data": "t.csv", "target": "y", "model": file})
+    chosen = select(study, prepare(study).outline)
+    assert not {"drop_zero", "hfd"} & set(chosen.methods) and chosen.requires(Requires.REFERENCE)

@@ -2,12 +2,13 @@ import itertools
 
 import numpy as np
 import pytest
-from xai_audit.core.subsets import retraining_sets
 
 from builders import Function, LeastSquares, booster, fitted, split_of
 from xai_audit.common.quality import quality_of
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import SCORES
+from xai_audit.metrics._judging import retraining_curves
+from xai_audit.support.memo import Memo
 
 SIGNS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 5)
 
@@ -21,8 +22,9 @@ def losses_of(found, most=None):
 
 
 def curve_of(found):
-    sets = retraining_sets(np.arange(found.split.train.x.shape[1]))
-    return found.scores([found.split.judge], [sets])[0]
+    importances = {"only": {"in order": -np.arange(found.split.train.x.shape[1])}}
+    (judged,) = retraining_curves(found, [found.split], importances, 0, Memo())
+    return judged.methods["in order"]
 
 
 def test_a_copied_feature_costs_nothing_until_its_copy_goes_too():

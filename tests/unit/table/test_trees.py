@@ -1,30 +1,27 @@
 """The walks through any library's trees, against that library and against the definitions."""
 
 from dataclasses import replace
+from functools import partial
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import shap
+import treelite
 import xgboost
 from sklearn import ensemble
 
-from builders import TASKS, Function, awkward, booster, case_of, fitted
+from builders import TASKS, Function, awkward, booster, case_of, fitted, xgboosts_margins
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.split import Feature
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
-from xai_audit.table.boosted.model import BoostedModel
 from xai_audit.table.trees import model as adapter
 from xai_audit.table.trees.forest import Forest
+from xai_audit.table.trees.model import ForestModel
 
 LEVELS = 2
-
-
-def copy_of(forest):
-    model = adapter.ForestModel()
-    model.forest, model.width = forest, 7
-    return model
 
 
 def by_xgboost(x, y, **settings):
@@ -32,7 +29,7 @@ def by_xgboost(x, y, **settings):
     matrix = xgboost.DMatrix(x, y, feature_types=types, enable_categorical=True)
     trained = xgboost.train({"min_child_weight": 0} | settings, matrix, 6)
     values = trained.predict(matrix, pred_contribs=True)[:, :-1]
-    return Forest.of_xgboost(trained), BoostedModel(trained).predict, values
+    return Forest.of_xgboost(trained), trained.inplace_predict, values
 
 
 def by_lightgbm(x, y, **settings):
@@ -68,7 +65,7 @@ REGRESSORS = {
 def trained(request):
     split, (train, settings) = awkward("regression"), REGRESSORS[request.param]
     forest, predict, values = train(split.train.x, split.train.y, **settings)
-    return split, copy_of(forest), Function(predict), values
+    return split, ForestModel(forest), Function(predict), values
 
 
 def test_predictions_equal_the_librarys(trained):
@@ -89,9 +86,9 @@ def test_tree_shap_equals_the_shap_librarys_and_adds_up(trained):
     assert not found.values[:, 4].any()
 
 
-@pytest.mark.parametrize("rows_for_tables", [1, 1000])
-def test_shapley_values_equal_those_over_all_coalitions(trained, rows_for_tables, monkeypatch):
-    monkeypatch.setattr(adapter, "FEWEST_ROWS_FOR_TABLES", rows_for_tables)
+@pytest.mark.parametrize("deepest_for_tables", [0, adapter.SHALLOW])
+def test_shapley_values_equal_those_over_all_coalitions(trained, deepest_for_tables, monkeypatch):
+    monkeypatch.setattr(adapter, "SHALLOW", deepest_for_tables)
     split, ours, library, _ = trained
     quick, literal = (case_of(split, model, explain_rows=40) for model in (ours, library))
     literal.coalitions = coalitions_of(literal)
@@ -119,7 +116,7 @@ def test_varying_a_column_equals_predicting_the_changed_rows(trained):
 def test_the_trained_models_shortcuts_hold_for_every_task(task):
     split = awkward(task)
     model, x = fitted(booster(), split), split.train.x
-    check_varying(split, model, model.predict)
+    check_varying(split, model, partial(xgboosts_margins, model))
     outputs = split.train.y.astype(int) * (task == "multiclass")
     matrix = xgboost.DMatrix(x, feature_types=model.booster.feature_types)
     expected = model.booster.predict(matrix, pred_contribs=True, strict_shape=True)
@@ -138,7 +135,7 @@ def test_a_sweep_equals_a_walk_to_the_last_bit_and_serves_a_model_of_many_trees(
         split.judge.x,
     )
     swept = Evaluator(model).predict(x)
-    np.testing.assert_allclose(swept, model.predict(x), atol=1e-4)
+    np.testing.assert_allclose(swept, xgboosts_margins(model, x), atol=1e-4)
     monkeypatch.setattr(adapter, "MOST_NODES_TO_SWEEP", 0)
     np.testing.assert_array_equal(swept, Evaluator(model).predict(x))
 
@@ -147,15 +144,24 @@ def test_a_forest_of_several_classes_explains_each_rows_own():
     rows = awkward("multiclass").train
     forest, _, expected = by_scikit_learn(rows.x, rows.y, "ExtraTreesClassifier", n_estimators=3)
     outputs = rows.y.astype(int)
-    found = copy_of(forest).tree_shap(rows.x, outputs).values
+    found = ForestModel(forest).tree_shap(rows.x, outputs).values
     np.testing.assert_allclose(found, expected[range(len(rows)), :, outputs], atol=1e-9)
+
+
+def test_treelite_still_needs_the_names_of_levels_taken_out():
+    frame = pd.DataFrame({"city": pd.Categorical(list("abc") * 20)})
+    trained = xgboost.train({}, xgboost.DMatrix(frame, [0, 1, 0] * 20, enable_categorical=True), 2)
+    with pytest.raises(treelite.TreeliteError):
+        treelite.frontend.from_xgboost(trained)
+    found = ForestModel(Forest.of_xgboost(trained)).predict(np.arange(3.0)[:, None])
+    np.testing.assert_array_equal(found[:, 0], trained.inplace_predict(frame[:3]))
 
 
 def test_a_large_mean_does_not_blur_the_values_of_shallow_trees():
     rows = awkward("regression").train
     settings = {"kind": "RandomForestRegressor", "n_estimators": 3, "max_depth": 5}
     forest, _, expected = by_scikit_learn(rows.x, rows.y + 1e5, **settings)
-    found = copy_of(forest).tree_shap(rows.x, np.zeros(len(rows), dtype=int)).values
+    found = ForestModel(forest).tree_shap(rows.x, np.zeros(len(rows), dtype=int)).values
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
@@ -164,4 +170,4 @@ def test_rows_whose_leaves_would_fill_the_memory_are_predicted_plainly(monkeypat
     split = awkward("binary")
     model, x = fitted(booster(), split), split.judge.x
     assert model.shortcut_around(x, model.predict(x)) is None
-    check_varying(split, model, model.predict)
+    check_varying(split, model, partial(xgboosts_margins, model))

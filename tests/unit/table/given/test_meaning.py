@@ -42,7 +42,7 @@ from xai_audit.support.errors import InputError
 from xai_audit.table.given.cloning import clone_for
 from xai_audit.table.given.learner import EstimatorLearner
 from xai_audit.table.given.loading import load_predictor, predictor_of
-from xai_audit.table.given.model import as_given
+from xai_audit.table.given.model import adapted, quickest
 from xai_audit.table.preparing import prepare_table, read_table
 from xai_audit.table.recipe import TableRecipe
 
@@ -66,7 +66,8 @@ def audited(thing, x, y):
     recipe = TableRecipe("y")
     frame = read_table([Path("t.csv")], Dialect(), recipe, predictor.card)
     table, _ = prepare_table(frame, recipe, predictor)
-    return predictor, table, as_given(predictor, table.schema, table.rows.x, None)[0]
+    asked = adapted(predictor, table.schema, table.rows.x, None)
+    return predictor, table, quickest(asked, table.rows.x)
 
 
 def refitted(predictor, table):

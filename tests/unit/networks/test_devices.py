@@ -1,0 +1,52 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from xai_audit.networks.devices import quick_kernels
+
+AUDIT = """
+import numpy, torch, xai_audit
+from torch.backends import cuda, cudnn, mkldnn
+
+def settings():
+    found = [torch.get_num_threads()]
+    found += [one.fp32_precision for one in (cuda.matmul, mkldnn.matmul, cudnn.conv, cudnn.rnn)]
+    for older in (torch.get_float32_matmul_precision, lambda: cudnn.allow_tf32):
+        try:
+            found.append(older())
+        except RuntimeError:
+            found.append("mixed")
+    return found
+
+torch.set_num_threads(3)
+x = numpy.random.default_rng(0).normal(size=(200, 2))
+for choice in (
+    "",
+    "torch.set_float32_matmul_precision('medium')",
+    "cudnn.conv.fp32_precision = 'ieee'",
+):
+    exec(choice)
+    before = settings()
+    xai_audit.audit(torch.nn.Linear(2, 1), x, x[:, 0], methods=["drop_mean"], progress=False)
+    assert settings() == before, (choice, before, settings())
+"""
+
+
+def test_an_audit_leaves_torchs_settings_as_it_found_them():
+    subprocess.run([sys.executable, "-c", AUDIT], check=True)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [(torch.nn.Conv2d(4, 6, 1, stride=2), (2, 4, 8, 8)), (torch.nn.Linear(4, 6), (2, 5, 4))],
+)
+def test_layers_go_to_onednn_and_give_torchs_own_numbers(layer, shape, monkeypatch):
+    x, calls, kernel = torch.randn(shape), [], torch.mkldnn_convolution
+    monkeypatch.setattr(torch, "mkldnn_convolution", lambda *a: calls.append(1) or kernel(*a))
+    with quick_kernels(torch.device("cpu")):
+        found = layer(x)
+    assert len(calls) == 1
+    torch.testing.assert_close(found, layer(x))
