@@ -89,7 +89,7 @@ def test_a_job_computes_on_no_more_threads_than_it_was_given(project):
     project.write(
         "mine.py",
         f"import numpy, psutil\ndef threads(case):\n    numpy.ones((500, 500)) @ numpy.ones((500, "
-        f"500))\n    case.evaluator.predict(case.dataset.train.x)\n    return [{count}] * 4",
+        f"500))\n    case.evaluator.predict(case.split.train.x)\n    return [{count}] * 4",
     )
     project.configure(s=QUICK | {"methods": ["mine.py:threads"]}).run(
         "--cores", "2", "--set-threads", "explain=1", "results/s/importance.csv"

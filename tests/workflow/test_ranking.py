@@ -61,8 +61,8 @@ def test_a_field_that_is_constant_in_the_query_is_credited_only_by_masking(proje
 def test_an_edited_ranker_runs_again_and_its_fault_is_told_once(project):
     write_records(project.folder / "papers.jsonl", records(30))
     study = STUDY | {"methods": ["shapley"]}
-    project.configure(s=study | own_ranker(project, "len(p)")).run("--until", "train")
+    project.configure(s=study | own_ranker(project, "len(p)")).run()
     own_ranker(project, "float('nan')")
-    printed = project.run("--until", "train", succeeds=False)
+    printed = project.run(succeeds=False)
     assert "mine.py:score returned NaN" in printed.splitlines()[-1]
     assert "Error in" not in printed.splitlines()[-2]

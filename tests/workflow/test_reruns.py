@@ -10,7 +10,7 @@ from papers import QUERIES, records, write_records
 from projects import Project, copy_of_the_workflow, jobs, run_the_copy, titles
 
 SUMMARIES = Counter(["tabulate", "evaluate", "figures", "report", "index"])
-OWN = "def mine(case, *, power=1):\n    return case.dataset.train.x.std(axis=0) ** power\n"
+OWN = "def mine(case, *, power=1):\n    return case.split.train.x.std(axis=0) ** power\n"
 STUDY = {
     "data": "table.csv",
     "target": "label",

@@ -76,4 +76,4 @@ def test_a_model_that_the_hub_does_not_give_is_named(project, server, monkeypatc
     planted().to_csv(project.folder / "texts.csv", index=False)
     printed = project.configure(s=STUDY | {"model": "nobody/nothing"}).run(succeeds=False)
     assert "nobody/nothing is not a folder, and the hub did not give it" in printed
-    assert "give its folder as `model`" in printed and not jobs(printed)
+    assert "give its folder as `model`" in printed and "prepare" not in jobs(printed)

@@ -37,8 +37,12 @@ def write(path: Path, value: Any) -> None:
     elif isinstance(value, str | bytes):
         path.write_bytes(value.encode() if isinstance(value, str) else value)
     else:
-        with path.open("wb") as file:
-            cloudpickle.dump(value, file)
+        dump(path, value)
+
+
+def dump(path: Path, value: Any) -> None:
+    with path.open("wb") as file:
+        cloudpickle.dump(value, file)
 
 
 def load(path: Path) -> Any:

@@ -20,7 +20,7 @@ from xai_audit.settings.study import Study
 from xai_audit.support.digests import sha256
 from xai_audit.support.environments import ROOT
 from xai_audit.support.errors import InputError
-from xai_audit.support.files import load, write
+from xai_audit.support.files import dump, load
 from xai_audit.support.state import STATE, atomically, remembered
 from xai_audit.workflow import runs
 from xai_audit.workflow.code import code_digests
@@ -152,7 +152,7 @@ class Plan:
         if path not in self._told and not runs.is_a_job():
             self._told.add(path)
             with atomically(path) as temporary:
-                write(temporary, settings)
+                dump(temporary, settings)
         return str(path)
 
     def share_of_cores(self, jobs: int = 1) -> int:

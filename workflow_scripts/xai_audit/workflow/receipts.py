@@ -26,9 +26,9 @@ RECEIPTS = STATE / "receipts"
 _NOT_THE_USERS = (
     *("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/lib/", "/usr/share/", f"{Path.home()}/."),
     *(f"{sysconfig.get_path(name)}/" for name in ("stdlib", "purelib", "scripts")),
-    *(f"{PACKAGE.parent}/", f"{sys.base_prefix}/share/"),
+    f"{PACKAGE.parent}/",
 )
-_PRIVATE_FOLDERS = {"site-packages", "__pycache__", ".snakemake", ".written"}
+_PRIVATE_FOLDERS = {"site-packages", "zoneinfo", "__pycache__", ".snakemake", ".written"}
 
 type _Stamp = list[int] | None
 type _Noted = tuple[_Stamp, str | None]
@@ -123,7 +123,8 @@ class Recorder:
 
         def named(whole: str) -> str:
             inside = (own + whole[len(f) :] for f, own in folders.items() if whole.startswith(f))
-            return next(inside, None) or os.path.relpath(whole)
+            is_near = os.path.commonpath([whole, Path.cwd()]) != "/"
+            return next(inside, None) or (os.path.relpath(whole) if is_near else whole)
 
         return [*self._watched, *map(named, opened)]
 
