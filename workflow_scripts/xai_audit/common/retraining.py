@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from xai_audit.common.groups import summed
 from xai_audit.common.learner import Learner
+from xai_audit.common.options import Limit
 from xai_audit.common.results import Reference
 from xai_audit.common.scores import Score
 from xai_audit.common.screening import MOST_FEATURES, SCREENED_FEATURES, leading, reliance
@@ -26,8 +27,6 @@ CELLS = 1_000_000
 FEWEST_ROWS, MOST_ROWS = 2000, 50_000
 # From this many sets on, training the whole model first pays for its shortcuts.
 MANY_SETS = 20
-
-type Limit = int | Literal["all"] | None
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,11 @@ class Forest(Uncached):
             single_precision,
         )
 
+    @property
+    def trees(self) -> tuple[Array, Array, Array, Array, Array]:
+        """As the compiled loops take them."""
+        return self.nodes, self.level_sets, self.value, self.roots, self.first_output
+
     def rounded(self, x: Array) -> Array:
         """As the library sees these values."""
         return np.ascontiguousarray(x.astype(np.float32) if self.single_precision else x, float)

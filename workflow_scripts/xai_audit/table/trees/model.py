@@ -61,8 +61,7 @@ class ForestModel(TreeModel):
                 return np.tile(outputs, (len(values), 1, 1))
             changed = np.tile(sums, (len(values), 1, 1))
             tried = forest.rounded(self.conversions.get(column, np.asarray)(values))
-            trees = forest.nodes, forest.level_sets, forest.value, forest.first_output
-            add_changes(*trees, x, leaves, column, tried, changed)
+            add_changes(forest.trees, x, leaves, column, tried, changed)
             return self._raw(changed.reshape(-1, sums.shape[1])).reshape(*values.shape, -1)
 
         return vary
@@ -111,11 +110,7 @@ class ForestModel(TreeModel):
         forest = self.forest
         sums = np.repeat(forest.base[:, None], len(x), axis=1)
         leaves = np.empty((len(forest.roots) * keep_leaves, len(x)), dtype=np.uint32)
-        rest = forest.value, forest.roots, forest.first_output, x, sums, leaves
-        if self._sweeps:
-            sweep_leaves(forest.nodes, *rest)
-        else:
-            add_leaves(forest.nodes, forest.level_sets, *rest)
+        (sweep_leaves if self._sweeps else add_leaves)(forest.trees, x, sums, leaves)
         return sums.T.astype(float, copy=False), leaves
 
     def _turns(self, x: Array) -> Array:

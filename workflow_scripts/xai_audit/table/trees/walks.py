@@ -13,6 +13,9 @@ from xai_audit.support.arrays import Array
 BLOCK_ROWS = 256
 WORD = 64
 
+type Trees = tuple[Array, Array, Array, Array, Array]
+"""A forest's `nodes`, `level_sets`, `value`, `roots` and `first_output`."""
+
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     kernel = numba.njit(function, nogil=True, error_model="numpy")
@@ -64,18 +67,10 @@ def _descend(
 
 
 @compiled
-def add_leaves(
-    nodes: Array,
-    level_sets: Array,
-    value: Array,
-    roots: Array,
-    first_output: Array,
-    x: Array,
-    sums: Array,
-    leaves: Array,
-) -> None:
+def add_leaves(trees: Trees, x: Array, sums: Array, leaves: Array) -> None:
     """Add each row's leaves to `sums`, by output and row. `leaves`, by tree and row, gets their
     numbers unless it is empty."""
+    nodes, level_sets, value, roots, first_output = trees
     at, moving = np.empty(BLOCK_ROWS, np.uint32), np.empty(BLOCK_ROWS, np.uint32)
     # Each tree stays in the cache for several blocks.
     for first in range(0, len(x), 8 * BLOCK_ROWS):
@@ -89,17 +84,11 @@ def add_leaves(
 
 
 @compiled
-def sweep_leaves(
-    nodes: Array,
-    value: Array,
-    roots: Array,
-    first_output: Array,
-    x: Array,
-    sums: Array,
-    leaves: Array,
-) -> None:
+def sweep_leaves(trees: Trees, x: Array, sums: Array, leaves: Array) -> None:
     """As `add_leaves`, for small trees on 32-bit numbers. Every split looks at every row, which
     the processor does for many at once, and that is sooner done than a walk."""
+    nodes, _, value, roots, first_output = trees
+    ends = np.append(roots[1:], len(nodes))
     at = np.empty(BLOCK_ROWS, np.uint32)
     block = np.zeros((x.shape[1], BLOCK_ROWS), np.float32)
     for start in range(0, len(x), BLOCK_ROWS):
@@ -109,9 +98,7 @@ def sweep_leaves(
                 block[column, row] = x[start + row, column]
         for tree in range(len(roots)):
             at[:] = roots[tree]
-            for number in range(
-                roots[tree], roots[tree + 1] if tree + 1 < len(roots) else len(nodes)
-            ):
+            for number in range(roots[tree], ends[tree]):
                 node = nodes[number]
                 if not node.is_split:
                     continue
@@ -140,20 +127,13 @@ def _collect(
 
 @compiled
 def add_changes(
-    nodes: Array,
-    level_sets: Array,
-    value: Array,
-    first_output: Array,
-    x: Array,
-    leaves: Array,
-    column: int,
-    tried: Array,
-    sums: Array,
+    trees: Trees, x: Array, leaves: Array, column: int, tried: Array, sums: Array
 ) -> None:
     """Add to `sums`, by trial, row and output, what changes when a column takes the values `tried`.
 
     Only a path that reads the column can change, and only from where it first does.
     """
+    nodes, level_sets, value, _, first_output = trees
     never = np.uint32(len(nodes))
     fork = np.full(len(nodes), never, np.uint32)
     for number in range(len(nodes)):
