@@ -121,6 +121,18 @@ def test_a_replaced_model_is_audited_again_however_it_is_read(project, monkeypat
     assert means(project, "py", "told").idxmax() == "a"
 
 
+def test_a_pickle_counts_with_the_module_that_it_needs(project):
+    code = "class Model:\n    def predict(self, x): return {} * x.strong\n"
+    project.write("own.py", code.format(2))
+    project.call("python", "-c", "import own, joblib; joblib.dump(own.Model(), 'm.joblib')")
+    study = {"data": "table.csv", "model": "m.joblib", "folds": 1, "ignore": ["label"]}
+    project.configure(s=study | {"methods": ["ale"], "metrics": []})
+    project.run("config.yaml", "results/s/importance.csv")
+    before = means(project, "s", "ale")["strong"]
+    project.write("own.py", code.format(20)).run("config.yaml", "results/s/importance.csv")
+    assert means(project, "s", "ale")["strong"] == pytest.approx(10 * before)
+
+
 def test_a_ranker_is_asked_again_too(project, monkeypatch):
     write_records(project.folder / "papers.jsonl", records(30))
     code = (
