@@ -21,6 +21,8 @@ def main(work, subset, query, anchor_rows):
     from xai_audit.support.files import load
 
     ranker = load(Path(work, "ranker.pkl"))
+    # Once its booster is loaded, XGBoost answers. Our own trees need numba, which alibi lacks.
+    assert ranker.booster.booster
     with Path(work, "subsets", f"{subset}.jsonl").open() as file:
         file.readline()
         x, texts = encode([json.loads(line)[1] for line in file])

@@ -50,7 +50,7 @@ def study_of(records, queries, methods):
 def ranker(data):
     records, queries, _ = corpus(data)
     study = study_of(records, queries, ["random"])
-    work = run_study(study, "--until", "train_ranker").results / "work"
+    work = run_study(study).results / "work"
     trained = load(work / "ranker.pkl")
     split, query, texts = read_subset(work / "subsets" / f"{SUBSET}.jsonl", 0, halved=False)
     x = split.explain.x
