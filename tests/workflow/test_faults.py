@@ -92,6 +92,6 @@ def test_a_job_computes_on_no_more_threads_than_it_was_given(project):
         f"500))\n    case.evaluator.predict(case.split.train.x)\n    return [{count}] * 4",
     )
     project.configure(s=QUICK | {"methods": ["mine.py:threads"]}).run(
-        "--cores", "2", "--set-threads", "explain=1", "results/s/importance.csv"
+        "config.yaml", "results/s/importance.csv", "--cores", "2", "--set-threads", "explain=1"
     )
     assert set(project.result("s/importance.csv").value) == {1}
