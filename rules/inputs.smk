@@ -12,7 +12,9 @@ def data_files(wildcards):
 
 def fetched_data(wildcards):
     # Snakemake reads each input anew for the checksum of each output, and a snapshot is large.
-    return [path for path in plan.data_files(wildcards.study) if path.startswith("results/_sources/")]
+    return [
+        path for path in plan.data_files(wildcards.study) if path.startswith("results/_sources/")
+    ]
 
 
 def model_files(wildcards):
