@@ -17,7 +17,7 @@ from xai_audit.support.errors import InputError
 from xai_audit.core.metric import Requires
 from xai_audit.pipeline import criteria_of
 from xai_audit.workflow import runs
-from xai_audit.workflow.plan import Plan, memory_marker, stage_command
+from xai_audit.workflow.plan import SCRIPT, Plan, memory_marker
 
 LIMITS = workflow.resource_settings.resources
 try:
@@ -31,12 +31,12 @@ except InputError as error:
 # A job that has said why it failed needs no dump of its command.
 logger.addFilter(lambda record: f"exit status {runs.EXPLAINED_FAILURE}." not in record.getMessage())
 
-# workflow_scripts/stage.py, which calls the function of the same name in workflow/jobs.py.
-STAGE = stage_command(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
-JOB = (
-    " --settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q}"
-    " --to {output:q}"
-)
+# These paths are not in the commands, since Snakemake would run everything again when they move.
+in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+os.environ.update(XAI_PYTHON="python" if in_conda else sys.executable, XAI_STAGE=str(SCRIPT))
+# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
+ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+JOB = "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q}"
 
 
 wildcard_constraints:
@@ -44,6 +44,11 @@ wildcard_constraints:
     method="[^/]+",
     shard="[^/]+",
     number="[0-9]+",
+
+
+def stage(arguments):
+    """The command of stage.py, which calls the function of the first word in workflow/jobs.py."""
+    return " ".join([ALLOCATOR, '"$XAI_PYTHON" "$XAI_STAGE"', arguments, JOB, "--to {output:q}"])
 
 
 def study(wildcards):
@@ -62,16 +67,16 @@ def prepared_by(name):
 
 
 def papers_rule(name):
-    return "prepare_" + re.sub(r"\W", lambda found: f"_{ord(found[0])}_", name)
+    return re.sub(r"\W", lambda found: f"_{ord(found[0])}_", f"prepare_{name}")
 
 
-def told(stage, settings):
+def told(name, settings):
     """A rule's params, which Snakemake compares between runs. `settings` takes the wildcards, and
     gives all that the job may read. The key changes when the job's receipt no longer holds."""
 
     def key(wildcards):
-        rest = [value for name, value in wildcards.items() if name != "study"]
-        return plan.rerun_key("/".join([getattr(wildcards, "study", "_sources"), stage, *rest]))
+        rest = [value for wildcard, value in wildcards.items() if wildcard != "study"]
+        return plan.rerun_key(str(Path(getattr(wildcards, "study", "_sources"), name, *rest)))
 
     return {
         "settings": lambda wildcards: plan.settings_file(settings(wildcards)),

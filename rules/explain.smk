@@ -19,7 +19,7 @@ rule coalitions:
     message:
         "{wildcards.study}: score the coalitions of {wildcards.shard}"
     shell:
-        "{STAGE} coalitions --shard {input.shard:q}" + JOB
+        stage("coalitions --shard {input.shard:q}")
 
 
 rule explain:
@@ -46,8 +46,10 @@ rule explain:
     message:
         "{wildcards.study}: explain {wildcards.shard} by {wildcards.method}"
     shell:
-        "{STAGE} explain --shard {input.shard:q} --coalitions {input.coalitions:q} "
-        "--second-models {input.second_models:q}" + JOB
+        stage(
+            "explain --shard {input.shard:q} --coalitions {input.coalitions:q} "
+            "--second-models {input.second_models:q}"
+        )
 
 
 # On a cluster, one method's jobs on the subsets of a ranker share their submissions.

@@ -20,7 +20,7 @@ rule judge:
     message:
         "{wildcards.study}: remove the top features in {wildcards.shard}"
     shell:
-        "{STAGE} judge --shard {input.shard:q} --attributions {input.attributions:q}" + JOB
+        stage("judge --shard {input.shard:q} --attributions {input.attributions:q}")
 
 
 rule randomise:
@@ -45,7 +45,7 @@ rule randomise:
     message:
         "{wildcards.study}: shuffle the weights for shard {wildcards.shard}"
     shell:
-        "{STAGE} randomise --shard {input.shard:q} --attributions {input.attributions:q}" + JOB
+        stage("randomise --shard {input.shard:q} --attributions {input.attributions:q}")
 
 
 rule drop_column:
@@ -67,8 +67,10 @@ rule drop_column:
     message:
         "{wildcards.study}: retrain model {wildcards.number} without each feature"
     shell:
-        "{STAGE} drop_column --shard {input.shard:q} --learner {input.learner:q} "
-        "--number {wildcards.number}" + JOB
+        stage(
+            "drop_column --shard {input.shard:q} --learner {input.learner:q} "
+            "--number {wildcards.number}"
+        )
 
 
 rule retrain:
@@ -92,5 +94,7 @@ rule retrain:
     message:
         "{wildcards.study}: retrain model {wildcards.number} without the top features"
     shell:
-        "{STAGE} retrain --shard {input.shard:q} --learner {input.learner:q} "
-        "--attributions {input.attributions:q} --number {wildcards.number}" + JOB
+        stage(
+            "retrain --shard {input.shard:q} --learner {input.learner:q} "
+            "--attributions {input.attributions:q} --number {wildcards.number}"
+        )

@@ -18,7 +18,7 @@ rule fetch_file:
     message:
         "fetch {wildcards.path}"
     shell:
-        "{STAGE} fetch" + JOB
+        stage("fetch")
 
 
 rule fetch_folder:
@@ -41,7 +41,7 @@ rule fetch_folder:
     message:
         "fetch {wildcards.path}"
     shell:
-        "{STAGE} fetch" + JOB
+        stage("fetch")
 
 
 checkpoint prepare:
@@ -69,7 +69,7 @@ checkpoint prepare:
     message:
         "{wildcards.study}: read and split the data"
     shell:
-        "{STAGE} prepare --model {input.model:q}" + JOB
+        stage("prepare --model {input.model:q}")
 
 
 for ranking in plan.of_kind("ranking"):
@@ -105,4 +105,4 @@ for ranking in plan.of_kind("ranking"):
         message:
             "{wildcards.study}: read and split the data"
         shell:
-            "{STAGE} prepare --model {input.model:q}" + JOB
+            stage("prepare --model {input.model:q}")

@@ -25,7 +25,7 @@ rule tabulate:
     message:
         "{wildcards.study}: write {wildcards.table}.csv"
     shell:
-        "{STAGE} tabulate --overview {input.overview:q} --values {input.values:q}" + JOB
+        stage("tabulate --overview {input.overview:q} --values {input.values:q}")
 
 
 rule evaluate:
@@ -55,10 +55,12 @@ rule evaluate:
     message:
         "{wildcards.study}: compute the metrics"
     shell:
-        "{STAGE} evaluate --overview {input.overview:q} "
-        "--attributions {input.attributions:q} --qualities {input.qualities:q} "
-        "--removals {input.removals:q} --randomised {input.randomised:q} "
-        "--reference {input.reference:q} --retrained {input.retrained:q}" + JOB
+        stage(
+            "evaluate --overview {input.overview:q} "
+            "--attributions {input.attributions:q} --qualities {input.qualities:q} "
+            "--removals {input.removals:q} --randomised {input.randomised:q} "
+            "--reference {input.reference:q} --retrained {input.retrained:q}"
+        )
 
 
 rule figures:
@@ -85,7 +87,7 @@ rule figures:
     message:
         "{wildcards.study}: draw the figures"
     shell:
-        "{STAGE} figures --summary {input.summary:q}" + JOB
+        stage("figures --summary {input.summary:q}")
 
 
 rule report:
@@ -108,7 +110,7 @@ rule report:
     message:
         "{wildcards.study}: write the report"
     shell:
-        "{STAGE} report --summary {input.summary:q} --figures {input.figures:q}" + JOB
+        stage("report --summary {input.summary:q} --figures {input.figures:q}")
 
 
 rule index:
@@ -129,4 +131,4 @@ rule index:
     message:
         "write the index"
     shell:
-        "{STAGE} index --summaries {input.summaries:q}" + JOB
+        stage("index --summaries {input.summaries:q}")

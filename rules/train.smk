@@ -18,7 +18,7 @@ rule train_ranker:
     message:
         "{wildcards.study}: train the ranker"
     shell:
-        "{STAGE} train_ranker --data {input.data:q}" + JOB
+        stage("train_ranker --data {input.data:q}")
 
 
 rule fine_tune:
@@ -43,8 +43,10 @@ rule fine_tune:
     message:
         "{wildcards.study}: fine-tune on {wildcards.shard}"
     shell:
-        "{STAGE} fine_tune --data {input.data:q} --model {input.model:q} "
-        "--shard {wildcards.shard:q}" + JOB
+        stage(
+            "fine_tune --data {input.data:q} --model {input.model:q} "
+            "--shard {wildcards.shard:q}"
+        )
 
 
 rule train:
@@ -72,8 +74,10 @@ rule train:
     message:
         "{wildcards.study}: train or assess the model on {wildcards.shard}"
     shell:
-        "{STAGE} train --data {input.data:q} --model {input.model:q} "
-        "--fitted {input.fitted:q} --shard {wildcards.shard:q}" + JOB
+        stage(
+            "train --data {input.data:q} --model {input.model:q} "
+            "--fitted {input.fitted:q} --shard {wildcards.shard:q}"
+        )
 
 
 rule augment:
@@ -96,5 +100,7 @@ rule augment:
     message:
         "{wildcards.study}: train model {wildcards.number} of {wildcards.method}"
     shell:
-        "{STAGE} augment --shard {input.shard:q} --learner {input.learner:q} "
-        "--number {wildcards.number}" + JOB
+        stage(
+            "augment --shard {input.shard:q} --learner {input.learner:q} "
+            "--number {wildcards.number}"
+        )

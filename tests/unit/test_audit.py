@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import torch
 import xgboost
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -162,3 +163,56 @@ def test_it_needs_no_snakemake_and_importing_the_package_loads_nothing_heavy():
     )
     subprocess.run([sys.executable, "-c", code], check=True)
     assert dir(xai_audit) == ["InputError", "Result", "audit"]
+
+
+@pytest.mark.parametrize("levels", [[True, False], ["x", "y"]])
+def test_a_model_gets_the_kind_of_missing_value_that_it_learned(levels):
+    cells = [*levels, None] * 100
+    rows = X.assign(b=pd.Series(cells, X.index, object))
+    columns = make_column_transformer((OneHotEncoder(), ["b"]), remainder="passthrough")
+    model = make_pipeline(columns, LinearRegression()).fit(rows, y := 6 * rows.b.isna() + rows.a)
+    found = means(audit(model, rows, y, background=rows[:1], explain_rows="all", **QUICK))
+    assert found["b"] == pytest.approx(2)
+
+    rows["b"] = pd.Series([*cells[:-1], np.nan], X.index, object)
+    with pytest.raises(InputError, match="'b' marks missing values as None, nan"):
+        audit(model.fit(rows, y.where(y.index > 601, -9)), rows, y, **QUICK)
+
+
+def test_a_background_is_read_like_the_rows():
+    rows = X.assign(b=pd.Categorical(["x", "y", "?"] * 100))
+    background = rows[:1].assign(b=pd.Categorical(["?"]))
+    settings = {"background": background, "missing": ["?"], "explain_rows": "all", **QUICK}
+    found = means(audit(lambda x: 6 * (x.b.cat.codes < 0) + x.a, rows, **settings))
+    assert found["b"] == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    ("form", "function"),
+    [
+        (torch.tensor, lambda x: x.mul_(2)[:, 0]),
+        (sparse.csr_array, lambda x: 2 * x.toarray()[:, 0]),
+        (np.array, lambda x: np.multiply(x, 2, out=x)[:, 0]),
+    ],
+)
+def test_a_function_gets_its_rows_in_their_own_form(form, function):
+    settings = {"background": np.zeros((1, 3)), "explain_rows": "all", **QUICK}
+    found = means(audit(function, form(X.to_numpy()), **settings))
+    assert found.tolist() == pytest.approx([2 * X.a.abs().mean(), 0, 0])
+
+
+def test_answers_in_another_order_are_refused():
+    with pytest.raises(InputError, match="another order than the rows"):
+        audit(lambda x: x.a.sort_values(), X, **QUICK)
+
+
+def test_no_secret_setting_reaches_the_page(tmp_path):
+    secrets = {"credentials": {"user": "hunter2"}, "password": 99887766, "accessKey": "hunter2"}
+    secrets["headers"] = ["Authorization: hunter2"]
+
+    def own(case, *, credentials, password, accessKey, headers, max_tokens):
+        return range(3)
+
+    method = {"name": own, "max_tokens": 4321, **secrets}
+    page = audit(lambda x: x.a, X, **QUICK | {"methods": [method]}).save(tmp_path).read_text()
+    assert "4321" in page and "hunter2" not in page and "99887766" not in page

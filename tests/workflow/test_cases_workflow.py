@@ -94,7 +94,7 @@ booster.load_model(max(glob.glob("models/*.json")))
 def predict(x): return booster.inplace_predict(x[["a", "b"]])
 """
 BY_THE_ENVIRONMENT = "import os\ndef predict(x): return x[os.environ['COLUMN']]"
-METHOD = "import json\ndef told(case): return json.load(open('order' + '.json'))"
+METHOD = "import glob, json\ndef told(case): return json.load(open(max(glob.glob('order*'))))"
 
 
 def test_a_replaced_model_is_audited_again_however_it_is_read(project, monkeypatch):
@@ -119,6 +119,8 @@ def test_a_replaced_model_is_audited_again_however_it_is_read(project, monkeypat
     assert not jobs(project.run())
     assert jobs(project.write("order.json", "[2, 1]").run())["explain"] == 1
     assert means(project, "py", "told").idxmax() == "a"
+    assert jobs(project.write("order2.json", "[1, 2]").run())["explain"] == 1
+    assert means(project, "py", "told").idxmax() == "b"
 
 
 def test_a_pickle_counts_with_the_module_that_it_needs(project):
@@ -147,12 +149,21 @@ def test_a_ranker_is_asked_again_too(project, monkeypatch):
         assert means(project, "s", "permutation").idxmax() == field
 
 
+TALKATIVE = """
+import logging, pathlib, warnings
+WORD = pathlib.Path(__file__).with_name("word.txt").read_text()
+def predict(x):
+    logging.getLogger("client").info(WORD)
+    warnings.warn(f"https://example.org/v1?key={WORD} is slow")
+    return x.strong
+def own(case, *, api_key=""): return range(4)
+"""
+
+
 def test_no_secret_or_absolute_path_reaches_the_results(tmp_path, server):
     Project(tmp_path)
     project, outside = Project(tmp_path / "run"), Project(tmp_path / "client name")
-    outside.write(
-        "m.py", "def predict(x): return x.strong\ndef own(case, *, api_key=''): return range(4)"
-    )
+    outside.write("m.py", TALKATIVE).write("word.txt", "hunter2")
     outside.write("i.csv", "feature,value\nstrong,1\n=noise,0\ncolour,0\nseven,0\n")
     digest = hashlib.sha256((tmp_path / "table.csv").read_bytes()).hexdigest()
     url = server.replace("//", "//someone:hunter2@") + "/table.csv?token=abc123"
@@ -167,7 +178,8 @@ def test_no_secret_or_absolute_path_reaches_the_results(tmp_path, server):
     project.run("--report", "results/all.html")
     shared = {name: text for name, text in project.contents("**/*").items() if "/work/" not in name}
     assert b"/table.csv" in shared["s/report.html"] and b"m.py:predict" in shared["s/report.html"]
-    for secret in ("hunter2", "abc123", "xyz789", "client name", str(tmp_path)):
+    guessable = hashlib.sha256(b"hunter2").hexdigest()[:12]
+    for secret in ("hunter2", guessable, "abc123", "xyz789", "client name", str(tmp_path)):
         assert not [name for name, text in shared.items() if secret.encode() in text], secret
 
     project.configure(s=QUICK | {"data": {"url": url, "sha256": "0" * 64}}).run(succeeds=False)

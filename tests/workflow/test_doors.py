@@ -2,6 +2,7 @@ import json
 
 import joblib
 import pandas as pd
+import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
@@ -35,6 +36,8 @@ def test_both_doors_give_the_same_numbers_and_files(project):
         name.replace("live/", "s/"): v for name, v in project.results().items() if "live/" in name
     }
     assert saved == by_workflow and "s/reference.csv" in saved
+    with pytest.raises(xai_audit.InputError, match="holds a study of the workflow"):
+        result.save(project.folder / "results/s")
     assert result.verdict == json.loads(saved["s/verdict.json"])
     for name in ("standings", "scores"):
         pd.testing.assert_frame_equal(getattr(result, name), project.result(f"s/{name}.csv"))

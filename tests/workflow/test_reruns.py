@@ -86,6 +86,8 @@ def test_all_that_depends_on_a_change_runs(project, change, monkeypatch):
 
 def test_a_report_setting_runs_only_the_report_and_a_removed_study_leaves_the_index(project):
     assert jobs(project.configure(s=STUDY | {"report": {"title": "Mine"}}).run()) == {"report": 1}
+    (figure := project.folder / "results/s/figures/importance.svg").unlink()
+    assert jobs(project.run()) == {"figures": 1, "report": 1} and figure.exists()
     project.write("i.csv", "dataset,method,feature,value\nd,m,a,1\nd,m,b,2\n")
     project.configure(other={"kind": "importances", "data": "i.csv"}).run()
     assert '"s/report.html"' not in (project.folder / "results/index.html").read_text()

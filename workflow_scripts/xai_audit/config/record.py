@@ -73,6 +73,8 @@ def _spelt(name: str, value: Any) -> str:
 
 
 def _plain(name: str, value: Any) -> Any:
+    if value and is_secret(name):
+        return "(hidden)"
     if isinstance(value, Settings):
         value = {key: getattr(value, key) for key in type(value).model_fields}
     if isinstance(value, dict):
@@ -81,8 +83,6 @@ def _plain(name: str, value: Any) -> Any:
         return [_plain(name, item) for item in value]
     if isinstance(value, Live):
         return "in memory"
-    if isinstance(value, str) and is_secret(name):
-        return "(hidden)"
     if isinstance(value, str | Path):
         return public(value)
     return str(value) if is_dataclass(value) else value

@@ -28,6 +28,8 @@ class Feature:
     dtype: str = "float64"
     originals: list[Any] | None = None
     """Each level as the user's model knows it, and last None for a missing one."""
+    gaps: tuple[Any, ...] = field(default=(np.nan,), compare=False)
+    """What its column holds for a missing value. Objects can hold None or NA, or several kinds."""
     full_dtype: Any = None
     """pandas' own record of a type whose name does not tell all: categories, or a time zone."""
     exact: tuple[Array, Array] | None = field(default=None, compare=False)

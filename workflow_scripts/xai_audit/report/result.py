@@ -20,6 +20,7 @@ from xai_audit.report.tables import summary_tables
 from xai_audit.report.verdict_file import verdict_of
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
+from xai_audit.support.errors import InputError
 from xai_audit.support.files import Table
 from xai_audit.verdict.evidence import Measured
 from xai_audit.verdict.summary import Summary
@@ -60,6 +61,8 @@ class Result:
         from xai_audit.report.figures.drawing import draw_all
 
         ledger, features = Ledger(Path(folder).expanduser()), self._summary.overview.features
+        if (ledger.folder / "work" / "overview.pkl").exists():
+            raise InputError(f"{folder} holds a study of the workflow. Save to another folder.")
         ledger.claim(earlier := list(ledger.matching(STUDY_FILES)))
         drawn = draw_all(self._summary)
         files: dict[str, Any] = {"verdict.json": verdict_of(self._summary), **self._tables()}

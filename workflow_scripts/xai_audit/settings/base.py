@@ -1,6 +1,7 @@
 """What all settings share: unknown keys are refused, and errors are put in plain words."""
 
 import re
+import reprlib
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -108,6 +109,6 @@ def in_plain_words(error: ValidationError) -> str:
         elif fault["type"] == "value_error":
             words = str(fault["ctx"]["error"])
         else:
-            words = f"{fault['msg'].removeprefix('Input ')}, but is {fault['input']!r}."
+            words = f"{fault['msg'].removeprefix('Input ')}, but is {reprlib.repr(fault['input'])}."
         lines.append(f"{place}: {words}" if place else words)
     return "\n".join(lines)

@@ -7,7 +7,11 @@ from urllib.parse import urlsplit
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+.-]*://[^\s'\"<>]*[^\s'\"<>.,;:)]", re.IGNORECASE)
 # Its first step must exist here, so that a level such as /api/login stays as it is.
 _PATH = re.compile(r"(?<![\w.~/])(?:~|\.\.)?(?:/[^\s/'\"<>:,;()]+){2,}")
-_SECRET = re.compile(r"(?i)token|secret|passw|credential|auth(?!or)|(^|[\W_]|api)key($|[\W_])")
+_FOLDER = re.compile(r"(?<![\w.~/])(?:~|\.\.)?(?:/[^/\n\"<>:]+)+/(?=\S)")
+_SECRET = re.compile(
+    r"(?i:(?<!max_)token(?!s|iz)|secret|passw|passphrase|pwd|credential|cookie|headers|bearer"
+    r"|auth(?!or(?!iz))|(^|[\W_]|api|access)(key|pass|pin|dsn)($|[\W_]))|[a-z]Key"
+)
 
 
 def public(place: str | Path) -> str:
@@ -37,7 +41,13 @@ def without_places(text: str, known: tuple[str, ...] = ()) -> str:
         first = "/".join(found[0].split("/")[:2])
         return public(found[0]) if Path(first).expanduser().exists() else found[0]
 
-    return _PATH.sub(if_real, _ADDRESS.sub(lambda found: public(found[0]), text))
+    def if_a_folder(found: re.Match[str]) -> str:
+        """A folder's name may hold spaces, so only its being there shows where it ends."""
+        exists = Path(found[0].replace("~", str(Path.home()), 1)).is_dir()
+        return public(f"{found[0]}_")[:-1] if exists else found[0]
+
+    text = _FOLDER.sub(if_a_folder, _ADDRESS.sub(lambda found: public(found[0]), text))
+    return _PATH.sub(if_real, text)
 
 
 def is_secret(setting: str) -> bool:

@@ -141,7 +141,8 @@ def _check_parts(table: FoldedTable, score: Score, trains: bool) -> None:
         if not all(map(len, held_out)) or not len(train):
             raise InputError(
                 f"Too few distinct rows: {name} has none left to train, explain or judge, since "
-                "equal rows and groups stay together. Use fewer or larger data sets."
+                "equal rows and groups stay together. Use fewer or larger data sets, and `test` "
+                "rows that are not training rows too."
             )
         if trains and np.ptp(train) == 0:
             raise InputError(

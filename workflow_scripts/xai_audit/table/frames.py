@@ -19,6 +19,19 @@ def frame_maker(schema: Schema) -> Callable[[Array], pd.DataFrame]:
     )
 
 
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """pandas would turn a categorical column into text where the two differ in their levels."""
+    types = {
+        name: pd.CategoricalDtype(
+            dtype.categories.union(second[name].dropna().unique().tolist(), sort=False),
+            dtype.ordered,
+        )
+        for name, dtype in first.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype != second.dtypes.get(name, dtype)
+    }
+    return pd.concat([first.astype(types), second.astype(types)])
+
+
 def _numbers(feature: Feature) -> Callable[[Array], Any]:
     dtype = pd.api.types.pandas_dtype(feature.dtype)
 
@@ -40,7 +53,7 @@ def _numbers(feature: Feature) -> Callable[[Array], Any]:
         # A Series takes ten times as long to make, and only pandas' own types need one.
         if isinstance(dtype, np.dtype) and dtype.kind != "O" and not feature.exact:
             return numbers.astype(dtype)
-        return pd.Series(numbers).astype(dtype).mask(np.isnan(values))
+        return _with_gaps(pd.Series(numbers).astype(dtype).mask(np.isnan(values)), feature)
 
     return decode
 
@@ -56,6 +69,15 @@ def _levels(feature: Feature) -> Callable[[Array], Any]:
 
     def decode(codes: Array) -> Any:
         taken = levels.take(np.nan_to_num(codes, nan=-1).astype(int), allow_fill=True)
-        return pd.Series(taken, dtype=object) if feature.dtype == "object" else taken
+        is_object = feature.dtype == "object"
+        return _with_gaps(pd.Series(taken, dtype=object), feature) if is_object else taken
 
     return decode
+
+
+def _with_gaps(column: pd.Series, feature: Feature) -> pd.Series:
+    if column.dtype != object:
+        return column
+    cells = column.to_numpy(copy=True)
+    cells[column.isna()] = feature.gaps[0]
+    return pd.Series(cells, dtype=object)

@@ -1,6 +1,7 @@
 """Fitting a table to a model that the user gives."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,20 @@ def words_learned_as_missing(model: GivenToRead, schema: Schema, x: Array) -> li
             "pandas reads NA by default, or `missing: []` if a level."
         )
     return words if list(answers) == ["gaps"] else []
+
+
+def check_gaps_are_alike(model: GivenToRead, schema: Schema, x: Array) -> None:
+    """Rows hold one kind of missing value, but an encoder takes None and NaN for two levels."""
+    for column, feature in enumerate(schema.features):
+        rows, answers = x[np.isnan(x[:, column])][:COMPARED_ROWS], []
+        for gap in feature.gaps if len(feature.gaps) > 1 and len(rows) else ():
+            features = [replace(f, gaps=(gap,)) if f is feature else f for f in schema.features]
+            answers.append(model.answers(frame_maker(replace(schema, features=features))(rows)))
+        if not all(_alike(answers[0], other) for other in answers):
+            raise InputError(
+                f"Column {feature.name!r} marks missing values as {listing(feature.gaps)}, "
+                "and the model tells those apart. Use one of them, or give each a level's name."
+            )
 
 
 def _alike(first: Array, second: Array) -> bool:

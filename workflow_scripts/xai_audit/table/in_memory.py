@@ -1,5 +1,6 @@
 """From the arguments of `audit()` to the settings of a table study."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from xai_audit.settings.sources import Live
 from xai_audit.support.errors import InputError, listing
+from xai_audit.table.frames import stacked
 from xai_audit.table.given.loading import predictor_of
 
 _FOR_FILES = {"data", "decimal", "encoding", "every", "header", "sheet"}
@@ -36,8 +38,7 @@ def as_settings(
         predictor = predictor_of(model, "The model")
         if predictor.card.is_function and not _has_columns(x):
             # It gets rows in the form in which they were given.
-            function = model
-            predictor = replace(predictor, predict=lambda frame: function(frame.to_numpy()))
+            predictor = replace(predictor, predict=_of_matrices(model, x))
         model, names = Live(predictor), predictor.card.columns
     settings = {name: _plain(value) for name, value in settings.items()}
     if isinstance(y, str):
@@ -52,10 +53,11 @@ def as_settings(
     if (test := settings.get("test")) is not None:
         rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
         tested = _frame(rows, "test", names)
-        tested = (
-            tested if labels is None else _with_labels(tested, labels, settings["target"], "test")
-        )
-        table = InMemory(pd.concat([frame, _like(frame, tested, "test")]), len(frame))
+        if labels is not None:
+            if "target" not in settings:
+                raise InputError("`test` has labels, so `X` needs its own as `y`.")
+            tested = _with_labels(tested, labels, settings["target"], "test")
+        table = InMemory(stacked(frame, _like(frame, tested, "test")), len(frame))
         settings["test"] = [Live(test)]
     if background is not None:
         roles = [
@@ -70,8 +72,21 @@ def as_settings(
             rows[name] = frame[name].iloc[0]
         table = replace(table, background=_like(frame, rows, "background"))
     if words := settings.get("missing"):
-        table = replace(table, frame=table.frame.mask(table.frame.isin(np.atleast_1d(words))))
+        frames = {"frame": table.frame, "background": table.background}
+        masked: dict[str, Any] = {
+            name: rows.mask(rows.isin(np.atleast_1d(words)))
+            for name, rows in frames.items()
+            if rows is not None
+        }
+        table = replace(table, **masked)
     return settings | {"data": [Live(table)], "model": model}
+
+
+def _of_matrices(function: Callable[[Any], Any], like: Any) -> Callable[[pd.DataFrame], Any]:
+    if hasattr(like, "new_tensor"):
+        return lambda frame: function(like.new_tensor(frame.to_numpy())).detach().cpu()
+    form = type(like) if hasattr(like, "toarray") else np.array
+    return lambda frame: function(form(frame.to_numpy()))
 
 
 def _plain(value: Any) -> Any:
@@ -93,6 +108,8 @@ def _has_columns(rows: Any) -> bool:
 
 
 def _frame(rows: Any, argument: str, names: list[str] | None) -> pd.DataFrame:
+    if getattr(getattr(rows, "columns", None), "nlevels", 1) > 1:
+        raise InputError(f"`{argument}` has several levels of column names. Give each one name.")
     try:
         if _has_columns(rows):
             return rows.to_pandas() if hasattr(rows, "to_pandas") else pd.DataFrame(rows)

@@ -20,8 +20,12 @@ from xai_audit.table.cards import GivenToRead, TableCard, probed_rows
 from xai_audit.table.files import read_table
 from xai_audit.table.folded import FoldedTable
 from xai_audit.table.folding import Folding, fold_table, groups_of
-from xai_audit.table.frames import frame_maker
-from xai_audit.table.given_columns import columns_for, words_learned_as_missing
+from xai_audit.table.frames import frame_maker, stacked
+from xai_audit.table.given_columns import (
+    check_gaps_are_alike,
+    columns_for,
+    words_learned_as_missing,
+)
 from xai_audit.table.recipe import TableRecipe
 from xai_audit.table.remarks import facts_of, near_copies, remarks_on, warnings_on
 from xai_audit.table.roles import usable_rows
@@ -46,7 +50,7 @@ def prepare_table(
     if not isinstance(origin, Origin):
         size, origin = len(frame), Origin(first_test_row=first_test_row)
         # Together, so that a level has one position in both.
-        whole = frame if background is None else pd.concat([frame, background])
+        whole = frame if background is None else stacked(frame, background)
         whole, labels_of = _as_if_read(whole, recipe, card)
         frame, background = whole.iloc[:size], None if background is None else whole.iloc[size:]
     kept, roles, row_notes = usable_rows(frame, recipe, card, origin)
@@ -60,6 +64,7 @@ def prepare_table(
     x, beside = np.split(x, [len(ids)])
     labels = roles.get("target")
     if model and not trains:
+        check_gaps_are_alike(model, schema, x)
         answers = model.answers(frame_maker(schema)(x[probed_rows(len(x))]))
         target = target_of_given(model.card, answers, labels, len(x), recipe)
     else:
@@ -140,6 +145,9 @@ def _features(
         constant = bool((values == values[0]).all() or np.isnan(values).all())
         private = bool(reason) and encoding.is_identifier(column)
         own_name = own_name if card and card.columns else labels_of.get(name, name)
+        if feature.dtype == "object" and origin.typed and column.hasnans:
+            kinds = {repr(gap): gap for gap in column[column.isna()]}
+            feature = replace(feature, gaps=tuple(kinds.values()))
         features.append(replace(feature, constant=constant, private=private, model_name=own_name))
         columns.append(values)
     if len(features) < 2 or all(feature.constant for feature in features):

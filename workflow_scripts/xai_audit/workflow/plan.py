@@ -1,7 +1,6 @@
 """From a config to the jobs of a run: which exist, what each is told, and when it runs again."""
 
 import re
-import shlex
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -37,8 +36,6 @@ _STAGES = (
     "|retrain|tabulate|evaluate|figures|report"
 )
 _PRIVATE_FILES = rf"logs/({_STAGES})(/.+)?\.log|work/(.+\.(pkl|jsonl)|figures/.+)"
-# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
-_ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
 
 
 @dataclass(frozen=True)
@@ -194,10 +191,6 @@ class Plan:
             except InputError as error:
                 raise InputError(f"Error in {name}: {error}") from error
         Ledger(RESULTS).claim([page for page in [RESULTS / "index.html"] if page.exists()])
-
-
-def stage_command(in_conda: bool) -> str:
-    return f"{_ALLOCATOR} {shlex.join(['python' if in_conda else sys.executable, str(SCRIPT)])}"
 
 
 def memory_marker() -> str:

@@ -4,6 +4,7 @@ Snakemake sees a changed setting or input. It does not see an edited module, a n
 that a user's code opens, or new content under an old date. A receipt lists all of those.
 """
 
+import glob
 import json
 import os
 import re
@@ -28,6 +29,7 @@ _NOT_THE_USERS = (
     *(f"{sysconfig.get_path(name)}/" for name in ("stdlib", "purelib", "scripts")),
     f"{PACKAGE.parent}/",
 )
+GUESSABLE_BYTES = 256
 _PRIVATE_FOLDERS = {"site-packages", "zoneinfo", "__pycache__", ".snakemake", ".written"}
 
 type _Stamp = list[int] | None
@@ -42,6 +44,10 @@ class Receipt:
     code: dict[str, str] = field(default_factory=dict)
     """The digests of our modules that it loaded, and the versions of its libraries."""
     files: dict[str, _Noted] = field(default_factory=dict)
+    searches: dict[str, str] = field(default_factory=dict)
+    """By pattern, a digest of the names that the user's code found."""
+    made: list[str] = field(default_factory=list)
+    """The results that it wrote besides its rule's outputs."""
 
     @classmethod
     def of(cls, job: str) -> Self | None:
@@ -50,9 +56,14 @@ class Receipt:
         return None
 
     def holds(self, code: dict[str, str]) -> bool:
-        return self.code.items() <= code.items() and all(
-            stamp == _stamp_once(name) or digest == _digest_once(name)
-            for name, (stamp, digest) in self.files.items()
+        return (
+            self.code.items() <= code.items()
+            and all(map(os.path.exists, self.made))
+            and all(_found(pattern) == digest for pattern, digest in self.searches.items())
+            and all(
+                stamp == _stamp_once(name) or digest == _digest_once(name)
+                for name, (stamp, digest) in self.files.items()
+            )
         )
 
     def save(self, job: str) -> None:
@@ -68,7 +79,7 @@ class Recorder:
         self._ours = ours
         self._watched = dict[str, None]()
         self._read, self._written = dict[str, None](), set[str]()
-        self._packages = set[str]()
+        self._packages, self._searched = set[str](), set[str]()
         sys.addaudithook(self._hear)
 
     def watch(self, paths: Iterable[Path], contents: bool = True) -> None:
@@ -83,7 +94,9 @@ class Recorder:
 
     def receipt(self, key: str, code: dict[str, str]) -> Receipt:
         loaded = {name: digest for name, digest in code.items() if name in sys.modules}
-        return Receipt(key, loaded, {name: self._noted(name) for name in self._names()})
+        patterns = [os.path.relpath(p) for p in list(self._searched) if self._is_the_users(p)]
+        searches = {p: _found(p) for p in patterns if not p.startswith("results/")}
+        return Receipt(key, loaded, {name: self._noted(name) for name in self._names()}, searches)
 
     def checksums(self) -> dict[str, str]:
         """By file, or by folder for the files that were read in it."""
@@ -91,18 +104,32 @@ class Recorder:
         for folder in filter(os.path.isdir, self._watched):
             inside = sorted(name for name in found if name.startswith(f"{folder}/"))
             found[folder] = sha256(repr([(n[len(folder) :], found.pop(n)) for n in inside]))
-        return {name: digest for name, digest in found.items() if digest}
+        # The checksum of a short secret would give it away.
+        return {
+            name: digest
+            for name, digest in found.items()
+            if digest and (name in self._watched or Path(name).stat().st_size > GUESSABLE_BYTES)
+        }
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             # Not by pathlib, which is slow, and this runs for every import.
             name = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
-            if arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+            if arguments[2] & (os.O_WRONLY | os.O_APPEND | os.O_TRUNC | os.O_EXCL):
                 self._written.add(name)
             else:
                 self._read[name] = None
         elif event == "sqlite3.connect":
             self._read[os.path.abspath(os.fsdecode(arguments[0]))] = None  # noqa: PTH100
+        elif event == "glob.glob":
+            self._searched.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
+        elif event == "pathlib.Path.glob":
+            self._searched.add(f"{glob.escape(str(arguments[0].absolute()))}/{arguments[1]}")
+        elif event in ("os.listdir", "os.scandir") and isinstance(arguments[0], str | Path):
+            # Every import lists the folders on the path, whose other files mean nothing to us.
+            folder = Path(arguments[0]).absolute()
+            if _is_near(folder) and folder not in (Path.cwd(), *map(Path, sys.path)):
+                self._searched.add(f"{glob.escape(str(folder))}/*")
 
     def _names(self) -> list[str]:
         modules = {
@@ -123,8 +150,7 @@ class Recorder:
 
         def named(whole: str) -> str:
             inside = (own + whole[len(f) :] for f, own in folders.items() if whole.startswith(f))
-            is_near = os.path.commonpath([whole, Path.cwd()]) != "/"
-            return next(inside, None) or (os.path.relpath(whole) if is_near else whole)
+            return next(inside, None) or (os.path.relpath(whole) if _is_near(whole) else whole)
 
         return [*self._watched, *map(named, opened)]
 
@@ -144,6 +170,17 @@ class Recorder:
         # It may have been read before the change, so the next run must not trust it.
         changed = stamp and Path(name).is_file() and stamp[-1] > self._started
         return ([], "changed meanwhile") if changed else (stamp, _digest_once(name))
+
+
+def _is_near(path: str | Path) -> bool:
+    """Whether it may move with the working folder."""
+    return os.path.commonpath([path, Path.cwd()]) != "/"
+
+
+def _found(pattern: str) -> str:
+    names = glob.glob(pattern, recursive=True)  # noqa: PTH207
+    ours = {"__pycache__", "results"}
+    return sha256(repr(sorted(name for name in names if ours.isdisjoint(name.split("/")))))
 
 
 def _stamp(name: str) -> _Stamp:

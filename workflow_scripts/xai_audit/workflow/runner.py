@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from xai_audit.support.digests import sha256
 from xai_audit.support.errors import InputError
 from xai_audit.support.files import load, write
 from xai_audit.support.memo import Memo
+from xai_audit.support.privacy import without_places
 from xai_audit.support.state import atomically, clear_leftovers
 from xai_audit.workflow import runs
 from xai_audit.workflow.receipts import RECEIPTS, Receipt, Recorder
@@ -30,6 +32,11 @@ _OUTDATES_THE_VERDICT = (
 )
 
 log = logging.getLogger(__name__)
+
+
+class _WithoutPlaces(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return without_places(super().format(record))
 
 
 class Job:
@@ -159,9 +166,14 @@ class Job:
 
     def _leave_receipt(self) -> None:
         receipt, earlier = self.recorder.receipt(self.key, self.code), Receipt.of(self.name)
+        public = (
+            path for path in self._pending if not any(map(path.is_relative_to, self._private))
+        )
+        receipt = replace(receipt, made=[str(path) for path in public if path not in self.outputs])
         if earlier and earlier.key == self.key and self.stage in ("explain", "judge", "retrain"):
             # What came from the memo rests on all that the earlier job used.
-            receipt = Receipt(self.key, earlier.code | receipt.code, earlier.files | receipt.files)
+            code, files = earlier.code | receipt.code, earlier.files | receipt.files
+            receipt = replace(receipt, code=code, files=files)
         probe = RECEIPTS / f"{self.name}.probe"
         probe.unlink(missing_ok=True)
         if self._probed:
@@ -172,9 +184,9 @@ class Job:
     def _start_logging(self) -> None:
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
         to_file = logging.FileHandler(self.log_file, "w", encoding="utf-8")
-        logging.basicConfig(
-            handlers=[to_file], level=logging.INFO, format="%(asctime)s %(message)s"
-        )
+        to_file.setFormatter(_WithoutPlaces("%(asctime)s %(message)s"))
+        logging.basicConfig(handlers=[to_file])
+        logging.getLogger("xai_audit").setLevel(logging.INFO)
         logging.captureWarnings(True)
         terminal = logging.StreamHandler()
         terminal.setFormatter(

@@ -63,6 +63,9 @@ class Predictor:
             nullcontext() if self.thread_safe else _ONE_AT_A_TIME,
         ):
             answer = call_users(name, function, frame)
+        index = getattr(answer, "index", None)
+        if hasattr(index, "equals") and _is_shuffled(index, frame.index):
+            raise InputError(f"{name} returned its answers in another order than the rows.")
         try:
             numbers = np.asarray(answer).astype(float)
         except (TypeError, ValueError) as error:
@@ -80,3 +83,7 @@ class Predictor:
         if not np.isfinite(numbers).all():
             raise InputError(f"{name} returned NaN or an infinite value.")
         return numbers.reshape(size, -1)
+
+
+def _is_shuffled(index: Any, asked: Any) -> bool:
+    return len(index) == len(asked) and not index.equals(asked) and set(index) == set(asked)
