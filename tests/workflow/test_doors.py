@@ -41,9 +41,5 @@ def test_both_doors_give_the_same_numbers_and_files(project):
     assert result.verdict == json.loads(saved["s/verdict.json"])
     for name in ("standings", "scores"):
         pd.testing.assert_frame_equal(getattr(result, name), project.result(f"s/{name}.csv"))
-    assert (
-        result.importance.value.tolist()
-        == pd.read_csv(
-            project.folder / "results/s/importance.csv", float_precision="round_trip"
-        ).value.tolist()
-    )
+    written = pd.read_csv(project.folder / "results/s/importance.csv", converters={"value": float})
+    assert result.importance.value.tolist() == written.value.tolist()

@@ -15,9 +15,9 @@ OPTIONS = (
     "1",
 )
 RANKER = """
-import pathlib, time
+import pathlib, sys, time
 def score(query, papers):
-    while pathlib.Path("ho" + "ld").exists():
+    while "explain" in sys.argv and pathlib.Path("ho" + "ld").exists():
         pathlib.Path("wait" + "ing").touch()
         time.sleep(0.1)
     return [len(str(paper)) + str(paper).count(query[:3]) for paper in papers]

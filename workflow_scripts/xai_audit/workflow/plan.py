@@ -140,7 +140,8 @@ class Plan:
             try:
                 self._work[known] = Work(study, outline, select(study, outline))
             except InputError as error:
-                sys.exit(f"Error in {name}: {error}")
+                # Once jobs have run, Snakemake swallows the message of an exit.
+                runs.fail(name, str(error), f"Error in {name}: {error}")
         return self._work[known]
 
     def settings_file(self, settings: Any) -> str:

@@ -72,11 +72,11 @@ def end_if_superseded() -> None:
         os._exit(1)
 
 
-def fail(title: str, reason: str) -> NoReturn:
+def fail(title: str, reason: str, status: int | str = EXPLAINED_FAILURE) -> NoReturn:
     """Leave the reason, for the workflow to show when the run ends."""
     _FAILURES.mkdir(parents=True, exist_ok=True)
     (_FAILURES / f"{time.time_ns()}-{os.getpid()}").write_text(json.dumps([title, reason]))
-    sys.exit(EXPLAINED_FAILURE)
+    sys.exit(status)
 
 
 def failures() -> str:
