@@ -12,6 +12,7 @@ from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
 from xai_audit.networks.devices import Batches
+from xai_audit.support.errors import InputError
 from xai_audit.text import classifier, fine_tuning
 from xai_audit.text.assessment import assess
 from xai_audit.text.classifier import TextClassifier
@@ -123,6 +124,17 @@ def test_a_resumed_fine_tuning_ends_as_an_unbroken_one(tmp_path, monkeypatch):
     resumed = tuner.train(*given, tmp_path / "state").state_dict()
     assert len(steps) == 9 + 1
     assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
+
+
+def test_a_fine_tuning_that_fills_the_device_names_what_to_lower(tmp_path, monkeypatch):
+    split, model = planted_study(transformer(tmp_path), 8)
+
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(fine_tuning, "logits_of", full)
+    with pytest.raises(InputError, match="batch_size"):
+        FineTuner(model.tokens, str(tmp_path)).train(split.schema, split.train.x, split.train.y)
 
 
 def test_batches_shrink_when_the_device_is_full_and_stay_small():

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,18 @@ WARM_UP_SHARE = 0.1
 BATCHES_SORTED_TOGETHER = 8
 
 
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    """A step's batch cannot shrink by itself, since that would train another model."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "The GPU has too little memory for fine-tuning. Lower `training: {batch_size: ...}` "
+            "or `max_tokens`."
+        ) from error
+
+
 @dataclass
 class FineTuner(Learner):
     tokens: Tokens
@@ -52,6 +66,7 @@ class FineTuner(Learner):
         """A dropped part is absent from every text, and the others keep their share of tokens."""
         return self.without_values(split, np.full(len(split.schema.features), np.nan))
 
+    @_within_memory()
     def train(self, schema: Schema, x: Array, y: Array, checkpoint: Path | None = None) -> Any:
         """Every step is seeded by its number, so a resumed run ends as an unbroken one would."""
         pieces = self.tokens.pieces_of(x)
