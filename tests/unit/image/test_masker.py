@@ -30,7 +30,7 @@ def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
     assert sum(passes) == 1 + 4 + 1
     raw = np.moveaxis(np.float32(Image.open(PHOTOS / "china.jpg").resize((64, 64))), 2, 0)
     both = np.array([raw, raw * enlarged(found.explanation.importance, (64, 64))])
-    before, after = module(torch.from_numpy(both / 127.5 - 1))[:, 3].tolist()
+    before, after = module.cpu()(torch.from_numpy(both / 127.5 - 1))[:, 3].tolist()
     assert found.change == pytest.approx(100 * abs(after - before) / abs(before), rel=1e-3)
 
 

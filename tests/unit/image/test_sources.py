@@ -6,7 +6,7 @@ import torchvision
 import transformers
 from PIL import Image
 
-from networks import patch_finder, planted
+from networks import Halves, patch_finder, planted
 from xai_audit.common.scores import log_odds
 from xai_audit.image.network import Network
 from xai_audit.image.sources import Classifier, load_classifier
@@ -81,3 +81,12 @@ def test_one_output_or_two_as_logits_or_probabilities_give_the_same_log_odds(sin
         Classifier(module, lambda i: np.asarray(i.resize((32, 32))).T / 255, from_library=False)
     )
     np.testing.assert_allclose(log_odds(network.logits(pixels))[:, 1], expected, atol=1e-3)
+
+
+def test_a_module_with_a_tensor_that_cannot_be_moved_runs_on_the_cpu_and_says_so(monkeypatch):
+    monkeypatch.setattr("xai_audit.image.network.choose_device", lambda: torch.device("meta"))
+    module, mean = Halves(), torch.zeros(3, 1, 1)
+    module.register_forward_pre_hook(lambda _, given: given[0] - mean)
+    classifier = Classifier(module, lambda i: np.asarray(i.resize((32, 32))).T / 255, [], False)
+    assert Network(classifier).logits(planted(4)[0]).shape == (4, 2)
+    assert classifier.notes == ["The module fails on the GPU, so it ran on the CPU."]

@@ -4,7 +4,7 @@ import sys
 import pytest
 import torch
 
-from xai_audit.networks.devices import quick_kernels
+from xai_audit.networks.devices import move_if_it_runs, quick_kernels
 
 AUDIT = """
 import numpy, torch, xai_audit
@@ -50,3 +50,8 @@ def test_layers_go_to_onednn_and_give_torchs_own_numbers(layer, shape, monkeypat
         found = layer(x)
     assert len(calls) == 1
     torch.testing.assert_close(found, layer(x))
+
+
+def test_a_module_that_runs_on_the_device_moves_there():
+    module, meta = torch.nn.Linear(2, 1), torch.device("meta")
+    assert move_if_it_runs(module, meta, torch.ones(1, 2)) == meta == module.weight.device

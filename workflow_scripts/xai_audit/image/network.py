@@ -12,7 +12,7 @@ from PIL import Image
 
 from xai_audit.image.layers import as_grid, candidates
 from xai_audit.image.sources import Classifier
-from xai_audit.networks.devices import Batches, choose_device, quick_kernels
+from xai_audit.networks.devices import Batches, choose_device, move_if_it_runs, quick_kernels
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, suggestion
 
@@ -22,11 +22,9 @@ BATCH_PIXELS = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
 
 class Network:
     def __init__(self, classifier: Classifier, layer: str | None = None) -> None:
-        self.device = choose_device()
         self._transform = classifier.transform
         # This layout is quicker, but a user's own module may count on the usual one.
         self._layout = torch.channels_last if classifier.from_library else torch.contiguous_format
-        self.module = classifier.module.eval().to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
         # Every usual normalisation is linear per channel, so black and white tell all of it.
         self._black, white = (
             self._input(Image.new("RGB", (256, 256), c)) for c in ("black", "white")
@@ -38,6 +36,13 @@ class Network:
                 "The model's transform must give channels, rows and columns, "
                 "and scale all images alike."
             )
+        self.module, self.device = classifier.module.eval(), choose_device()
+        if not classifier.from_library:
+            best = self.device
+            self.device = move_if_it_runs(self.module, best, torch.from_numpy(white)[None])
+            if self.device.type != best.type:
+                classifier.notes.append("The module fails on the GPU, so it ran on the CPU.")
+        self.module.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
         self._batches = Batches(self.device, threads=1)
         self._batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
         self.classes = 0
@@ -111,7 +116,8 @@ class Network:
                     weights.copy_(weights.flatten()[order].reshape(weights.shape))
 
     def _input(self, image: Image.Image) -> Array:
-        return np.asarray(self._transform(image), dtype=np.float32)
+        given = self._transform(image)
+        return np.asarray(given.cpu() if isinstance(given, torch.Tensor) else given, np.float32)
 
     def _forward(self, pixels: Array, linear: bool = True) -> torch.Tensor:
         """One logit per class. A single one is the log-odds of class 1, so each class gets half."""

@@ -18,6 +18,27 @@ def choose_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def device_of(module: torch.nn.Module) -> torch.device:
+    return next(module.parameters(), next(module.buffers(), torch.zeros(0))).device
+
+
+def move_if_it_runs(
+    module: torch.nn.Module, device: torch.device, trial: torch.Tensor
+) -> torch.device:
+    """Gives where a user's module is afterwards. It may use tensors that `to` leaves behind, or
+    NumPy, and then stays where it was."""
+    home = device_of(module)
+    if home.type == device.type:
+        return home
+    try:
+        with torch.no_grad():
+            module.to(device)(trial.to(device, copy=True))
+    except Exception:
+        module.to(home)
+        return home
+    return device
+
+
 def keeping_settings() -> ExitStack:
     """On leaving, undoes what `choose_device` has set for the whole process."""
     undo, backends = ExitStack(), torch.backends

@@ -350,3 +350,22 @@ def test_an_exported_module_moves_to_the_device_with_its_constants(monkeypatch):
     # This device has no numbers, so only the last step, which fetches them, may fail.
     with pytest.raises(InputError, match="Cannot copy out of meta tensor"):
         load_predictor("m.pt2").answers(X)
+
+
+def test_a_module_with_a_tensor_that_cannot_be_moved_stays_where_it_is(monkeypatch):
+    monkeypatch.setattr(devices, "choose_device", lambda: torch.device("meta"))
+    module = WithConstants()
+    module.layer = torch.nn.Identity()
+    np.testing.assert_allclose(predictor_of(module, "m").answers(X), X - [0, 1], atol=1e-5)
+
+
+def test_a_live_exported_module_is_asked_as_it_is(monkeypatch):
+    monkeypatch.setattr(devices, "choose_device", lambda: torch.device("meta"))
+    module, x = torch.nn.Linear(2, 1), torch.tensor(X.to_numpy(np.float32))
+    program = torch.export.export(module, (x,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
+    np.testing.assert_allclose(predictor_of(program, "m").answers(X), module(x).detach())
+
+
+def test_a_function_may_answer_with_a_tensor_that_numpy_cannot_read():
+    answer = torch.ones(len(X), dtype=torch.bfloat16, requires_grad=True)
+    assert (predictor_of(lambda _: answer, "f").answers(X) == 1).all()

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import sys
+import threading
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -59,6 +60,9 @@ def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
     if library_of(thing) in BOOSTERS and kind in ("Booster", "CatBoost"):
         return boosters.from_booster(thing)
     torch = sys.modules.get("torch")
+    if torch and shared and isinstance(thing, torch.export.ExportedProgram):
+        # A copy of it can be invalid, and moving it would change the user's.
+        return _from_torch(thing.module())
     if torch and isinstance(thing, torch.nn.Module | torch.export.ExportedProgram):
         return _from_torch(
             call_users(f"Copying {title}", copy.deepcopy, thing) if shared else thing
@@ -146,21 +150,24 @@ def _from_torch(module: Any) -> Predictor:
 
     from xai_audit.networks import devices
 
-    device = devices.choose_device()
+    best, placing = devices.choose_device(), threading.Lock()
+    device: torch.device | None = None
     if isinstance(module, torch.export.ExportedProgram):
         # `to` would leave its constants behind, and the devices that its graph names.
-        module = move_to_device_pass(module, device).module()
+        module, device = move_to_device_pass(module, best).module(), best
     elif isinstance(module, torch.fx.GraphModule):
         # Without its program it cannot be moved whole, and it refuses `eval`.
-        device = next(module.parameters(), torch.zeros(0)).device
+        device = devices.device_of(module)
     else:
-        module.to(device).eval()
+        module.eval()
     dtype = next(module.parameters(), torch.zeros(0)).dtype
 
     @torch.no_grad()
     def predict(frame: Any) -> Any:
-        return (
-            module(torch.tensor(frame.to_numpy(float), dtype=dtype, device=device)).cpu().double()
-        )
+        nonlocal device
+        rows = torch.tensor(frame.to_numpy(float), dtype=dtype)
+        with placing:
+            device = device or devices.move_if_it_runs(module, best, rows[:2])
+        return module(rows.to(device)).cpu().double()
 
     return Predictor(TableCard("a PyTorch module"), predict)

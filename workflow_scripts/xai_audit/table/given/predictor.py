@@ -63,6 +63,9 @@ class Predictor:
             nullcontext() if self.thread_safe else _ONE_AT_A_TIME,
         ):
             answer = call_users(name, function, frame)
+        if hasattr(answer, "new_tensor"):
+            # NumPy reads no tensor that is on a GPU or has a gradient.
+            answer = answer.detach().cpu().double()
         index = getattr(answer, "index", None)
         if hasattr(index, "equals") and _is_shuffled(index, frame.index):
             raise InputError(f"{name} returned its answers in another order than the rows.")
