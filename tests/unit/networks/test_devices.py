@@ -1,10 +1,12 @@
 import subprocess
 import sys
+import time
 
 import pytest
 import torch
 
-from xai_audit.networks.devices import move_if_it_runs, quick_kernels
+from xai_audit.networks.devices import Batches, move_if_it_runs, quick_kernels
+from xai_audit.support.parallel import thread_map
 
 AUDIT = """
 import numpy, torch, xai_audit
@@ -55,3 +57,16 @@ def test_layers_go_to_onednn_and_give_torchs_own_numbers(layer, shape, monkeypat
 def test_a_module_that_runs_on_the_device_moves_there():
     module, meta = torch.nn.Linear(2, 1), torch.device("meta")
     assert move_if_it_runs(module, meta, torch.ones(1, 2)) == meta == module.weight.device
+
+
+def test_threads_do_not_take_each_others_memory_on_a_gpu():
+    batches, running = Batches(torch.device("cuda"), 1), []
+
+    def work(batch):
+        if running:
+            raise torch.OutOfMemoryError
+        running.append(batch)
+        time.sleep(0.01)
+        return running.pop()
+
+    assert thread_map(lambda n: batches.map(work, [[n]]), range(4), 4) == [[0], [1], [2], [3]]

@@ -12,7 +12,13 @@ from PIL import Image
 
 from xai_audit.image.layers import as_grid, candidates
 from xai_audit.image.sources import Classifier
-from xai_audit.networks.devices import Batches, choose_device, move_if_it_runs, quick_kernels
+from xai_audit.networks.devices import (
+    Batches,
+    choose_device,
+    move_if_it_runs,
+    quick_kernels,
+    taking_turns,
+)
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, suggestion
 
@@ -83,6 +89,7 @@ class Network:
             return leaves[0].clone()  # What follows may work in place.
 
         with (
+            taking_turns(self.device),
             torch.no_grad(),
             self.module.get_submodule(self.layer).register_forward_hook(start_recording),
         ):

@@ -1,5 +1,6 @@
 """Running torch so that its numbers do not depend on the machine's size."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any
@@ -9,6 +10,8 @@ from torch.overrides import TorchFunctionMode
 
 from xai_audit.support.errors import InputError
 from xai_audit.support.parallel import thread_map
+
+_GPU = threading.Lock()
 
 
 def choose_device() -> torch.device:
@@ -39,6 +42,12 @@ def move_if_it_runs(
     return device
 
 
+def taking_turns(device: torch.device) -> AbstractContextManager[Any]:
+    """Threads that used a GPU at once would each need its memory, and none could tell whose batch
+    is too large."""
+    return nullcontext() if device.type == "cpu" else _GPU
+
+
 def keeping_settings() -> ExitStack:
     """On leaving, undoes what `choose_device` has set for the whole process."""
     undo, backends = ExitStack(), torch.backends
@@ -58,6 +67,7 @@ class Batches:
     """Works through batches side by side, and halves them for good when the device is full."""
 
     def __init__(self, device: torch.device, threads: int) -> None:
+        self._device = device
         self._threads = threads if device.type == "cpu" else 1
         self._pieces = 1
 
@@ -78,7 +88,8 @@ class Batches:
                     self._pieces *= 2
             return results
 
-        return [result for some in thread_map(run, batches, self._threads) for result in some]
+        with taking_turns(self._device):
+            return [result for some in thread_map(run, batches, self._threads) for result in some]
 
 
 def quick_kernels(device: torch.device, linear: bool = True) -> AbstractContextManager[Any]:

@@ -168,6 +168,7 @@ def _from_torch(module: Any) -> Predictor:
         rows = torch.tensor(frame.to_numpy(float), dtype=dtype)
         with placing:
             device = device or devices.move_if_it_runs(module, best, rows[:2])
-        return module(rows.to(device)).cpu().double()
+        with devices.taking_turns(device):
+            return module(rows.to(device)).cpu().double()
 
     return Predictor(TableCard("a PyTorch module"), predict)
