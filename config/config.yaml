@@ -5,4 +5,4 @@ studies:
     kind: table
     data: {example: breast_cancer}
     target: target
-    methods: [drop_mean, permutation, tree_shap, hfd, kernel_shap, ale, anchor, random]
+    methods: [drop_mean, permutation, tree_shap, hfd, kernel_shap, ale, anchor, lime, random]

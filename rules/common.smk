@@ -15,7 +15,7 @@ from xai_audit.config.files import read_yaml
 from xai_audit.config.record import described
 from xai_audit.support.errors import InputError
 from xai_audit.core.metric import Requires
-from xai_audit.pipeline import criteria_of
+from xai_audit.pipeline import criteria_of, judging_of
 from xai_audit.workflow import runs
 from xai_audit.workflow.plan import SCRIPT, Plan, memory_marker
 
@@ -42,6 +42,7 @@ JOB = "--settings {params.settings} --key {params.key:q} --threads {threads} --l
 wildcard_constraints:
     study=plan.pattern(),
     method="[^/]+",
+    metric="[^/]+",
     shard="[^/]+",
     number="[0-9]+",
 

@@ -65,8 +65,14 @@ def qualities(wildcards):
     return found + [rules.train_ranker.output.qualities] * fits_ranker
 
 
-def judged(pattern, evidence):
-    return lambda w: expand(pattern, study=w.study, shard=work(w).judged(evidence))
+def judged(pattern, *evidence):
+    return lambda w: expand(pattern, study=w.study, shard=work(w).judged(*evidence))
+
+
+def asked(wildcards):
+    jobs = work(wildcards)
+    shards, metrics = jobs.judged(Requires.ROWS), list(jobs.chosen.asking)
+    return expand(rules.measure.output, study=wildcards.study, metric=metrics, shard=shards)
 
 
 def retrained(pattern, evidence):

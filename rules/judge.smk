@@ -1,5 +1,5 @@
 rule judge:
-    """Deletion and insertion on the fixed model. After a method is added, only its order is scored."""
+    """Fidelity on the fixed model. After a method is added, only its orders are scored."""
     input:
         shard=rules.train.output.shard,
         attributions=attributions,
@@ -12,15 +12,46 @@ rule judge:
         for_subsets("judge")
     conda:
         environment
-    threads: lambda w: plan.share_of_cores(len(work(w).judged(Requires.REMOVALS)))
+    threads: lambda w: plan.share_of_cores(len(work(w).judged(Requires.REMOVALS, Requires.GAINS)))
     resources:
         **needs(2500, per_input_mb=5, minutes=240, network=has_network),
     params:
-        **told("judge", lambda w: JudgeOptions.of(study(w))),
+        **told("judge", lambda w: judging_of(study(w), work(w).chosen)),
     message:
         "{wildcards.study}: remove the top features in {wildcards.shard}"
     shell:
         stage("judge --shard {input.shard:q} --attributions {input.attributions:q}")
+
+
+rule measure:
+    """A metric that asks the model further, about each method's values per row."""
+    input:
+        shard=rules.train.output.shard,
+        attributions=attributions,
+    output:
+        "results/{study}/work/asked/{metric}/{shard}.pkl",
+    log:
+        "results/{study}/logs/measure/{metric}/{shard}.log",
+    group:
+        for_subsets("judge")
+    conda:
+        environment
+    threads: lambda w: plan.share_of_cores(len(work(w).shards) * len(work(w).chosen.asking))
+    resources:
+        **needs(2500, per_input_mb=5, minutes=240, network=has_network),
+    params:
+        **told(
+            "measure",
+            lambda w: (
+                list(work(w).chosen.methods.values()),
+                work(w).chosen.asking[w.metric],
+                (ExplainOptions.of(study(w)), JudgeOptions.of(study(w))),
+            ),
+        ),
+    message:
+        "{wildcards.study}: measure {wildcards.metric} on {wildcards.shard}"
+    shell:
+        stage("measure --shard {input.shard:q} --attributions {input.attributions:q}")
 
 
 rule randomise:

@@ -1,6 +1,6 @@
 OTHER_TABLES = [
     *("scores_by_dataset", "standings", "top_features", "agreement", "disputed_rows"),
-    *("drop_curves", "removal_curves", "logs/effort"),
+    *("drop_curves", "removal_curves", "row_fidelity", "logs/effort"),
 ]
 
 
@@ -34,7 +34,8 @@ rule evaluate:
         overview="results/{study}/work/overview.pkl",
         attributions=attributions,
         qualities=qualities,
-        removals=judged(rules.judge.output[0], Requires.REMOVALS),
+        removals=judged(rules.judge.output[0], Requires.REMOVALS, Requires.GAINS),
+        asked=asked,
         randomised=judged(rules.randomise.output[0], Requires.RANDOMISED),
         reference=retrained(rules.drop_column.output[0], Requires.REFERENCE),
         retrained=retrained(rules.retrain.output[0], Requires.CURVES),
@@ -58,7 +59,7 @@ rule evaluate:
         stage(
             "evaluate --overview {input.overview:q} "
             "--attributions {input.attributions:q} --qualities {input.qualities:q} "
-            "--removals {input.removals:q} --randomised {input.randomised:q} "
+            "--removals {input.removals:q} --randomised {input.randomised:q} --asked {input.asked:q} "
             "--reference {input.reference:q} --retrained {input.retrained:q}"
         )
 

@@ -8,7 +8,7 @@ from xai_audit.common.options import Criteria, ExplainOptions
 from xai_audit.common.results import Overview
 from xai_audit.core.model import Model
 from xai_audit.core.split import Feature, Rows, Schema, Split
-from xai_audit.methods.base import Case
+from xai_audit.methods.case import Case
 from xai_audit.table.boosted.learner import BoostedLearner
 from xai_audit.table.masker import ColumnMasker, FieldMasker
 

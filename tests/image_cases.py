@@ -15,7 +15,7 @@ from xai_audit.image.network import Network
 from xai_audit.image.sources import Classifier
 from xai_audit.image.stages import split_of
 from xai_audit.image.views import ImageList
-from xai_audit.methods.base import Case
+from xai_audit.methods.case import Case
 
 PHOTOS = Path(sklearn.datasets.__file__).with_name("images")
 

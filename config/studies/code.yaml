@@ -16,4 +16,5 @@ studies:
     keep_leaks: false  # true keeps what the paper kept
     model: xlnet/xlnet-base-cased
     explain_rows: all
+    toward: label  # as in the paper
     methods: [preddiff, mean_centroid_preddiff, shapley, kernel_shap]

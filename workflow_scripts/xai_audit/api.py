@@ -3,7 +3,8 @@
 from xai_audit.common.stages import Need
 from xai_audit.core.attribution import Curve, Explanation
 from xai_audit.image.views import View
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 
 __all__ = ["Array", "Case", "Curve", "Explanation", "Family", "Need", "View", "method"]

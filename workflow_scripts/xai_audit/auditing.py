@@ -1,7 +1,7 @@
 """`audit()`: the stages of the pipeline in turn, on a model and a table in memory."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
@@ -14,20 +14,24 @@ from xai_audit.common.options import (
     CumulativeOptions,
     DropColumnOptions,
     ExplainOptions,
-    JudgeOptions,
     Options,
 )
 from xai_audit.common.stages import Trained
 from xai_audit.config.record import described
 from xai_audit.config.root import read_study
 from xai_audit.config.selection import Selection, installs, select
-from xai_audit.core.metric import Requires
+from xai_audit.core.metric import Metric, Requires
+from xai_audit.importances.in_memory import given_values
 from xai_audit.methods.base import MethodChoice
+from xai_audit.methods.imported import given_as
 from xai_audit.report.result import Result
+from xai_audit.settings.sources import Live
 from xai_audit.settings.study import Study
 from xai_audit.support import parallel
 from xai_audit.support.errors import InputError
 from xai_audit.table.in_memory import as_settings
+from xai_audit.table.settings import TableStudy
+from xai_audit.table.stages import Table
 from xai_audit.verdict.evidence import Measured
 
 
@@ -36,6 +40,7 @@ def audit(
     X: Any,
     y: Any = None,
     *,
+    attributions: Mapping[str, Any] | None = None,
     background: Any = None,
     cores: int | None = None,
     progress: bool = True,
@@ -45,9 +50,10 @@ def audit(
 
     `model` is an estimator or pipeline, a booster, a PyTorch module or any function of rows. One
     that is not fitted is trained on each fold. `X` is a DataFrame or a matrix. `y` holds the
-    labels, or names their column. `background` holds the rows from which removed values are
-    drawn, if those should not be rows of `X`. Any setting of a table study is a keyword, such as
-    `methods`, `metrics`, `folds` or `seed`. What retrains the model runs only if it is named.
+    labels, or names their column. `attributions` are values from elsewhere, with a row for each
+    row of `X`, which compete under their names. `background` holds the rows from which removed
+    values are drawn, if those should not be rows of `X`. Any setting of a table study is a keyword,
+    such as `methods`, `folds` or `seed`. What retrains the model runs only if it is named.
 
     Neither the model nor the data is changed, and no file is written. Bad input raises
     `InputError`.
@@ -58,10 +64,12 @@ def audit(
     with _one_thread_each(), tqdm(total=1, unit="step", leave=False, disable=not progress) as bar:
         bar.set_description("Preparing")
         study = read_study(as_settings(model, X, y, background, settings))
-        for need in installs(study):
-            need.check()
+        assert isinstance(study, TableStudy)
         prepared = pipeline.prepare(study)
-        chosen = select(study, prepared.outline, retraining=False)
+        given = [] if attributions is None else _given(attributions, study, prepared.data)
+        for need in installs(study, given):
+            need.check()
+        chosen = select(study, prepared.outline, retraining=False, given=given)
         (shard,) = prepared.outline.shards
         trained = pipeline.train(study, prepared.data, shard, threads=threads)
         measured = Measured([], trained.qualities)
@@ -78,12 +86,25 @@ def audit(
     return Result(described("audit", study, chosen), summary, shard, measured)
 
 
+def _given(attributions: Any, study: TableStudy, table: Table) -> list[MethodChoice]:
+    """They are matched to the rows now, so that a fault shows before the long work."""
+    (live,), folds = study.data, table.folds
+    assert isinstance(live, Live)
+    index = live.value.index
+    given = given_values(attributions, folds.schema.names, index, study.id)
+    split = folds.split(folds.names[0])
+    for values in given.values():
+        values.match(split, split.explain)
+    return [given_as(label, values) for label, values in given.items()]
+
+
 def _steps(
     study: Study, chosen: Selection, trained: Trained, measured: Measured, threads: int
 ) -> Iterator[tuple[str, Callable[[], None]]]:
     """Each adds what it finds to `measured`."""
     shard, learner, attributions = trained.shard, trained.learner, measured.attributions
     numbers, options = range(1, len(shard.trainings) + 1), ExplainOptions.of(study)
+    judging = pipeline.judging_of(study, chosen)
     coalitions = cache(partial(pipeline.coalitions, shard, options, threads))
 
     def explain(choice: MethodChoice) -> None:
@@ -100,9 +121,11 @@ def _steps(
         attributions.extend(pipeline.explain(shard, [choice], options, threads, table, second))
 
     def judge() -> None:
-        measured.removals.extend(
-            pipeline.judge(shard, attributions, JudgeOptions.of(study), threads)
-        )
+        measured.removals.extend(pipeline.judge(shard, attributions, judging, threads))
+
+    def measure(metric: Metric) -> None:
+        given = metric, list(chosen.methods.values()), attributions, (options, judging)
+        measured.asked.extend(pipeline.measure(shard, *given, threads))
 
     def drop_column(number: int) -> None:
         assert learner is not None
@@ -116,8 +139,10 @@ def _steps(
 
     for label, choice in chosen.methods.items():
         yield f"Explaining by {label}", partial(explain, choice)
-    if chosen.requires(Requires.REMOVALS):
+    if chosen.questions:
         yield "Removing the top features", judge
+    for name, metric in chosen.asking.items():
+        yield f"Measuring {name}", partial(measure, metric)
     for evidence, stage in ((Requires.REFERENCE, drop_column), (Requires.CURVES, retrain)):
         for number in numbers if chosen.requires(evidence) else []:
             yield "Retraining", partial(stage, number)

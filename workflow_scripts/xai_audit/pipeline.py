@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ import numpy as np
 from xai_audit.common.groups import grouped
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import (
+    MARGIN,
+    AskingOptions,
     Criteria,
     CumulativeOptions,
     DropColumnOptions,
@@ -24,19 +27,24 @@ from xai_audit.common.options import (
     Options,
     RetrainOptions,
 )
-from xai_audit.common.results import Coalitions, Judged, Overview, Reference
+from xai_audit.common.results import Coalitions, Judged, Overview, Reference, RowScores
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import score_for
 from xai_audit.common.stages import Kind, Need, Prepared, Shard, Trained
 from xai_audit.core.attribution import Attribution, Effort
 from xai_audit.core.masker import Masker
+from xai_audit.core.metric import Metric
 from xai_audit.core.model import HasWeights, Model
-from xai_audit.core.split import Split
+from xai_audit.core.split import Rows, Split
 from xai_audit.image.maps import with_few_pictures
 from xai_audit.image.views import similarities
-from xai_audit.methods.base import Case, MethodChoice
+from xai_audit.methods.base import MethodChoice
+from xai_audit.methods.case import Case
 from xai_audit.methods.game import coalitions_of
-from xai_audit.metrics._judging import removal_curves, retraining_curves
+from xai_audit.metrics._claim import Claim
+from xai_audit.metrics._judging import Judge
+from xai_audit.metrics._retrained import judge_by_retraining
+from xai_audit.metrics._trial import Trial
 from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
 from xai_audit.support.parallel import thread_map
@@ -124,7 +132,7 @@ def explain(
             [c.explain(Case(masker, options, c.label, *shared)) for c in choices]
         )
 
-    attributions = [one for some in _each(shard, explain_one, shard.names, threads) for one in some]
+    attributions = _each(shard, explain_one, shard.names, threads)
     return with_few_pictures(
         attributions, [choice.label for choice in choices if choice.is_control]
     )
@@ -136,15 +144,63 @@ def judge(
     options: JudgeOptions,
     threads: int = 1,
     memo: Memo | None = None,
-) -> list[Judged]:
-    """Deletion and insertion on the fixed model, for each method's order and for random ones."""
-    importances = _by_split(attributions)
+) -> list[Judged | RowScores]:
+    """What the fixed model does without the top features of each order, and without the rest."""
+    by_split = _by_split(attributions, options)
 
-    def judge_one(name: str, threads: int) -> Judged:
-        masker = _masker(shard, name, options, threads, memo)
-        return removal_curves(masker, importances[name], options, threads)
+    def judge_one(name: str, threads: int) -> list[Judged | RowScores]:
+        judge = Judge(_masker(shard, name, options, threads, memo), options, threads)
+        if shard.masker.has_one_row:
+            return judge.of_rows(by_split[name])
+        found = judge.of_rows(by_split[name]) if "rows" in options.questions else []
+        if "model" in options.questions:
+            found += judge.of_model(by_split[name], len(shard.names))
+        return found
 
     return _each(shard, judge_one, _judged(shard, options), threads)
+
+
+def measure(
+    shard: Shard,
+    metric: Metric,
+    choices: Sequence[MethodChoice],
+    attributions: Sequence[Attribution],
+    options: tuple[ExplainOptions, JudgeOptions],
+    threads: int = 1,
+) -> list[RowScores]:
+    """A metric that asks the model about each method's signed values."""
+    (explaining, judging), by_split = options, _by_split(attributions, options[1])
+    choice_of = {choice.label: choice for choice in choices}
+
+    def explain_again(label: str, split: Split, x: Array, classes: Array) -> Array | None:
+        method = choice_of[label].method
+        if method.given or method.train_second_model:
+            return None
+        split = replace(split, explain=Rows(x, classes, np.arange(len(x))))
+        other = Shard.of_one(split, shard.models[split.name], shard.masker)
+        how = replace(explaining, toward="label", explain_rows="all"), threads
+        table = coalitions(other, *how) if method.uses_coalitions else {}
+        return explain(other, [choice_of[label]], *how, table)[0].signed_rows
+
+    def measure_one(name: str, threads: int) -> list[RowScores]:
+        assert metric.ask_model is not None
+        values = {a.method: own for a in by_split[name] if (own := a.signed_rows) is not None}
+        if not values:
+            return []
+        judge, split = Judge(_masker(shard, name, judging, threads), judging), shard.split(name)
+        rows = judge.explained_rows(min(map(len, values.values())))
+        trial = Trial(judge.masker, rows, judge.draws, "measuring", threads)
+        found = {}
+        for label, own in values.items():
+            rng, again = (
+                stream(judging.seed, metric.name, name),
+                partial(explain_again, label, split),
+            )
+            found[label] = metric.ask_model(Claim(own[: len(rows)], trial, rng, split, again))[None]
+        rows = rows.take(np.arange(found[label].size))
+        return [RowScores(metric.name, name, rows.ids, found, rows.weight, rows.group)]
+
+    return _each(shard, measure_one, _judged(shard, judging), threads)
 
 
 def randomise(
@@ -155,13 +211,13 @@ def randomise(
     threads: int = 1,
 ) -> list[Judged]:
     """How like each map stays when the last layer's weights are shuffled, and then all."""
-    before, names = _by_split(attributions), _judged(shard, options)
+    before, names = _importances(attributions), _judged(shard, options)
 
-    def likeness(name: str, threads: int) -> Array:
+    def likeness(name: str, threads: int) -> list[Array]:
         masker = _masker(shard, name, options, threads)
         cases = ((choice, Case(masker, label=choice.label)) for choice in choices)
         after = [choice.explain(case).explanation.importance for choice, case in cases]
-        return similarities(np.array(list(before[name].values())), np.array(after)).diagonal()
+        return [similarities(np.array(list(before[name].values())), np.array(after)).diagonal()]
 
     model, found = shard.models[names[0]], []
     assert isinstance(model, HasWeights)
@@ -189,17 +245,21 @@ def retrain(
     options: CumulativeOptions,
     threads: int = 1,
     memo: Memo | None = None,
-) -> list[Judged]:
+) -> list[Judged | RowScores]:
     """What it loses without the top features of each method's order, and of random ones."""
     splits = list(shard.training(number))
     retraining = _retraining(shard, learner, splits[0], options, threads)
-    orders = _by_split(attributions), options.random_orders
-    return retraining_curves(retraining, splits, *orders, Memo() if memo is None else memo)
+    orders = _importances(attributions), options.random_orders
+    return judge_by_retraining(retraining, splits, *orders, Memo() if memo is None else memo)
+
+
+def judging_of(study: Study, chosen: Selection) -> JudgeOptions:
+    return replace(JudgeOptions.of(study), questions=chosen.questions)
 
 
 def criteria_of(study: Study, chosen: Selection) -> Criteria:
     own_model = [label for label, c in chosen.methods.items() if c.method.train_second_model]
-    rules = study.thresholds, own_model, chosen.untried
+    rules = study.thresholds, own_model, chosen.untried, getattr(study, "margin", MARGIN)
     return Criteria(chosen.metrics, study.seed, chosen.controls, study.top_k, *rules)
 
 
@@ -213,7 +273,7 @@ def evaluate(overview: Overview, measured: Measured, criteria: Criteria) -> Summ
 def _masker(
     shard: Shard,
     name: str,
-    options: Options,
+    options: AskingOptions,
     threads: int,
     memo: Memo | None = None,
     by_column: bool = False,
@@ -222,7 +282,7 @@ def _masker(
     split, model = shard.split(name), shard.models[name]
     model.threads = threads
     seen = (split, model) if by_column else grouped(split, model)
-    return shard.masker(*seen, options.seed, Memo() if memo is None else memo)
+    return shard.masker(*seen, options.seed, Memo() if memo is None else memo, options.toward)
 
 
 def _retraining(
@@ -234,13 +294,15 @@ def _retraining(
 
 
 def _each[T](
-    shard: Shard, work: Callable[[str, int], T], names: Sequence[str], threads: int
+    shard: Shard, work: Callable[[str, int], list[T]], names: Sequence[str], threads: int
 ) -> list[T]:
     """Images go side by side. Other data sets go in turn, each with all the threads, since a
     user's method need not be safe on several."""
     if shard.masker.has_one_row:
-        return thread_map(lambda name: work(name, 1), names, threads, "images")
-    return thread_map(lambda name: work(name, threads), names, 1, "data sets")
+        found = thread_map(lambda name: work(name, 1), names, threads, "images")
+    else:
+        found = thread_map(lambda name: work(name, threads), names, 1, "data sets")
+    return [one for some in found for one in some]
 
 
 def _judged(shard: Shard, options: JudgeOptions) -> list[str]:
@@ -248,7 +310,17 @@ def _judged(shard: Shard, options: JudgeOptions) -> list[str]:
     return shard.names if most is None else shard.names[: max(0, most - shard.offset)]
 
 
-def _by_split(attributions: Sequence[Attribution]) -> dict[str, dict[str, Array]]:
+def _by_split(
+    attributions: Sequence[Attribution], options: AskingOptions
+) -> dict[str, list[Attribution]]:
+    """Their values per row come in the order in which the judge takes the rows."""
+    found = defaultdict(list)
+    for attribution in attributions:
+        found[attribution.split].append(attribution.first_rows(options.most_judged))
+    return found
+
+
+def _importances(attributions: Sequence[Attribution]) -> dict[str, dict[str, Array]]:
     importances = defaultdict[str, dict[str, Array]](dict)
     for attribution in attributions:
         importances[attribution.split][attribution.method] = attribution.explanation.importance

@@ -103,20 +103,20 @@ def _check(plan: Plan) -> int:
     if not all(path.exists() for path in files.values()):
         raise InputError("--check needs a whole run, but some study has no verdict yet.")
     verdicts = {name: json.loads(path.read_bytes()) for name, path in files.items()}
-    if not any(v["thresholds"] or v["model"] or v["task"] for v in verdicts.values()):
+    if not any(v["thresholds"] or v["rows"] or v["model"] or v["task"] for v in verdicts.values()):
         raise InputError(
             "--check needs a verdict, or `thresholds` such as `{stability: 0.2}`, in a study."
         )
     faults = [
         f"{name}: {fault}" for name, verdict in verdicts.items() for fault in _faults(verdict)
     ]
-    passed = "Every question has a winner, and every method meets its thresholds."
+    passed = "Some method beats chance on every question, and all meet their thresholds."
     print("\n".join(faults) or passed, file=sys.stderr)
     return CHECK_FAILED if faults else 0
 
 
 def _faults(verdict: dict[str, Any]) -> Iterator[str]:
-    for question in ("model", "task"):
-        if verdict[question] and not verdict[question]["winners"]:
-            yield f"No method can be trusted on the {question} question."
+    for question in ("rows", "model", "task"):
+        if verdict[question] and verdict[question]["beats_chance"] is False:
+            yield f"No method beats chance on the {question} question."
     yield from (miss["advice"] for miss in verdict["missed"])

@@ -1,6 +1,7 @@
 """Columns that the user has declared a group, seen as one feature."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def grouped(split: Split, model: Model) -> tuple[Split, Model]:
         features.append(Feature(name, [], all(m.constant for m in members), len(members)))
     pieces = np.split(x, np.cumsum([len(rows) for rows in parts])[:-1])
     rows = (replace(part, x=piece) for part, piece in zip(parts, pieces, strict=True))
-    merged = Split(split.name, replace(schema, features=features, groups={}), *rows)
+    own: dict[str, Any] = dict(zip(("train", "explain", "judge", "background"), rows, strict=False))
+    merged = replace(split, schema=replace(schema, features=features, groups={}), **own)
     return merged, _Grouped(model, list(schema.units.values()), tables)
 
 

@@ -8,6 +8,8 @@ from typing import Literal, Self
 from xai_audit.core.metric import Metric
 
 MODEL_ROW_BUDGET = 2_000_000
+JUDGED_ROWS = 400
+MARGIN = 5
 
 type Limit = int | Literal["all"] | None
 
@@ -25,20 +27,29 @@ class Options:
 
 
 @dataclass(frozen=True)
-class ExplainOptions(Options):
-    score: str | None = None
-    explain_rows: Limit = None
-    background_rows: int | None = None
+class AskingOptions(Options):
+    toward: str | None = None
     budget: int = MODEL_ROW_BUDGET
+    explain_rows: Limit = None
+    judge_rows: int | None = None
+
+    @property
+    def most_judged(self) -> int:
+        return self.judge_rows or JUDGED_ROWS
 
 
 @dataclass(frozen=True)
-class JudgeOptions(Options):
-    random_orders: int = 0
-    explain_rows: Limit = None
-    budget: int = MODEL_ROW_BUDGET
+class ExplainOptions(AskingOptions):
+    score: str | None = None
+    background_rows: int | None = None
+
+
+@dataclass(frozen=True)
+class JudgeOptions(AskingOptions):
+    random_orders: int | None = None
     steps: int | None = None
     judge_images: int | None = None
+    questions: tuple[str, ...] = ("rows", "model")
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class DropColumnOptions(RetrainOptions):
 
 @dataclass(frozen=True)
 class CumulativeOptions(RetrainOptions):
-    random_orders: int = 0
+    random_orders: int | None = None
 
 
 @dataclass(frozen=True)
@@ -69,3 +80,4 @@ class Criteria:
     own_model: Sequence[str] = ()
     """The methods that explain another model than the audited one."""
     untried: Sequence[str] = ()
+    margin: float = MARGIN

@@ -14,6 +14,8 @@ class Coalitions:
     values: Array
     """By row and coalition. Bit i of a coalition's number keeps the i-th varying feature."""
     background_rows: int
+    outputs: Array
+    """Of the whole rows."""
     effort: Effort = field(default_factory=Effort)
 
 
@@ -52,6 +54,26 @@ class Reference:
     values: Array
     """NaN for a feature that was not tried."""
     note: str = ""
+
+
+@dataclass(frozen=True)
+class RowScores:
+    """Each method's gain over chance, or another score, on the rows of one data set."""
+
+    name: str
+    """Of the question or the metric."""
+    split: str
+    ids: Array
+    methods: dict[str, Array]
+    """By removal and row."""
+    weight: Array | None = None
+    group: Array | None = None
+    best: Array | None = None
+    """The gains of the order that the search found."""
+    chance: dict[str, Array] = field(default_factory=dict)
+    """By method, how much higher each random order's mean gain is than its own."""
+    rows: int = 0
+    """How many rows judged, where several share one entry."""
 
 
 @dataclass(frozen=True)

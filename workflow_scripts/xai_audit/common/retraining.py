@@ -1,10 +1,10 @@
 """What a model loses when it is trained without some features."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -68,9 +68,11 @@ class Retraining:
             return ""
         return f"To save time, these models get {in_prose(self.savings)}; see `retrain_rows`."
 
-    def scores(self, judges: Sequence[Rows], sets: Sequence[Array]) -> list[Array]:
-        """On each of `judges`, the score without each of its own sets of features. A set that
-        several have is trained for once."""
+    def scores(
+        self, judges: Sequence[Rows], sets: Sequence[Array], score: Callable[[Rows, Array], Any]
+    ) -> list[list[Any]]:
+        """On each of `judges`, the `score` of its outputs without each of its own sets of features.
+        A set that several have is trained for once."""
         places = defaultdict[tuple[int, ...], list[tuple[int, int]]](list)
         units = list(self.split.schema.units.values())
         for judge, own in enumerate(sets):
@@ -78,7 +80,7 @@ class Retraining:
                 places[tuple(c for u in np.flatnonzero(mask) for c in units[u])].append(
                     (judge, line)
                 )
-        found = [np.empty(len(own)) for own in sets]
+        found: list[list[Any]] = [[None] * len(own) for own in sets]
         if not places:
             return found
         whole = self._whole if () in places or len(places) >= MANY_SETS else self.model
@@ -87,7 +89,7 @@ class Retraining:
         def retrain(dropped: tuple[int, ...]) -> None:
             predict = refit(dropped) if dropped else self._whole.predict
             for judge, line in places[dropped]:
-                found[judge][line] = self.score.on(judges[judge], predict(judges[judge].x))
+                found[judge][line] = score(judges[judge], predict(judges[judge].x))
 
         thread_map(retrain, places, self.threads if self.learner.thread_safe else 1, "retrainings")
         return found
@@ -110,7 +112,7 @@ class Retraining:
             moves = reliance(Evaluator(self._whole), self.split.train.x, rng)
             chosen = leading(summed(schema, moves), chosen, most)
         sets = np.append(-1, chosen)[:, None] == np.arange(len(varies))
-        found = self.scores([split.judge for split in splits], [sets] * len(splits))
+        found = self.scores([split.judge for split in splits], [sets] * len(splits), self.score.on)
         references = []
         for split, (before, *after) in zip(splits, found, strict=True):
             losses = np.where(varies, np.nan, 0)

@@ -12,6 +12,7 @@ import numpy as np
 
 from xai_audit.core.split import Rows, Task
 from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError, suggestion
 
 type Direction = Literal["higher", "lower"]
 
@@ -21,10 +22,11 @@ class Score:
     name: str
     better: Direction
     tasks: tuple[Task, ...]
-    function: Callable[[Array, Array, Array | None], float]
+    by_row: Callable[[Array, Array, Array | None], Array]
+    """Values whose mean is the score, and whose spread is what resampling the rows would show."""
 
     def of(self, y: Array, outputs: Array, weight: Array | None = None) -> float:
-        return float(self.function(y, outputs, weight))
+        return float(np.average(self.by_row(y, outputs, weight), weights=weight))
 
     def on(self, rows: Rows, outputs: Array) -> float:
         return self.of(rows.y, outputs, rows.weight)
@@ -81,42 +83,64 @@ def predicted_class(outputs: Array) -> Array:
     return outputs.argmax(axis=-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0).astype(int)
 
 
-def _log_loss(y: Array, outputs: Array, weight: Array | None) -> float:
+def class_toward(toward: str | None, classes: list[str], labels: Array, outputs: Array) -> Array:
+    """The class that is explained for each row, by its position."""
+    if toward in (None, "predicted"):
+        return predicted_class(outputs) * 1.0
+    if toward == "label":
+        if np.isnan(labels).any():
+            raise InputError("`toward: label` needs labels, which this study lacks.")
+        return labels
+    spellings = [toward, toward.removesuffix(".0")]
+    if not (found := [classes.index(name) for name in spellings if name in classes]):
+        choices = suggestion(toward, [*classes, "predicted", "label"])
+        raise InputError(f"`toward` names {toward!r}, which is not a class. {choices}")
+    return np.full(len(outputs), float(found[0]))
+
+
+def _log_loss(y: Array, outputs: Array, weight: Array | None) -> Array:
     logits = class_logits(outputs.astype(np.float64))
-    true = logits[np.arange(len(y)), y.astype(int)]
-    return np.average(np.logaddexp.reduce(logits, axis=1) - true, weights=weight)
+    return np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(y)), y.astype(int)]
 
 
-def _accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
-    return np.average(predicted_class(outputs) == y, weights=weight)
+def _accuracy(y: Array, outputs: Array, weight: Array | None) -> Array:
+    return (predicted_class(outputs) == y) * 1.0
 
 
-def _balanced_accuracy(y: Array, outputs: Array, weight: Array | None) -> float:
-    labels = y.astype(int)
-    hits = (predicted_class(outputs) == y) * (1 if weight is None else weight)
-    right = np.bincount(labels, hits)
-    total = np.bincount(labels, weight)
-    return float(np.mean(right[total > 0] / total[total > 0]))
+def _balanced_accuracy(y: Array, outputs: Array, weight: Array | None) -> Array:
+    means, deviations = _within_classes(_accuracy(y, outputs, weight), y, weight)
+    return means.mean() + deviations / len(means)
 
 
-def _roc_auc(y: Array, outputs: Array, weight: Array | None) -> float:
+def _roc_auc(y: Array, outputs: Array, weight: Array | None) -> Array:
+    """From the share of the other class that each row is rightly ordered against (DeLong)."""
     weight = np.ones(len(y)) if weight is None else weight
     place = np.unique(outputs[:, 0], return_inverse=True)[1]
-    negative, positive = (np.bincount(place, weight * (y == label)) for label in (0, 1))
-    return positive @ (np.cumsum(negative) - negative / 2) / (positive.sum() * negative.sum())
+    sizes = (np.bincount(place, weight * (y == label)) for label in (0, 1))
+    negative, positive = (((np.cumsum(size) - size / 2) / size.sum())[place] for size in sizes)
+    means, deviations = _within_classes(np.where(y, negative, 1 - positive), y, weight)
+    return means.mean() + deviations
 
 
-def _squared_error(y: Array, outputs: Array, weight: Array | None) -> float:
-    return np.average((outputs[:, 0] - y) ** 2, weights=weight)
+def _within_classes(values: Array, y: Array, weight: Array | None) -> tuple[Array, Array]:
+    """Each class's mean, and each row's distance from it over its class's share."""
+    labels = np.unique(y, return_inverse=True)[1]
+    sizes = np.bincount(labels, weight)
+    means = np.bincount(labels, values if weight is None else values * weight) / sizes
+    return means, (values - means[labels]) * (sizes.sum() / sizes)[labels]
 
 
-def _absolute_error(y: Array, outputs: Array, weight: Array | None) -> float:
-    return np.average(np.abs(outputs[:, 0] - y), weights=weight)
+def _squared_error(y: Array, outputs: Array, weight: Array | None) -> Array:
+    return (outputs[:, 0] - y) ** 2
 
 
-def _r2(y: Array, outputs: Array, weight: Array | None) -> float:
-    constant = np.full((len(y), 1), np.average(y, weights=weight))
-    return 1 - _squared_error(y, outputs, weight) / _squared_error(y, constant, weight)
+def _absolute_error(y: Array, outputs: Array, weight: Array | None) -> Array:
+    return np.abs(outputs[:, 0] - y)
+
+
+def _r2(y: Array, outputs: Array, weight: Array | None) -> Array:
+    spread = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
+    return 1 - _squared_error(y, outputs, weight) / spread
 
 
 _CLASSES: tuple[Task, ...] = ("binary", "multiclass")

@@ -1,6 +1,7 @@
 """Which methods and metrics a study gets, given what its data and its model allow."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from xai_audit.common.stages import Need, Outline
@@ -11,6 +12,7 @@ from xai_audit.settings.study import ExplainedStudy, Study
 from xai_audit.support.environments import Environment, Extra
 from xai_audit.support.errors import InputError, listing, suggestion
 
+_OF_MODELS = {Requires.REMOVALS, Requires.ROWS, Requires.GAINS}
 _RETRAINED = {Requires.REFERENCE, Requires.CURVES}
 
 
@@ -28,16 +30,31 @@ class Selection:
     def requires(self, evidence: Requires) -> bool:
         return any(evidence in metric.requires for metric in self.metrics)
 
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """Those that the fixed model answers."""
+        asked = {"rows": Requires.GAINS, "model": Requires.REMOVALS}
+        return tuple(name for name, evidence in asked.items() if self.requires(evidence))
 
-def select(study: Study, outline: Outline, retraining: bool = True) -> Selection:
-    """Without `retraining`, what retrains is left out unless the study names it."""
+    @property
+    def asking(self) -> dict[str, Metric]:
+        """The metrics that ask the model themselves."""
+        return {metric.name: metric for metric in self.metrics if metric.ask_model}
+
+
+def select(
+    study: Study, outline: Outline, retraining: bool = True, given: Sequence[MethodChoice] = ()
+) -> Selection:
+    """Without `retraining`, what retrains is left out unless the study names it. `given` methods
+    join the study's own."""
     if not isinstance(study, ExplainedStudy):
         several = len(set(outline.given_methods) - {"random"}) > 1
         offers = _offers(outline, several) | {Requires.ORDERS}
         return Selection({}, ["random"], _metrics(study, outline, offers, retraining))
-    methods, left_out = _methods(study, outline, retraining)
+    methods, left_out = _methods(study, outline, retraining, given)
     controls = [label for label, choice in methods.items() if choice.is_control]
-    offers = _offers(outline, len(methods) - len(controls) > 1) | {Requires.REMOVALS}
+    offers = _offers(outline, len(methods) - len(controls) > 1) | _OF_MODELS
+    offers |= {Requires.TABLE} if study.kind == "table" else set()
     offers |= {Requires.MAPS, Requires.RANDOMISED} if study.kind == "image" else {Requires.ORDERS}
     if Need.RETRAINING in outline.allows:
         offers |= _RETRAINED
@@ -55,9 +72,9 @@ def select(study: Study, outline: Outline, retraining: bool = True) -> Selection
     return Selection(methods, controls, metrics, dict(left_out), untried)
 
 
-def installs(study: Study) -> list[Environment | Extra]:
+def installs(study: Study, given: Sequence[MethodChoice] = ()) -> list[Environment | Extra]:
     """What the config alone shows that the study needs, besides the core."""
-    chosen = select(study, study.best_case).methods.values()
+    chosen = select(study, study.best_case, given=given).methods.values()
     names = dict.fromkeys(choice.method.environment for choice in chosen)
     return [*study.extras, *(Environment(name) for name in names if name)]
 
@@ -83,7 +100,7 @@ def _offers(outline: Outline, several_methods: bool) -> set[Requires]:
 
 
 def _methods(
-    study: ExplainedStudy, outline: Outline, retraining: bool
+    study: ExplainedStudy, outline: Outline, retraining: bool, given: Sequence[MethodChoice]
 ) -> tuple[dict[str, MethodChoice], dict[str, list[str]]]:
     chosen, left_out = list[MethodChoice](), defaultdict[str, list[str]](list)
 
@@ -109,8 +126,9 @@ def _methods(
             raise InputError(f"the method {entry.method.name} {reason}.")
         else:
             chosen.append(entry)
-    if not chosen:
-        raise InputError("no method of those families fits this study.")
+    if not (chosen := [*chosen, *given]):
+        reason = "no method of those families fits this study" if study.methods else "none is named"
+        raise InputError(f"methods: {reason}.")
     # Labels name files, and some file systems ignore the case of letters.
     for label, times in Counter(choice.label.casefold() for choice in chosen).items():
         if times > 1:
@@ -122,7 +140,11 @@ def _metrics(
     study: Study, outline: Outline, offers: set[Requires], retraining: bool
 ) -> list[Metric]:
     usual = offers if retraining else offers - _RETRAINED
-    metrics = [metric for metric in all_metrics().values() if metric.requires <= usual]
+    metrics = [
+        metric
+        for metric in all_metrics().values()
+        if metric.requires <= usual and not metric.ask_model
+    ]
     metrics = metrics if study.metrics is None else list(dict.fromkeys(study.metrics))
     for metric in metrics:
         if reason := metric.misfit(offers):

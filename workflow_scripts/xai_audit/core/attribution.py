@@ -56,6 +56,12 @@ class Explanation:
     rule_of_row: Array | None = None
     averaged: bool = False
     """Whether the importance is the mean size of the values per row."""
+    signed: bool | None = None
+    """Whether the values per row speak for or against a class. By default, if any is negative."""
+    base: Array | None = None
+    """By row, the output that its values start from. By default, the background's mean."""
+    caveat: str = ""
+    """A few words that stand beside the method's name in the verdict."""
 
     @classmethod
     def from_rows(cls, values: Array, **rest: Any) -> Self:
@@ -82,10 +88,24 @@ class Seen:
 
     explained: tuple[int, str]
     predicted: tuple[int, str]
-    labelled: bool
+    label: int | None
     layer: str
     picture: bytes | None
     """A JPEG of the network's input. It is kept only for the images that the page may show."""
+
+
+@dataclass(frozen=True)
+class Explained:
+    """The rows that a method's values are about."""
+
+    ids: Array
+    classes: Array
+    """By name. Of two classes, signed values are always about the second."""
+    predictions: Array
+    """The explained output."""
+    bases: Array
+    turns: Array
+    """When each comes in the order from which all methods draw."""
 
 
 @dataclass(frozen=True)
@@ -98,9 +118,10 @@ class Attribution:
     rows_explained: int = 0
     rows_available: int = 0
     effort: Effort = Effort()
-    row_ids: Array | None = None
-    preview: Array | None = None
-    """Positions of the explained rows that come first in the order which all methods draw from."""
+    cost: float = 0
+    """Of explaining one row, in rows of the model."""
+    rows: Explained | None = None
+    control: bool = False
     image: Seen | None = None
     change: float = np.nan
     """For an image, whose importances are its map, Huang's prediction change."""
@@ -108,15 +129,27 @@ class Attribution:
     """Identifiers, whose values no page may show."""
     private_split: bool = False
     """Whether the data set's name is such a value."""
+    private_rows: bool = False
+    """Whether the rows' names are."""
 
-    def in_brief(self) -> Self:
-        """Without what grows with the rows. Values per row are kept for the preview alone."""
-        if self.preview is None or self.row_ids is None:
+    @property
+    def signed_rows(self) -> Array | None:
+        """Its values per row, if they have a direction. An image's map is its one row."""
+        explanation = self.explanation
+        if self.image:
+            return explanation.importance[None]
+        return explanation.per_row if explanation.signed else None
+
+    def first_rows(self, most: int) -> Self:
+        """With values for only the rows that are drawn first, and in that order."""
+        if self.rows is None or (values := self.explanation.per_row) is None:
             return self
-        values = self.explanation.per_row
-        values = None if values is None else values[self.preview]
-        brief = replace(self.explanation, per_row=values, per_row_errors=None, rule_of_row=None)
-        return replace(self, explanation=brief, row_ids=self.row_ids[self.preview], preview=None)
+        first = np.argsort(self.rows.turns)[:most]
+        brief = replace(
+            self.explanation, per_row=values[first], per_row_errors=None, rule_of_row=None
+        )
+        rows = Explained(*(part[first] for part in vars(self.rows).values()))
+        return replace(self, explanation=replace(brief, base=None), rows=rows)
 
 
 def by_method(attributions: Iterable[Attribution]) -> dict[str, list[Attribution]]:

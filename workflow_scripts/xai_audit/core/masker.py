@@ -5,26 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+
 from xai_audit.core.attribution import Attribution
 from xai_audit.core.model import Model
 from xai_audit.core.split import Rows, Split
 from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
 
-
-@dataclass(frozen=True)
-class Removal:
-    """How an order is judged on one data set."""
-
-    amounts: Array
-    """How much is removed at each step, in the user's unit."""
-    sizes: Array
-    """The same as numbers of features."""
-    rows: Rows
-    """Whole, as the model takes them. `y` is the class to follow, or NaN for the predicted one."""
-    outputs_without: Callable[[Array], Array]
-    """From masks of removed features to outputs by mask, way of removing, and row."""
-    masks_at_a_time: int
+type Removal = Callable[[Array, Array], Array]
+"""Takes positions of rows and masks of removed features, which broadcast against each other. It
+gives the outputs under each way of removing: first the fixed one, and then any draws."""
 
 
 @dataclass
@@ -36,17 +27,37 @@ class Masker(ABC):
     model: Model
     seed: int = 0
     memo: Memo = field(default_factory=Memo)
+    toward: str | None = None
+    """The setting that says which class is explained."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many features a row has."""
 
     @abstractmethod
-    def order(self, importance: Array) -> Array:
-        """The features from the most important down. A seeded draw breaks ties."""
+    def look(self, rows: Rows, outputs: Array | None = None) -> tuple[Array, Array]:
+        """The rows' outputs, unless they are given, and the class that is explained for each."""
 
     @abstractmethod
-    def random_orders(self, count: int, like: Array) -> list[Array]:
-        """The orders of random importances that have the shape of `like`."""
+    def removal(self, rows: Rows, draws: int, purpose: str) -> Removal: ...
 
     @abstractmethod
-    def removal(self, budget: int, most_rows: int | None, steps: int | None) -> Removal: ...
+    def places(self, values: Array) -> Array:
+        """From a method's values by row to each feature's place in their order, where 0 is the
+        largest. A seeded draw breaks ties."""
+
+    @abstractmethod
+    def random_values(self, count: int, like: Array) -> Array:
+        """This many rows of values that know nothing, in the form of `like`."""
+
+    def steps(self, most: int | None) -> tuple[Array, Array]:
+        """How much is removed at each step, in the user's unit and in features. Steps are dense
+        near both ends, since the first few features are all that people read."""
+        doubling = np.outer(2 ** np.arange(self.width.bit_length()), [1, 1.5]).astype(int)
+        half = doubling[doubling <= self.width // 2]
+        sizes = np.unique([half, self.width - half])
+        return sizes, sizes
 
     def background(self, size: int) -> Array:
         """Rows from which a masking method takes the values of removed features."""

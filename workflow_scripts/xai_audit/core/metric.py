@@ -15,6 +15,9 @@ class Requires(Enum):
     TWO_METHODS = "at least 2 methods besides the controls"
     ORDERS = "features to order"
     REMOVALS = "a model to ask"
+    ROWS = "a method with signed values per row"
+    GAINS = "a model to ask about each row's own order"
+    TABLE = "a table"
     REFERENCE = "a model that can be retrained without each column"
     CURVES = "a model that can be retrained without a method's top features"
     MAPS = "images"
@@ -27,6 +30,9 @@ class Metric(Described):
     function: Callable[[Any], list[Any]]
     """From a study's `Evidence` to its `Measure`s, each of which has its direction. The one of the
     metric's own name comes first, and then any variants."""
+    ask_model: Callable[[Any], Any] | None = None
+    """For a metric that costs further model calls, and so runs only when it is named: from one
+    method's `Claim` to a value per row."""
 
     def misfit(self, offered: set[Requires]) -> str | None:
         """Why a study that offers this much cannot have the metric."""

@@ -115,15 +115,29 @@ class Rows:
     y: Array
     """The class's position in the schema, or the regression target. NaN if there are no labels."""
     ids: Array
-    """Each row's position in the user's table, counted from 0, or a paper's id."""
+    """Each row's name: its position in the user's table, counted from 0, or its id."""
     weight: Array | None = None
+    group: Array | None = None
+    """Rows of one number are not independent of each other."""
 
     def __len__(self) -> int:
         return len(self.x)
 
     def take(self, index: Array) -> Rows:
-        weight = None if self.weight is None else self.weight[index]
-        return Rows(self.x[index], self.y[index], self.ids[index], weight)
+        return Rows(*(None if part is None else part[index] for part in vars(self).values()))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """All rows of the user's table, to which values from elsewhere are matched."""
+
+    column: str | None
+    ids: Array
+    held_out: Array
+    """The ids of those that are explained or judge, in any data set."""
+    every: int = 1
+    """One row in this many was read."""
+    first_test_row: int | None = None
 
 
 @dataclass(frozen=True)
@@ -137,6 +151,12 @@ class Split:
     judge: Rows
     background: Rows | None = None
     """Set where data sets are compared with each other, and so share what they are held against."""
+    names: RowNames | None = None
+
+    def draw_order(self, seed: int) -> Array:
+        """Of the explained rows. All methods draw from it, so a smaller sample lies within a
+        larger one."""
+        return stream(seed, "rows", self.name).permutation(len(self.explain))
 
     @property
     def reference(self) -> Rows:

@@ -25,7 +25,7 @@ class Mapped:
     gallery: list[list[Attribution]]
     facts: dict[str, str]
     right: int
-    """How many images have the explained class as the predicted one."""
+    """How many images have no label other than the predicted class."""
     majority: int
     """How many have the commonest label; 0 without labels."""
 
@@ -34,8 +34,8 @@ class Mapped:
         images = _by_image(attributions)
         stacks = list(map(_maps, images))
         seen = [image[0].image for image in images if image[0].image]
-        right = sum(one.explained == one.predicted for one in seen)
-        majority = max(Counter(one.explained for one in seen).values()) * seen[0].labelled
+        right = sum(one.label in (None, one.predicted[0]) for one in seen)
+        majority = max(Counter(one.label for one in seen).values()) * (seen[0].label is not None)
         facts = {"Layer": seen[0].layer}
         if majority:
             facts["Accuracy"] = (

@@ -8,14 +8,17 @@ from functools import cached_property
 
 import numpy as np
 
+from xai_audit.common.scores import class_toward
 from xai_audit.core.attribution import Attribution, Effort, Seen
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.masker import Masker, Removal
+from xai_audit.core.split import Rows
 from xai_audit.image.model import ImageModel
 from xai_audit.image.road import NOISE, impute
 from xai_audit.image.views import View, enlarged, scaled, smooth_noise
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
+from xai_audit.support.orders import places_of
 from xai_audit.support.seeds import stream
 
 # Maps that are this close, from 0 to 1, are one map.
@@ -46,7 +49,7 @@ class PixelMasker(Masker):
         (logits, _, _), seconds = self._pass
         network, started = self.model.network, time.perf_counter()
         predicted = int(logits.argmax())
-        explained = predicted if self._label is None else self._label
+        explained = predicted if self._class is None else self._class
 
         def masked_logits(maps: Array) -> Array:
             masked = [self._pixels * enlarged(one, network.size) for one in maps]
@@ -62,7 +65,7 @@ class PixelMasker(Masker):
         seen = Seen(
             (explained, names[explained]),
             (predicted, names[predicted]),
-            self._label is not None,
+            self.model.loaded.class_of.get(self.split.name),
             " ".join([layer, *notes]),
             _jpeg(self._pixels),
         )
@@ -71,28 +74,38 @@ class PixelMasker(Masker):
             for f, change in zip(attributions, changes.tolist(), strict=True)
         ]
 
-    def order(self, importance: Array) -> Array:
-        ties = self._draws[0]
-        values = enlarged(self._first_equal(importance), ties.shape) + 1e-7 * ties.astype(float)
-        return np.argsort(-values, axis=None, kind="stable")
+    @property
+    def width(self) -> int:
+        return self._pixels[0].size
 
-    def random_orders(self, count: int, like: Array) -> list[Array]:
-        return [self.order(smooth_noise(like.shape, self._draws[2])) for _ in range(count)]
+    def look(self, rows: Rows, outputs: Array | None = None) -> tuple[Array, Array]:
+        outputs = self.model.predict(self._pixels[None])
+        return outputs, np.array([outputs.argmax() if self._class is None else self._class])
 
-    def removal(self, budget: int, most_rows: int | None, steps: int | None) -> Removal:
-        assert steps is not None
+    def removal(self, rows: Rows, draws: int, purpose: str) -> Removal:
         pixels, noise = self._pixels, self._draws[1]
-        # ROAD cannot remove all pixels, so the ends are left out.
-        areas = np.arange(1, steps + 1) / (steps + 1)
 
-        def outputs_without(masks: Array) -> Array:
+        def outputs_without(at: Array, masks: Array) -> Array:
             filled = [impute(pixels, m) + noise * m for m in masks.reshape(-1, *pixels.shape[1:])]
             return Evaluator(self.model).predict(np.reshape(filled, (len(masks), 1, 1, -1)))
 
-        label = np.array([self._label], dtype=float)
-        rows = replace(self.split.judge, x=pixels.reshape(1, -1), y=label)
-        sizes = np.ceil(areas * pixels[0].size - 0.5).astype(int)
-        return Removal(areas, sizes, rows, outputs_without, masks_at_a_time=2 * steps)
+        return outputs_without
+
+    def places(self, values: Array) -> Array:
+        ties = self._draws[0]
+        maps = np.array([enlarged(self._first_equal(one), ties.shape).ravel() for one in values])
+        return places_of(maps + 1e-7 * ties.astype(float).ravel(), np.zeros(1))
+
+    def random_values(self, count: int, like: Array) -> Array:
+        rng = stream(self.seed, "random maps", self.split.name)
+        return np.array([smooth_noise(like.shape, rng) for _ in range(count)])
+
+    def steps(self, most: int | None) -> tuple[Array, Array]:
+        """Evenly spaced in log-odds, which makes them dense near both ends."""
+        assert most is not None
+        odds = (2 * most + 1) ** (np.arange(1 - most, most, 2) / max(1, most - 1))
+        areas = odds / (1 + odds)
+        return areas, np.round(areas * self.width).astype(int)
 
     def _first_equal(self, one: Array) -> Array:
         """So that maps which differ only by rounding are scored once."""
@@ -107,8 +120,14 @@ class PixelMasker(Masker):
         return []
 
     @cached_property
-    def _label(self) -> int | None:
-        return self.model.loaded.class_of.get(self.split.name)
+    def _class(self) -> int | None:
+        """The explained one, unless that is whichever the network predicts."""
+        loaded = self.model.loaded
+        label = loaded.class_of.get(self.split.name)
+        if self.toward in (None, "predicted"):
+            return None if self.toward else label
+        labels = np.array([label], dtype=float)
+        return int(class_toward(self.toward, loaded.class_names, labels, labels)[0])
 
     @cached_property
     def _pixels(self) -> Array:
@@ -118,15 +137,15 @@ class PixelMasker(Masker):
     def _pass(self) -> tuple[tuple[Array, Array, Array], float]:
         """The logits, activations and gradients, and the seconds that they took."""
         network, started = self.model.network, time.perf_counter()
-        return network.look(self._pixels, self._label), time.perf_counter() - started
+        return network.look(self._pixels, self._class), time.perf_counter() - started
 
     @cached_property
-    def _draws(self) -> tuple[Array, Array, np.random.Generator]:
-        """The order of ties, ROAD's noise, and the stream of random maps."""
+    def _draws(self) -> tuple[Array, Array]:
+        """The order of ties, and ROAD's noise."""
         rng = stream(self.seed, "removal", self.split.name)
         # A map's flat parts go in a smooth order. Scattered pixels would simply be filled in.
         ties = smooth_noise(self._pixels.shape[1:], rng)
-        return ties, rng.normal(0, NOISE, self._pixels.shape).astype(np.float32), rng
+        return ties, rng.normal(0, NOISE, self._pixels.shape).astype(np.float32)
 
 
 def _jpeg(pixels: Array) -> bytes:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from xai_audit.common.stages import Outline
-from xai_audit.settings.base import OneOrMore, Text, Whole
+from xai_audit.settings.base import OneOrMore, Text, Toward, Whole
 from xai_audit.settings.sources import (
     Encoding,
     Example,
@@ -67,6 +67,9 @@ class ImageStudy(ExplainedStudy):
     """The target layer, as `named_modules` names it. Default: the last that suits."""
     labels: bool = True
     """If false, labels are ignored and the predicted class is explained."""
+    toward: Toward = None
+    """The class that a map is about: `label` (the default, if there are labels), `predicted`, or a
+    class's name."""
     classes: OneOrMore[Text] = []
     """The names of the model's classes, in order. Default: its own."""
     size: Annotated[
@@ -76,7 +79,7 @@ class ImageStudy(ExplainedStudy):
     ] = [224, 224]
     """Width and height, for a module of yours that comes without a transform."""
     judge_images: Whole = Field(50, ge=1)
-    """How many images serve for deletion, insertion and randomisation."""
+    """How many images serve for fidelity and randomisation."""
     steps: Whole = Field(4, ge=1, le=10)
     """How many areas are deleted, and as many inserted."""
     encoding: Encoding | None = None

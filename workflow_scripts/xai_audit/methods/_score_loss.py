@@ -6,7 +6,7 @@ import numpy as np
 
 from xai_audit.core.attribution import Explanation
 from xai_audit.core.split import Rows
-from xai_audit.methods.base import Case
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
 

@@ -9,7 +9,8 @@ from annotated_types import Interval
 from xai_audit.common.scores import log_odds, of_true_class
 from xai_audit.core.attribution import Curve, CurveKind, Explanation
 from xai_audit.methods._axes import Axes, quantile_edges
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.methods.game import Game
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map

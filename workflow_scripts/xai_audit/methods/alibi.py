@@ -15,7 +15,8 @@ from xai_audit.core.attribution import Curve, Explanation, Rule
 from xai_audit.methods._anchor.finder import added_precision
 from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods.anchor import REFERENCE_ROWS, Threshold, explanation_of
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 from xai_audit.support.environments import Environment
 from xai_audit.support.errors import InputError, listing

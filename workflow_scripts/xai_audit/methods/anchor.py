@@ -13,7 +13,8 @@ from xai_audit.methods._anchor.outcomes import Outcomes
 from xai_audit.methods._anchor.search import Search
 from xai_audit.methods._anchor.trials import Trials
 from xai_audit.methods._axes import Axes
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.methods.game import Game
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
@@ -118,4 +119,6 @@ def explanation_of(rules: list[Rule], gains: Array, rule_of_row: Array) -> Expla
         "Mean features per rule": mean([len(rule.features) for rule in rules]),
     }
     per_row = gains[used][rule_of_row]
-    return Explanation.from_rows(per_row, figures=figures, rules=rules, rule_of_row=rule_of_row)
+    return Explanation.from_rows(
+        per_row, figures=figures, rules=rules, rule_of_row=rule_of_row, signed=False
+    )

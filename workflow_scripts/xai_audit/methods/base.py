@@ -1,4 +1,4 @@
-"""How a method describes itself, and what it is given."""
+"""How a method describes itself, and how it is run."""
 
 import inspect
 import time
@@ -12,26 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from xai_audit.common.options import ExplainOptions
-from xai_audit.common.results import Coalitions
-from xai_audit.common.scores import explained_output, log_odds, predicted_class, score_for
 from xai_audit.common.stages import Need
-from xai_audit.core.attribution import Attribution, Effort, Explanation
-from xai_audit.core.evaluator import Evaluator
-from xai_audit.core.masker import Masker
+from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.core.model import Model, Uncached
-from xai_audit.core.split import Rows, Schema
 from xai_audit.image.masker import PixelMasker
+from xai_audit.methods.case import Case
 from xai_audit.methods.returned import explanation_from
-from xai_audit.support.arrays import Array
 from xai_audit.support.environments import Environment
 from xai_audit.support.errors import InputError
-from xai_audit.support.parallel import thread_map
 from xai_audit.support.registry import Described
-from xai_audit.support.seeds import stream
 from xai_audit.support.user_code import call_users, load_object
 
-PREVIEW_ROWS = 50
 KINDS = ("table", "ranking", "text", "image")
 
 
@@ -44,82 +35,6 @@ class Family(Enum):
     SIMPLIFICATION = "Model-agnostic, simplification"
     OWN = "Your own"
     CONTROL = "Control"
-
-
-@dataclass
-class Case:
-    """One model and one data set, as a method sees them."""
-
-    masker: Masker
-    options: ExplainOptions = field(default_factory=ExplainOptions)
-    label: str = ""
-    threads: int = 1
-    second_model: Model | None = None
-    coalitions: Coalitions | None = None
-    spent: Effort = field(default_factory=Effort)
-    """What other jobs have done for the method: the coalitions, or its second model."""
-    explained: Rows | None = field(default=None, init=False)
-    preview: Array | None = field(default=None, init=False)
-
-    def __post_init__(self) -> None:
-        self.split, self.evaluator = self.masker.split, Evaluator(self.masker.model)
-        self.score = score_for(self.schema.task, self.options.score)
-        self.seed, self.budget = self.masker.seed, self.options.budget
-        self.explain_rows = self.options.explain_rows
-
-    @property
-    def schema(self) -> Schema:
-        return self.split.schema
-
-    def rng(self, *purpose: str) -> np.random.Generator:
-        return stream(self.seed, "method", self.label, self.split.name, *purpose)
-
-    def rows(self, model_rows_each: float = 1) -> Rows:
-        """The rows to explain: as many as the user asked for, or else as the budget allows."""
-        if self.explain_rows == "all":
-            return self.first_rows(len(self.split.explain))
-        cost = max(1, model_rows_each) * self.evaluator.model.cost
-        return self.first_rows(self.explain_rows or max(1, int(self.budget / cost)))
-
-    @property
-    def row_order(self) -> Array:
-        """All methods draw from this, so a smaller sample lies within a larger one."""
-        return stream(self.seed, "rows", self.split.name).permutation(len(self.split.explain))
-
-    def first_rows(self, size: int) -> Rows:
-        """Make this many the explained ones."""
-        available, order = self.split.explain, self.row_order
-        self.explained = rows = available.take(np.sort(order[:size]))
-        if self.schema.classes and np.isnan(rows.y).all():
-            self.explained = replace(rows, y=predicted_class(self.evaluator.predict(rows.x)) * 1.0)
-        self.preview = np.searchsorted(np.sort(order[:size]), order[: min(size, PREVIEW_ROWS)])
-        return self.explained
-
-    def sample_of_training_rows(self, size: int) -> Array:
-        """The same for every method."""
-        return self.split.sample(size, self.seed)
-
-    def explained_output(self, outputs: Array, y: Array) -> Array:
-        """From the evaluator's answers to the log-odds of the class `y`, or the predicted value."""
-        return explained_output(self.schema.task, outputs, np.asarray(y))
-
-    @staticmethod
-    def log_odds(outputs: Array) -> Array:
-        """From the evaluator's answers to one number for each of `schema.outputs`."""
-        return log_odds(outputs)
-
-    def frame(self, x: Array) -> Any:
-        """Rows of a table as a DataFrame, with the user's columns and types."""
-        from xai_audit.table.frames import frame_maker
-
-        return frame_maker(self.schema)(x)
-
-    def per_column(self, importance: Callable[[int], float]) -> Array:
-        """Each column's importance, on the job's threads. A constant one gets 0 unasked."""
-        values = np.zeros(len(self.schema.features))
-        varying = self.schema.varying
-        values[varying] = thread_map(importance, varying, self.threads, "columns")
-        return values
 
 
 @dataclass(frozen=True)
@@ -137,6 +52,8 @@ class Method(Described):
     """For a method that runs in an environment of its own, that one's name in envs/."""
     by_column: bool = False
     """Whether it sees a group's columns apart. Their values are then added up."""
+    given: bool = False
+    """Whether its values came from elsewhere, so that it cannot be run on other rows."""
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -150,27 +67,47 @@ class Method(Described):
         settled = all(p.default is not p.empty for p in self.parameters.values())
         return settled and self.environment is None
 
+    @property
+    def is_ours(self) -> bool:
+        return self.module.startswith("xai_audit.")
+
     def explain(self, case: Case, **parameters: Any) -> Attribution:
-        started = time.perf_counter()
+        started, rows = time.perf_counter(), None
+        draw = partial(self.function, **parameters)
         if isinstance(masker := case.masker, PixelMasker):
-            explanation = Explanation(
-                masker.map_by(case.label, partial(self.function, **parameters))
-            )
+            explanation = Explanation(masker.map_by(case.label, draw))
         else:
-            returned = self.function(case, **parameters)
-            explanation = explanation_from(returned, self.name, case.schema, case.explained)
+            explanation = self._explanation(case, draw)
+        effort, size = case.evaluator.effort(started), len(case.explained or [])
+        if explanation.per_row is not None:
+            explanation, rows = case.about_rows(explanation)
         return Attribution(
             case.split.name,
             case.label or self.name,
             explanation,
-            rows_explained=len(case.explained or []),
+            rows_explained=size,
             rows_available=len(case.split.explain),
+            effort=case.spent + effort,
+            cost=np.inf if self.given else max(case.cost, effort.model_rows / max(1, size)),
+            rows=rows,
+            control=self.family is Family.CONTROL,
             private_features=[f.name for f in case.schema.features if f.private],
+            private_rows=bool(case.split.names and case.split.names.column),
             private_split=case.schema.private_splits,
-            effort=case.spent + case.evaluator.effort(started),
-            row_ids=case.explained.ids if case.explained else None,
-            preview=case.preview,
         )
+
+    def _explanation(self, case: Case, draw: Callable[[Case], Any]) -> Explanation:
+        """A user's method may take `y` for the labels. Only if it gives signed values about some
+        other class of several than the explained one is it asked again, with that class."""
+        for case.labelled in (Need.LABELS in self.needs or not self.is_ours, False):
+            found = explanation_from(draw(case), self.name, case.schema, case.explained)
+            if found.signed is None and (values := found.per_row) is not None:
+                found = replace(found, signed=self.is_ours or bool((values < 0).any()))
+            if not (found.signed and case.explained and case.schema.task == "multiclass"):
+                break
+            if (case.explained.y == case.look()[1]).all():
+                break
+        return found
 
 
 @dataclass(frozen=True)
@@ -199,8 +136,11 @@ class MethodChoice(Uncached):
 
     def explain(self, case: Case) -> Attribution:
         explain = partial(self.method.explain, case, **self.parameters)
-        ours = self.method.module.startswith("xai_audit.")
-        return explain() if ours else call_users(f"The method {self.method.name}", explain)
+        return (
+            explain()
+            if self.method.is_ours
+            else call_users(f"The method {self.method.name}", explain)
+        )
 
 
 def _method_at(origin: Any) -> Method:

@@ -4,7 +4,8 @@ import numpy as np
 
 from xai_audit.core.attribution import Explanation
 from xai_audit.image.views import View, smooth_noise
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 
 

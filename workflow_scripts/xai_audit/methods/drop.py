@@ -6,7 +6,8 @@ from xai_audit.common.baselines import baseline
 from xai_audit.common.stages import Need
 from xai_audit.core.attribution import Explanation
 from xai_audit.methods._score_loss import score_loss
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 
 _drop_method = method(Family.MASKING, kinds=["table"], needs=[Need.LABELS])
 

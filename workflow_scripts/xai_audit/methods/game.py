@@ -1,6 +1,5 @@
 """The game that the masking methods share: what the model says when only some features are kept."""
 
-import math
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -8,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from xai_audit.common.results import Coalitions
-from xai_audit.common.scores import explained_output, of_true_class
+from xai_audit.common.scores import explained_output
 from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import TreeModel
 from xai_audit.core.split import Rows
-from xai_audit.methods.base import Case
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 from xai_audit.support.parallel import thread_map
 from xai_audit.support.progress import Progress
@@ -32,6 +31,7 @@ class Game:
         self.size = len(self.players)
         usual = max(1, min(BACKGROUND_ROWS, affordable_rows))
         self.background = case.masker.background(case.options.background_rows or usual)
+        case.background = self.background
 
     @cached_property
     def exact_by_trees(self) -> Callable[[Array, int], Array] | None:
@@ -73,26 +73,19 @@ def all_coalitions(players: int) -> Array:
     return (np.arange(2**players)[:, None] >> np.arange(players) & 1).astype(bool)
 
 
-def shapley_weights(players: int) -> Array:
-    """The matrix from the worth of all coalitions to the values. KernelSHAP's regression over all
-    of them has this solution too."""
-    kept = all_coalitions(players)
-    sizes = kept.sum(axis=1, keepdims=True)
-    # The weight of joining a coalition of each size; the last stands for no such coalition.
-    weight = np.array([*(1 / (players * math.comb(players - 1, s)) for s in range(players)), 0])
-    return np.where(kept, weight[sizes - 1], -weight[sizes])
-
-
 def coalitions_of(case: Case) -> Coalitions | None:
     """The full table; None if the features are too many, or the trees give exact values sooner."""
-    players = len(case.schema.varying)
-    started = time.perf_counter()
-    if players > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
+    if len(case.schema.varying) > MOST_EXACT_PLAYERS or Game(case).exact_by_trees:
         return None
+    return full_table(case)
+
+
+def full_table(case: Case) -> Coalitions:
+    players, started = len(case.schema.varying), time.perf_counter()
     game = Game(case, case.budget // (FEWEST_TABLE_ROWS * 2**players))
     rows = case.rows(2**players * len(game.background))
     values = game.play(rows, all_coalitions(players)[:, None], lambda v: v.mean(axis=2))
-    return Coalitions(values, len(game.background), case.evaluator.effort(started))
+    return Coalitions(values, len(game.background), case.look()[0], case.evaluator.effort(started))
 
 
 def table_of(case: Case) -> Coalitions | None:
@@ -103,24 +96,13 @@ def table_of(case: Case) -> Coalitions | None:
     return table
 
 
-def exact_values(game: Game) -> Explanation | None:
-    """Shapley values over all coalitions, if those are within reach."""
-    case = game.case
-    if table := table_of(case):
-        # From the empty coalition's worth, so that rounding is relative to the effects.
-        gains = table.values - table.values[:, :1]
-        values = gains @ shapley_weights(game.size)
-        values[_idle(table.values, game.size)] = 0
-        return Explanation.from_rows(game.widen(values), notes=game.notes(table.background_rows))
-    if game.exact_by_trees:
-        model = case.evaluator.model
-        assert isinstance(model, TreeModel)
-        rows = case.rows(model.shap_cost(len(game.background)))
-        raw = game.exact_by_trees(rows.x, case.threads).astype(float)
-        values = of_true_class(case.schema.task, raw[..., None], rows.y[:, None])
-        how = "Its values over all coalitions were computed exactly from the trees."
-        return Explanation.from_rows(values, notes=[*game.notes(), how])
-    return None
+def solved(game: Game, table: Coalitions, solver: Array) -> Explanation:
+    """By a matrix from the worth of all coalitions to the values."""
+    # From the empty coalition's worth, so that rounding is relative to the effects.
+    values = (table.values - table.values[:, :1]) @ solver
+    values[_idle(table.values, game.size)] = 0
+    notes = game.notes(table.background_rows)
+    return Explanation.from_rows(game.widen(values), notes=notes, base=table.values[:, 0])
 
 
 def _idle(values: Array, players: int) -> Array:

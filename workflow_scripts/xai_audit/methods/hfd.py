@@ -13,10 +13,11 @@ from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import Model, TreeModel
 from xai_audit.core.split import Rows, Split, Task
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.methods.game import coalitions_of
 from xai_audit.methods.shapley import shapley
-from xai_audit.methods.tree_shap import true_class_shap
+from xai_audit.methods.tree_shap import class_shap
 from xai_audit.support.arrays import Array
 
 
@@ -56,7 +57,7 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
     notes = []
     if isinstance(trees := second.model, TreeModel):
         rows = case.rows(trees.shap_cost())
-        both = true_class_shap(trees, case, second.flags.append_to(rows.x), rows.y)
+        both = class_shap(trees, case, second.flags.append_to(rows.x), rows.y).values
         values, of_flags = np.hsplit(both, [rows.x.shape[1]])
         values[:, second.flags.columns] += of_flags
     else:
@@ -75,12 +76,14 @@ def hfd(case: Case, *, memory_mb: Annotated[float, Gt(0)] | None = None) -> Expl
 
 
 def _shapley_with_flags(case: Case, model: Model) -> tuple[Rows, Array]:
-    own = replace(case, masker=replace(case.masker, model=model))
+    # The class to explain is the audited model's, also where the second predicts another.
+    rows = case.split.explain
+    split = replace(case.split, explain=replace(rows, y=case.masker.look(rows)[1]))
+    own = replace(case, masker=replace(case.masker, split=split, model=model, toward="label"))
     own.coalitions = coalitions_of(own)
     values = shapley.function(own).per_row
-    assert own.explained is not None
-    case.explained, case.preview = own.explained, own.preview
-    return own.explained, values
+    case.cost = own.cost
+    return case.first_rows(len(values)), values
 
 
 def _agreement(task: Task, first: Array, second: Array) -> dict[str, float]:

@@ -1,16 +1,20 @@
 """KernelSHAP: Shapley values as a weighted regression on coalitions."""
 
+import math
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
 from xai_audit.core.attribution import Explanation
-from xai_audit.methods.base import Case, Family, method
-from xai_audit.methods.game import Game, all_coalitions, exact_values, shapley_weights
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
+from xai_audit.methods.game import Game, all_coalitions, full_table, solved, table_of
 from xai_audit.support.arrays import Array
 
 COALITIONS = 20_000
+# Up to here, shap's own default takes every coalition too.
+MOST_UNSAMPLED_PLAYERS = 11
 FEWEST_PAIRS_PER_PLAYER = 2
 MOST_SOLVER_CELLS = 20_000_000
 
@@ -19,26 +23,35 @@ MOST_SOLVER_CELLS = 20_000_000
 def kernel_shap(
     case: Case, *, coalitions: Annotated[int, Interval(ge=1, le=2_000_000)] | None = None
 ) -> Explanation:
-    """Mean absolute KernelSHAP value, with no feature selection: over all coalitions for up to 12
-    features or from trees, and else over a sample. Setting `coalitions` always samples."""
+    """Mean absolute KernelSHAP value: a weighted regression with no feature selection, on all
+    coalitions for up to 11 features, and else on a sample. Setting `coalitions` always samples."""
     game = Game(case)
-    exact = None if coalitions else exact_values(game)
+    if not coalitions and game.size <= MOST_UNSAMPLED_PLAYERS:
+        return solved(game, table_of(case) or full_table(case), _every_coalition(game.size)[1])
     # Each background row has a solver, which grows with the square of the players.
     affordable = MOST_SOLVER_CELLS // (2 * FEWEST_PAIRS_PER_PLAYER * game.size**2)
-    return exact or _sampled(Game(case, affordable), coalitions or COALITIONS)
+    return _sampled(Game(case, affordable), coalitions or COALITIONS)
 
 
-def _regression(kept: Array) -> Array:
+def _regression(kept: Array, weights: Array | float = 1) -> Array:
     """The matrix from the coalitions' worth to the values. The first coalition is empty and the
-    last is full: the fit passes through both. Those between were drawn by the kernel, so they
-    weigh the same."""
+    last is full: the fit passes through both. `weights` are for those between."""
     players, between = kept.shape[1], kept[1:-1]
     share = between.mean(axis=1)
     # With an equal split taken out of both sides, what remains to fit sums to zero.
     design = between - share[:, None]
-    fit = design @ np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True)
+    weighted = design * weights
+    fit = weighted @ np.linalg.pinv(design.T @ weighted, rtol=1e-10, hermitian=True)
     full = 1 / players - share @ fit
     return np.vstack([-full - fit.sum(axis=0), fit, full])
+
+
+def _every_coalition(players: int) -> tuple[Array, Array]:
+    """And their regression, with the weights of the Shapley kernel."""
+    kept = all_coalitions(players)
+    sizes = kept[1:-1].sum(axis=1, keepdims=True)
+    as_large = np.array([math.comb(players, size) for size in range(players)])
+    return kept, _regression(kept, 1 / (as_large[sizes] * sizes * (players - sizes)))
 
 
 def _sampled(game: Game, coalitions: int) -> Explanation:
@@ -52,7 +65,7 @@ def _sampled(game: Game, coalitions: int) -> Explanation:
     rng = game.case.rng()
     pairs = max(coalitions // (2 * others), FEWEST_PAIRS_PER_PLAYER * players)
     if 2**players <= 2 * pairs + 2:
-        designs = [(all_coalitions(players), shapley_weights(players))] * others
+        designs = [_every_coalition(players)] * others
     else:
         designs = [_sample(players, pairs, rng) for _ in range(others)]
     kept, solvers = (np.stack(parts, axis=1) for parts in zip(*designs, strict=True))

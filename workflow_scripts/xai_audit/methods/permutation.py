@@ -7,7 +7,8 @@ from annotated_types import Interval
 
 from xai_audit.core.attribution import Explanation
 from xai_audit.methods._score_loss import score_loss
-from xai_audit.methods.base import Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
 from xai_audit.support.arrays import Array
 
 

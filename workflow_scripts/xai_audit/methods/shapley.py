@@ -1,13 +1,17 @@
 """Shapley values, by their definition or by sampled orders."""
 
+import math
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
+from xai_audit.common.scores import of_true_class
 from xai_audit.core.attribution import Explanation
-from xai_audit.methods.base import Case, Family, method
-from xai_audit.methods.game import Game, exact_values
+from xai_audit.core.model import TreeModel
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
+from xai_audit.methods.game import Game, all_coalitions, solved, table_of
 from xai_audit.support.arrays import Array
 
 ORDERS = 200
@@ -20,7 +24,30 @@ def shapley(
     """Mean absolute Shapley value: exact for up to 12 features or from trees, and else from
     sampled orders. Setting `orders` always samples."""
     game = Game(case)
-    return (None if orders else exact_values(game)) or _sampled(game, orders or ORDERS)
+    return (None if orders else _exact(game)) or _sampled(game, orders or ORDERS)
+
+
+def shapley_weights(players: int) -> Array:
+    """The matrix from the worth of all coalitions to the values."""
+    kept = all_coalitions(players)
+    sizes = kept.sum(axis=1, keepdims=True)
+    # The weight of joining a coalition of each size; the last stands for no such coalition.
+    weight = np.array([*(1 / (players * math.comb(players - 1, s)) for s in range(players)), 0])
+    return np.where(kept, weight[sizes - 1], -weight[sizes])
+
+
+def _exact(game: Game) -> Explanation | None:
+    """Over all coalitions, if those are within reach."""
+    case, model = game.case, game.case.evaluator.model
+    if table := table_of(case):
+        return solved(game, table, shapley_weights(game.size))
+    if not (game.exact_by_trees and isinstance(model, TreeModel)):
+        return None
+    rows = case.rows(model.shap_cost(len(game.background)))
+    raw = game.exact_by_trees(rows.x, case.threads).astype(float)
+    values = of_true_class(case.schema.task, raw[..., None], rows.y[:, None])
+    how = "Its values over all coalitions were computed exactly from the trees."
+    return Explanation.from_rows(values, notes=[*game.notes(), how])
 
 
 def _sampled(game: Game, orders: int) -> Explanation:

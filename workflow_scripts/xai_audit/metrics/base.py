@@ -8,9 +8,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from xai_audit.common.results import RowScores
 from xai_audit.common.scores import Direction
+from xai_audit.core.attribution import Attribution
 from xai_audit.core.metric import Metric, Requires
 from xai_audit.image.maps import Mapped
+from xai_audit.metrics._pooled import Pooled
 from xai_audit.support.arrays import Array
 from xai_audit.support.orders import order_of
 
@@ -32,8 +35,8 @@ class Measure:
     better: Direction
     sampling: Sampling
     values: dict[str, Array]
-    chance: Array | None = None
-    """By data set, the values of random orders."""
+    rows: Pooled | None = None
+    """For a mean over rows, those. Its interval then comes from them."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,13 @@ class Curves:
         chance = None if self.chance is None else change(self.chance)
         return replace(self, methods=methods, chance=chance)
 
-    def measure(self, name: str, better: Direction) -> Measure:
-        """Each curve's trapezoid area, over its width."""
-        width = np.ptp(self.steps)
-        heights = self.map(lambda c: np.trapezoid(c, self.steps) / width if width else c[..., 0])
-        return Measure(name, better, self.sampling, heights.methods, heights.chance)
+    def measure(self, name: str, better: Direction, height: Callable[[Array], Array]) -> Measure:
+        return Measure(name, better, self.sampling, self.map(height).methods)
+
+
+def mean_height(curves: Array, steps: Array) -> Array:
+    """Along the last axis, the trapezoid area over its width."""
+    return np.trapezoid(curves, steps) / width if (width := np.ptp(steps)) else curves[..., 0]
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,10 @@ class Evidence:
     maps: Mapped | None = None
     randomised: dict[str, Array] = field(default_factory=dict)
     """Each map's similarity to itself, with the last layer shuffled and with all."""
+    by_row: dict[str, Pooled] = field(default_factory=dict)
+    """The gains on each question, and the values of the metrics that have asked the model."""
+    signed: dict[str, list[Attribution]] = field(default_factory=dict)
+    """Of the methods with signed values, those of the rows that were drawn first."""
 
     @property
     def offers(self) -> set[Requires]:
@@ -93,6 +102,9 @@ class Evidence:
             Requires.TWO_METHODS: len(self.real) > 1,
             Requires.ORDERS: bool(self.features),
             Requires.REMOVALS: self.removals is not None,
+            Requires.ROWS: bool(self.signed),
+            Requires.GAINS: "rows" in self.by_row,
+            Requires.TABLE: True,
             Requires.REFERENCE: self.reference is not None,
             Requires.CURVES: self.retrained is not None,
             Requires.MAPS: self.maps is not None,
@@ -138,6 +150,21 @@ class Evidence:
             method: pairwise[:, row, [other not in (method, *self.controls) for other in methods]]
             for row, method in enumerate(methods)
         }
+
+    def over_rows(self, name: str, better: Direction, rows: Pooled) -> Measure:
+        return Measure(name, better, Sampling.DATASETS, rows.by_split(len(self.splits)), rows)
+
+    def of_values(
+        self, name: str, better: Direction, by_row: Callable[[Attribution], Array]
+    ) -> Measure:
+        """From a function of one method's signed values on one data set to a value per row."""
+        parts = []
+        for own in zip(*self.signed.values(), strict=True):
+            values = {attribution.method: by_row(attribution) for attribution in own}
+            size = min(map(len, values.values()))
+            shared = {method: some[None, :size] for method, some in values.items()}
+            parts.append(RowScores(name, own[0].split, np.arange(size), shared))
+        return self.over_rows(name, better, Pooled.of(parts, self.splits))
 
     def against_others(self, name: str, better: Direction, pairwise: Array) -> Measure:
         values = {method: some.mean(axis=1) for method, some in self.to_others(pairwise).items()}

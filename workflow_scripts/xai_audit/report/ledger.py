@@ -15,7 +15,7 @@ from xai_audit.support.state import atomically
 
 _TABLES = (
     "scores|scores_by_dataset|standings|top_features|agreement|disputed_rows|drop_curves"
-    "|removal_curves|importance|prediction_change|reference|logs/effort"
+    "|removal_curves|row_fidelity|importance|prediction_change|reference|logs/effort"
 )
 _FIGURES = (
     "importance|effects_[^/]+|prediction_change|stability|consistency|to_most_stable|similarity"

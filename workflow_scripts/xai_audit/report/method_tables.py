@@ -10,7 +10,7 @@ import numpy as np
 from xai_audit.common.results import Reference
 from xai_audit.core.attribution import Attribution
 from xai_audit.support.arrays import Array
-from xai_audit.support.files import Table
+from xai_audit.support.files import Table, own_column
 from xai_audit.support.orders import ranks
 
 type _Rows = Iterator[Sequence[Any]]
@@ -54,13 +54,11 @@ def detail_files(
 
     keys = ["dataset", "row"]
     for name, field in (("rows", "per_row"), ("standard_errors", "per_row_errors")):
-        found = (
-            (attribution, getattr(attribution.explanation, field)) for attribution in attributions
-        )
-        pieces = [
-            _per_row(attribution, values) for attribution, values in found if values is not None
-        ]
-        add(name, [*keys, *features], pieces, numbers=len(keys))
+        about = ["class", "prediction", "base"] if name == "rows" else []
+        found = ((one, getattr(one.explanation, field)) for one in attributions)
+        pieces = [_per_row(one, values, bool(about)) for one, values in found if values is not None]
+        own = [own_column(column, features) for column in (*keys, *about)]
+        add(name, [*own, *features], pieces, numbers=len(own))
     curves = [
         _curves(attribution) for attribution in attributions if attribution.explanation.curves
     ]
@@ -79,10 +77,12 @@ def _maps(attributions: Sequence[Attribution]) -> bytes:
     return file.getvalue()
 
 
-def _per_row(attribution: Attribution, values: Array) -> _Rows:
-    assert attribution.row_ids is not None
-    for row, line in zip(attribution.row_ids.tolist(), values + 0.0, strict=True):
-        yield attribution.split, row, *line.tolist()
+def _per_row(attribution: Attribution, values: Array, with_outputs: bool) -> _Rows:
+    rows = attribution.rows
+    assert rows is not None
+    columns = [rows.ids, *(rows.classes, rows.predictions, rows.bases) * with_outputs]
+    for *cells, line in zip(*(column.tolist() for column in columns), values + 0.0, strict=True):
+        yield attribution.split, *cells, *line.tolist()
 
 
 def _curves(attribution: Attribution) -> _Rows:
@@ -97,8 +97,8 @@ def _curves(attribution: Attribution) -> _Rows:
 
 def _rules(attribution: Attribution) -> _Rows:
     explanation = attribution.explanation
-    assert attribution.row_ids is not None and explanation.rule_of_row is not None
-    for row, number in zip(attribution.row_ids.tolist(), explanation.rule_of_row, strict=True):
+    assert attribution.rows is not None and explanation.rule_of_row is not None
+    for row, number in zip(attribution.rows.ids.tolist(), explanation.rule_of_row, strict=True):
         rule = explanation.rules[number]
         measured = rule.precision, rule.coverage, rule.confirmed
         yield attribution.split, row, rule.words, rule.outcome, *measured

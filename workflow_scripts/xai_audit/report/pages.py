@@ -21,6 +21,7 @@ def render(template: str, **context: Any) -> str:
     environment.filters |= {
         "number": number,
         "percent": "{:z.1%}".format,
+        "points": lambda value: "" if math.isnan(value) else f"{value:z.1f}",
         "p_value": _p_value,
         "along": lambda value, longest: round(min(max(100 * value / longest, 0), 100), 1),
         "in_prose": in_prose,

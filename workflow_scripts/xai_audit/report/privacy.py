@@ -9,11 +9,15 @@ from xai_audit.verdict.summary import Summary
 
 def for_page(summary: Summary) -> Summary:
     attributions = summary.attributions
+    hidden = any(one.private_rows for one in attributions)
     private = dict.fromkeys(one.split for one in attributions if one.private_split)
     aliases = {name: f"data set {number}" for number, name in enumerate(private, start=1)}
     qualities = [replace(q, split=aliases.get(q.split, q.split)) for q in summary.qualities]
     shown = [replace(_veiled(f), split=aliases.get(f.split, f.split)) for f in attributions]
-    disputes = [replace(d, split=aliases.get(d.split, d.split)) for d in summary.disputes]
+    disputes = [
+        replace(one, split=aliases.get(one.split, one.split), row="" if hidden else one.row)
+        for one in summary.disputes
+    ]
     return replace(summary, qualities=qualities, attributions=shown, disputes=disputes)
 
 

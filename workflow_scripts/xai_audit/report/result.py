@@ -55,6 +55,11 @@ class Result:
         """Each method's importance for each feature, by data set."""
         return _frame(self._tables()["importance.csv"])
 
+    @cached_property
+    def row_fidelity(self) -> pd.DataFrame:
+        """Each method's gain on each judged row, beside that of the best order found."""
+        return _frame(self._tables()["row_fidelity.csv"])
+
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of a study's folder, and give the path of its page. A file there that
         xai-audit did not write is never replaced."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from xai_audit.common.scores import SCORES
 from xai_audit.core.attribution import by_method
-from xai_audit.methods.base import PREVIEW_ROWS
 from xai_audit.metrics.base import Evidence
 from xai_audit.report.captions import Caption
 from xai_audit.report.colours import colours_of
@@ -23,7 +22,7 @@ from xai_audit.report.words import cards
 from xai_audit.support.errors import listing
 from xai_audit.support.orders import order_of
 from xai_audit.table.folded import fold_names
-from xai_audit.verdict.summary import Summary
+from xai_audit.verdict.summary import PREVIEW_ROWS, Summary
 
 MOST_FEATURES = 6
 MOST_NAMED_SCORES = 6
@@ -96,8 +95,12 @@ def _model_facts(summary: Summary) -> dict[str, str]:
             f"{k}{number(a)}, against {number(b)} for {constant}" for k, (a, b) in means.items()
         )
         facts[f"Held-out {name}"] = f"{'; '.join(compared)} ({SCORES[name].better} is better)"
+    if (gains := evidence.by_row.get("rows")) and not evidence.maps:
+        facts["Fidelity of each row"] = f"On {gains.rows:,} of the explained rows"
     if evidence.removals:
-        facts["Deletion and insertion"] = evidence.removals.sample
+        facts["Fidelity" if evidence.maps else "Fidelity of the overall order"] = (
+            evidence.removals.sample
+        )
     if evidence.retrained:
         facts["Retraining"] = evidence.retrained.sample
     if evidence.reference_note:

@@ -25,9 +25,11 @@ def summary_tables(summary: Summary) -> dict[str, Table]:
         "scores.csv": Table.of("method metric value low high better", _scores(summary)),
         "scores_by_dataset.csv": Table.of("dataset method metric value", _by_split(summary)),
         "standings.csv": Table.of(
-            "question method status value low high p_chance p_worse random_as_good",
+            "question method status value low high p_chance p_worse random_as_good"
+            " fixed drawn more_rows caveat",
             _standings(summary),
         ),
+        "row_fidelity.csv": Table.of("dataset row method gain best", _row_gains(summary)),
         "top_features.csv": Table.of("feature share low high", leaders),
         "agreement.csv": _agreement(summary),
         "disputed_rows.csv": Table.of(
@@ -63,7 +65,19 @@ def _standings(summary: Summary) -> _Rows:
     for question, answer in summary.verdict.answers.items():
         for method, found in answer.standings.items():
             tests = found.p_chance, found.p_worse, found.share_as_good
-            yield question, method, str(found.status), *astuple(found.estimate), *tests
+            by_removal = (*found.by_removal, np.nan, np.nan)[:2]
+            rest = *by_removal, found.more_rows, summary.verdict.caveats.get(method, "")
+            yield question, method, str(found.status), *astuple(found.estimate), *tests, *rest
+
+
+def _row_gains(summary: Summary) -> _Rows:
+    if (gains := summary.evidence.by_row.get("rows")) is None:
+        return
+    rows = [(part.split, row) for part in gains.parts for row in part.ids.tolist()]
+    best = gains.best.mean(axis=0).tolist()
+    for method, own in gains.methods.items():
+        for row, *cells in zip(rows, own.tolist(), best, strict=True):
+            yield *row, method, *cells
 
 
 def _agreement(summary: Summary) -> Table:

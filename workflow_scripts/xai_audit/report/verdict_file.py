@@ -6,15 +6,16 @@ from typing import Any
 
 from xai_audit.report.warnings import warnings_about
 from xai_audit.verdict.answers import Answer
-from xai_audit.verdict.summary import Summary
+from xai_audit.verdict.summary import QUESTIONS, Summary
 
 
 def verdict_of(summary: Summary) -> str:
     verdict = summary.verdict
     content = {
-        "model": verdict.model and _answer(verdict.model),
-        "task": verdict.task and _answer(verdict.task),
-        "clones": verdict.clones,
+        **dict.fromkeys(QUESTIONS),
+        **{name: _answer(one, verdict.clones[name]) for name, one in verdict.answers.items()},
+        "clones": verdict.clones["model"],
+        "caveats": verdict.caveats,
         "reference_ceiling": summary.ceiling,
         "doubts": warnings_about(summary),
         "thresholds": summary.thresholds,
@@ -25,13 +26,22 @@ def verdict_of(summary: Summary) -> str:
     return json.dumps(plain, indent=2, ensure_ascii=False) + "\n"
 
 
-def _answer(answer: Answer) -> dict[str, Any]:
+def _answer(answer: Answer, clones: list[list[str]]) -> dict[str, Any]:
     return {
         "winners": answer.winners,
-        "recommended": next(iter(answer.winners), None),
+        "undecided": answer.undecided,
+        "recommended": answer.recommended,
+        "cheapest": answer.cheapest,
+        "leader": answer.leader,
+        "clones": clones,
+        "beats_chance": answer.beats_chance if answer.has_scale or not answer.leader else None,
+        "more_rows": int(answer.more_rows) if answer.more_rows > 0 else None,
+        "margin": answer.margin,
+        "yardstick": answer.gains.leader or "search",
         "metric": answer.metric,
-        "better": answer.better,
-        "datasets": answer.splits,
+        "better": "higher",
+        "rows": answer.gains.rows,
+        "datasets": len(answer.gains.parts),
         "chance_tested": answer.chance_tested,
-        "chance": answer.chance,
+        "chance": 0.0,
     }

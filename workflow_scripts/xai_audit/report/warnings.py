@@ -7,31 +7,44 @@ import numpy as np
 from xai_audit.common.scores import SCORES
 from xai_audit.metrics.reference import shares
 from xai_audit.support.errors import count, in_prose, listing
-from xai_audit.verdict.answers import FEWEST_DATASETS, Status
+from xai_audit.verdict.answers import Status
+from xai_audit.verdict.leaders import mean_shares
 from xai_audit.verdict.summary import Summary
 
 WEAK_AGREEMENT = 0.3
 WEAK_ACCURACY = 0.3
-UNMOVED_MAP = 0.8
+FEWEST_ROWS = 100
+SURELY_ABOVE_CHANCE = 0.002
 
 
 def warnings_about(summary: Summary) -> list[str]:
     return [
         *_weak_model(summary),
         *summary.overview.warnings,
-        *_few_splits(summary),
+        *_thin_evidence(summary),
         *_noisy_reference(summary),
         *_copies(summary),
-        *_controls(summary),
+        *dict.fromkeys(_controls(summary)),
         *_maps(summary),
     ]
 
 
-def _few_splits(summary: Summary) -> Iterator[str]:
-    if (splits := len(summary.evidence.splits)) < FEWEST_DATASETS:
-        also = ", and some or all intervals are missing" if splits < 3 else ""
-        few = count(splits, summary.evidence.unit)
-        yield f"With {few}, no method is tested against chance{also}."
+def _thin_evidence(summary: Summary) -> Iterator[str]:
+    evidence, answers = summary.evidence, summary.verdict.answers
+    if (units := min((a.gains.units for a in answers.values()), default=FEWEST_ROWS)) < FEWEST_ROWS:
+        few = count(units, "image" if evidence.maps else "independent row")
+        more = "`judge_images`" if evidence.maps else "`judge_rows`"
+        yield (
+            f"The evidence is thin: a verdict rests on only {few}. With fewer than {FEWEST_ROWS}, "
+            f"good methods often stay undecided. Give more data, or raise {more}."
+        )
+    if names := [q for q, a in answers.items() if a.has_scale and not a.chance_tested]:
+        yield (
+            f"On the {in_prose(names)} question, there are too few random orders and data sets to "
+            "tell a good order from a lucky one. Raise `random_orders`."
+        )
+    if (splits := len(evidence.splits)) < 3 and not evidence.maps:
+        yield f"With {count(splits, 'data set')}, some of the papers' metrics have no interval."
 
 
 def _weak_model(summary: Summary) -> Iterator[str]:
@@ -72,32 +85,35 @@ def _noisy_reference(summary: Summary) -> Iterator[str]:
 
 def _copies(summary: Summary) -> Iterator[str]:
     """Near-copies that the model leans on, and that retraining does not miss one at a time."""
-    evidence, answers = summary.evidence, summary.verdict.answers
-    copies = summary.overview.copies
-    used = summary.vote.features
-    leading = list(used)[: evidence.k]
-    sets = [[name for name in used if name in some] for some in copies if set(some) & set(leading)]
-    if evidence.reference is not None:
-        missed = dict(zip(evidence.features, shares(evidence.reference).mean(axis=0), strict=True))
-        sets = [
-            s for s in sets if sum(map(missed.__getitem__, s)) < sum(used[n].value for n in s) / 2
-        ]
-    elif len(answers) < 2 or set(answers["model"].winners) == set(answers["task"].winners):
+    evidence, named = summary.evidence, []
+    if evidence.retrained is None and evidence.reference is None:
         return
-    if sets:
-        named = "; ".join(in_prose(s) if len(s) < 5 else listing(s, 3) for s in sets[:3])
+    missed = np.zeros(len(evidence.features))
+    if evidence.reference is not None:
+        missed = shares(evidence.reference).mean(axis=0)
+    used = [some for method, some in mean_shares(evidence).items() if method in evidence.real]
+    for names in summary.overview.copies:
+        own = np.isin(evidence.features, names)
+        leaning = (some for some in used if own[np.argsort(-some)[: evidence.k]].any())
+        if any(missed[own].sum() < some[own].sum() / 2 for some in leaning):
+            named.append(in_prose(names) if len(names) < 5 else listing(names, 3))
+    if named:
         yield (
-            f"The two questions differ over near-copies ({named}). This model uses them, but one "
-            "retrained without one leans on another. To judge them together, declare `groups`."
+            f"The questions can differ over near-copies ({'; '.join(named[:3])}). This model uses "
+            "them, but one retrained without one leans on another. To judge them together, declare "
+            "`groups`."
         )
 
 
 def _controls(summary: Summary) -> Iterator[str]:
+    """Each comparison is of two methods alone, so that a third cannot hide it."""
     for name, answer in summary.verdict.answers.items():
-        for method, found in answer.standings.items():
-            as_good = found.p_worse >= answer.worse_level and found.p_chance <= answer.chance_level
-            if answer.winners and found.status == Status.CONTROL and as_good:
-                yield f"On the {name} question, the control {method} does as well as the best."
+        for control in answer.having(Status.CONTROL):
+            below = list(answer.standings)[list(answer.standings).index(control) :]
+            beaten = [method for method in below if method in summary.evidence.real]
+            if beaten and answer.standings[control].p_chance <= SURELY_ABOVE_CHANCE:
+                where = "" if summary.evidence.maps else f" on the {name} question"
+                yield f"The control {control} does as well as {in_prose(beaten)}{where}."
 
 
 def _maps(summary: Summary) -> Iterator[str]:
@@ -113,6 +129,10 @@ def _maps(summary: Summary) -> Iterator[str]:
     empty = zip(summary.evidence.importances, maps.degenerate.sum(axis=0).tolist(), strict=True)
     if found := [f"{method} on {count(times, 'image')}" for method, times in empty if times]:
         yield f"Some maps are degenerate, with nothing lit: {listing(found)}."
-    after = summary.estimates.get("randomisation", {})
-    if unmoved := [m for m in summary.evidence.real if m in after and after[m].value > UNMOVED_MAP]:
-        yield f"The maps of {in_prose(unmoved)} hardly change when the weights are shuffled."
+    suspects = summary.verdict.suspects
+    for what in dict.fromkeys(suspects.values()):
+        unmoved = in_prose([method for method in suspects if suspects[method] == what])
+        yield (
+            f"The maps of {unmoved} hardly change when {what} are shuffled, so they describe the "
+            "image and not the decision."
+        )

@@ -3,21 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from xai_audit.metrics._trial import REMOVALS
 from xai_audit.support.errors import count, in_prose
-from xai_audit.verdict.answers import FEWEST_DATASETS, Answer, Status
-from xai_audit.verdict.summary import Summary
+from xai_audit.verdict.answers import Answer, Status
+from xai_audit.verdict.summary import Summary, Verdict
 
-QUESTIONS = {"model": "What does this model use?", "task": "What does the task need?"}
+QUESTIONS = {
+    "rows": "Why this prediction?",
+    "model": "What does this model use?",
+    "task": "What does the task need?",
+}
 _NOT_ASKED = {
-    "model": "It takes the model itself, and the metric deletion_auc or insertion_auc.",
+    "rows": "It takes a method with signed values per row, and the metric row_fidelity.",
+    "model": "It takes the model itself, and the metric fidelity.",
     "task": "It takes a model that can be retrained, and the metric cumulative_auc.",
 }
+_REMOVED = dict(zip(REMOVALS, ("set to a fixed value", "taken from other rows"), strict=True))
 
 
 @dataclass(frozen=True)
 class Card:
+    name: str
     question: str
     headline: str
     how_sure: str
@@ -26,66 +32,77 @@ class Card:
 
 
 def cards(summary: Summary) -> list[Card]:
-    def card(name: str, question: str) -> Card:
-        if (answer := summary.verdict.answers.get(name)) is None:
-            return Card(question, "Not asked", _NOT_ASKED[name], "unasked")
-        return Card(question, *_words(answer, summary.evidence.unit, summary.verdict.clones))
+    verdict, images = summary.verdict, summary.evidence.maps is not None
 
-    return [card(name, question) for name, question in QUESTIONS.items()]
+    def card(name: str) -> Card:
+        if (answer := verdict.answers.get(name)) is None:
+            return Card(name, QUESTIONS[name], "Not asked", _NOT_ASKED[name], "unasked")
+        headline, mood, *sentences = _words(name, answer, verdict, "image" if images else "row")
+        return Card(name, QUESTIONS[name], headline, " ".join(sentences), mood)
 
-
-def _words(answer: Answer, unit: str, clones: list[list[str]]) -> tuple[str, str, str]:
-    winners = answer.winners
-    over = count(answer.splits, unit)
-    statuses = [standing.status for standing in answer.standings.values()]
-    if answer.best is None:
-        return "No method competed", "Controls and empty answers cannot win.", "none"
-    if not winners and Status.WORSE in statuses:
-        why = f"Over {over}, the best is {answer.best}, and it does not beat chance."
-        return "Trust none of them", why, "none"
-    if not winners:
-        return (
-            "No method beats chance",
-            f"Over {over}, none could be told from random orders.",
-            "none",
-        )
-    first, *tied = winners
-    sentences = [_against_chance(answer, over), *_of_the_rest(answer, clones)]
-    if tied:
-        others = f"nothing shows {in_prose(tied, 'or')} to differ from it"
-        sentences.insert(0, f"{first} is first by stability and then cost; {others}.")
-    named = f"{first}, tied with {count(len(tied), 'other')}" if tied else first
-    if answer.chance_tested:
-        return f"Trust {named}", " ".join(sentences), "sure"
-    return f"Unsure: {named}" if tied else f"Unsure: {named} leads", " ".join(sentences), "unsure"
+    return list(map(card, ["rows"] if images else QUESTIONS))
 
 
-def _against_chance(answer: Answer, over: str) -> str:
-    if answer.chance_tested:
-        worst = max(answer.standings[method].p_chance for method in answer.winners)
-        times = min(10_000, int(1 / worst))
-        times -= times % 10 ** (len(str(times)) - 1)
-        whom = "it" if len(answer.winners) == 1 else "any of them"
-        return f"Over {over}, chance does as well as {whom} at most 1 time in {times:,}."
-    if answer.splits < FEWEST_DATASETS:
-        return f"With {over}, nothing is tested against chance: that takes {FEWEST_DATASETS}."
-    if np.isnan(answer.chance):
-        return "No random orders were scored, so no method is known to beat chance."
-    return (
-        "So many random orders are right that no method could be shown to beat chance. "
-        "Raise `folds`."
-    )
+def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[str]:
+    """The headline, the mood, and then sentences."""
+    over, first = count(answer.gains.rows, unit), answer.recommended or answer.leader
+    if not answer.rivals:
+        yield from ("No method competed", "none", "Controls and empty answers cannot win.")
+    elif first is None:
+        yield from ("No order beats chance", "none")
+        yield f"On {over}, even the best order that was found is no better than a random one."
+    elif not answer.has_scale:
+        yield from (f"Not settled: {first} leads", "unsure")
+        yield "Without random orders there is no scale, so no method can be shown to be good."
+    elif not answer.beats_chance:
+        yield from ("No method beats chance", "none")
+        yield f"On {over}, none could be told from a random order."
+        yield from _to_settle(name, answer, unit)
+    else:
+        won = answer.recommended is not None
+        yield from (f"Trust {first}", "sure") if won else (f"Not settled: {first} leads", "unsure")
+        yield from _of_the_first(name, answer, verdict, first, over)
+        if others := answer.winners[1:]:
+            cheaper = f", and {answer.cheapest} costs least" if answer.cheapest != first else ""
+            verb = "is" if len(others) == 1 else "are"
+            yield f"{in_prose(others)} {verb} within {answer.margin:g} points of the best{cheaper}."
+        if worse := len(answer.having(Status.WORSE)):
+            yield f"{count(worse, 'method')} did worse."
+        yield from _to_settle(name, answer, unit)
 
 
-def _of_the_rest(answer: Answer, clones: list[list[str]]) -> Iterator[str]:
-    statuses = [standing.status for standing in answer.standings.values()]
-    if worse := statuses.count(Status.WORSE):
-        yield f"{count(worse, 'method')} did worse, at 95% confidence."
-    if lucky := statuses.count(Status.CHANCE):
-        yield f"{count(lucky, 'method')} could not be told from chance."
-    below = list(answer.standings)[statuses.index(Status.WORSE) :] if worse else []
-    if uneven := [method for method in answer.winners if method in below]:
-        yield f"Only uneven scores keep {in_prose(uneven)} from being ruled out."
-    for first, *rest in (group for group in clones if group[0] in answer.winners):
-        verb = "gives" if len(rest) == 1 else "give"
-        yield f"{in_prose(rest)} {verb} the same results as {first}."
+def _of_the_first(
+    name: str, answer: Answer, verdict: Verdict, first: str, over: str
+) -> Iterator[str]:
+    own = answer.standings[first]
+    if answer.gains.leader == first:
+        yield f"On {over}, no order that was tried did better, so it stands for 100%."
+    else:
+        found = own.estimate
+        between = f" ({found.low:z.0f} to {found.high:z.0f})" if found.low == found.low else ""
+        best = answer.gains.leader or "the best order found"
+        yield f"On {over} it scores {found.value:z.0f}%{between}, where chance is 0 and {best} 100."
+    if caveat := verdict.caveats.get(first):
+        yield f"Note that it {'is ' * (not caveat.startswith('explains'))}{caveat}."
+    for _, *rest in (group for group in verdict.clones[name] if group[0] == first):
+        yield f"{in_prose(rest)} {'gives' if len(rest) == 1 else 'give'} the same results."
+    for way, words in enumerate(_REMOVED.values() if len(own.by_removal) > 1 else ()):
+        values = {rival: answer.standings[rival].by_removal[way] for rival in answer.rivals}
+        ahead = max(values, key=values.__getitem__)
+        if (lead := values[ahead] - values[first]) > answer.margin:
+            yield (
+                f"That depends on how features are removed: when they are {words}, {ahead} is "
+                f"{lead:.0f} points ahead."
+            )
+
+
+def _to_settle(name: str, answer: Answer, unit: str) -> Iterator[str]:
+    if not (open_ := answer.undecided):
+        return
+    who = f"{in_prose(open_)} is" if len(open_) == 1 else f"{count(len(open_), 'method')} are"
+    if name == "task":
+        yield f"{who} undecided: retraining is noisy, and the table is too small to settle it."
+    elif answer.more_rows > 0:
+        yield f"{who} undecided, and about {answer.more_rows:,.0f} more {unit}s would tell more."
+    else:
+        yield f"{who} undecided, and too close to the margin for more {unit}s to help."

@@ -78,6 +78,7 @@ def _count_or_all(given: Any) -> Any:
 HowMany = Annotated[int | Literal["all"] | None, PlainValidator(_count_or_all)]
 type OneOrMore[T] = Annotated[list[T], BeforeValidator(_as_list)]
 Text = Annotated[str, BeforeValidator(_refuse_truth_value)]
+Toward = Annotated[str | None, BeforeValidator(lambda v: str(v) if isinstance(v, bool) else v)]
 Whole = Annotated[int, BeforeValidator(_refuse_truth_value)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Name = Annotated[Text, AfterValidator(_safe_as_file_name)]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, PlainValidator
 
-from xai_audit.common.options import MODEL_ROW_BUDGET
+from xai_audit.common.options import MARGIN, MODEL_ROW_BUDGET
 from xai_audit.common.stages import Outline
 from xai_audit.settings.base import HowMany, OneOrMore, Seed, Settings, Text, Whole, can_name_a_file
 from xai_audit.settings.sources import Delimited, Source, check_readable, path_of
@@ -39,8 +39,8 @@ class Study(Settings):
     seed: Seed = 0
     """For this study alone. Default: the seed at the top level."""
     metrics: OneOrMore[_Metric] | None = None
-    """Default: all that fit, but for texts none that retrain. Only the jobs that they need run,
-    and `[]` only explains."""
+    """Default: all that fit, but none that ask the model further, and for texts none that
+    retrain. Only the jobs that they need run, and `[]` only explains."""
     thresholds: dict[str, float] = {}
     """By metric, the worst value that a method may have. `run --check` fails on a miss."""
     top_k: Annotated[Whole, Field(ge=1)] | None = None
@@ -99,17 +99,23 @@ class ExplainedStudy(Study):
     default_methods: ClassVar[tuple[str, ...]]
     retrains_by_default: ClassVar[bool] = True
 
-    methods: Annotated[OneOrMore[_Method], Field(min_length=1)] | None = None
+    methods: OneOrMore[_Method] | None = None
     """Names, `"file.py:function"`, `{name: ..., as: label, parameter: value}`, or `{family: ...}`
     for all that fit of `specific`, `masking`, `mutation`, `simplification` or `control`. Default:
-    the papers' methods that fit, and the controls."""
+    the papers' methods that fit, LIME, and the controls."""
     explain_rows: HowMany = None
     """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
     every held-out row is both explained and used to judge."""
     budget: Whole = Field(MODEL_ROW_BUDGET, ge=1)
     """About how many model rows a method may use per data set. Lower it for a slow model."""
-    random_orders: Whole = Field(10, ge=0, le=1000)
-    """How many show what chance is, per data set. With 0, no method is tested against chance."""
+    judge_rows: Annotated[Whole, Field(ge=2)] | None = None
+    """Rows per data set on which fidelity is measured. Every method then explains at least as many.
+    Default: 400, or fewer where a method's budget ends sooner."""
+    random_orders: Annotated[Whole, Field(ge=0, le=1000)] | None = None
+    """How many show what chance is, per data set. Default: 10, or more for the model question of a
+    few data sets. With 0, the task question names only a leader."""
+    margin: float = Field(MARGIN, gt=0, le=100)
+    """The points of fidelity that count as a real difference between two methods."""
 
     @cached_property
     def halved(self) -> bool:

@@ -4,7 +4,7 @@ import csv
 import math
 import pickle
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -59,6 +59,11 @@ def _write_csv(path: Path, table: Table) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_cell, header))
         writer.writerows([*map(_cell, row[:cut]), *row[cut:]] for row in rows)
+
+
+def own_column(name: str, features: Collection[str]) -> str:
+    """Its heading in a file that also has a column for each feature."""
+    return own_column(f"{name}_", features) if name in features else name
 
 
 def unguard(text: str) -> str:

@@ -2,21 +2,22 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 from xai_audit.support.arrays import Array
 
 
-class Memo(dict[tuple[str, bytes], float]):
-    """By the name of a data set and the digest of a mask or a map."""
+class Memo(dict[tuple[str, bytes], Any]):
+    """By the name of a data set and the digest of a mask, an order or a map."""
 
     def unknown(self, split: str, items: Array) -> Array:
         """The distinct items that have no score yet."""
         first = {_key(split, item): number for number, item in enumerate(items)}
         return items[[number for key, number in first.items() if key not in self]]
 
-    def add(self, split: str, items: Array, scores: Iterable[float]) -> None:
+    def add(self, split: str, items: Array, scores: Iterable[Any]) -> None:
         self.update(zip((_key(split, item) for item in items), scores, strict=True))
 
     def known(self, split: str, items: Array) -> Array:

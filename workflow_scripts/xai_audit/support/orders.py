@@ -4,6 +4,7 @@ Ranks and correlations equal SciPy's, whose import alone takes half a second.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,15 +15,27 @@ PAIRS_AT_A_TIME = 4096
 
 
 def order_of(importance: Array, seed: int, split: str, features: Sequence[str]) -> Array:
-    """Along the last axis, the features from the most important down. A draw breaks ties. It
-    follows the name, so the order of columns decides nothing."""
-    draws = [stream(seed, "tie", split, name).random() for name in features]
+    """Along the last axis, the features from the most important down. A draw breaks ties."""
+    (draws,) = tie_breaks(seed, "tie", split, features, 1)
     return np.lexsort(np.broadcast_arrays(draws, -importance))
 
 
-def random_orders(count: int, seed: int, split: str, features: Sequence[str]) -> list[Array]:
-    tied = np.zeros(len(features))
-    return [order_of(tied, seed, f"{split}, order {n}", features) for n in range(count)]
+def places_of(values: Array, draws: Array) -> Array:
+    """Along the last axis, each value's place from the largest down. `draws` break ties."""
+    order = np.lexsort(np.broadcast_arrays(draws, -values))
+    places = np.empty(order.shape, np.int32)
+    np.put_along_axis(places, order, np.arange(order.shape[-1]), axis=-1)
+    return places
+
+
+def tie_breaks(seed: int, purpose: str, split: str, features: Sequence[str], rows: int) -> Array:
+    """By row and feature. A draw follows the name, so the order of columns decides nothing."""
+    return np.column_stack([_draws(seed, purpose, split, name, rows) for name in features])
+
+
+@lru_cache(maxsize=2**14)
+def _draws(seed: int, purpose: str, split: str, feature: str, rows: int) -> Array:
+    return stream(seed, purpose, split, feature).random(rows)
 
 
 def ranks(values: Array) -> Array:

@@ -26,7 +26,9 @@ def read_table(
     taken = (card and card.columns) or []
     known = card.categories if card else {}
     required = list(dict.fromkeys([*recipe.roles, *taken]))
-    levelled = list(dict.fromkeys([*recipe.categorical, *known, *filter(None, [recipe.group])]))
+    levelled = list(
+        dict.fromkeys([*recipe.categorical, *known, *filter(None, [recipe.group, recipe.id])])
+    )
     frames = list[pd.DataFrame]()
     for path in paths:
         check_table(path, dialect, required, None, len(recipe.ignore))

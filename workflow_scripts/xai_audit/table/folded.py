@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from xai_audit.core.split import Rows, Schema, Split
+from xai_audit.core.split import RowNames, Rows, Schema, Split
 from xai_audit.support.arrays import Array
 
 TRAINING = -1
@@ -30,10 +30,11 @@ class FoldedTable:
     """Where folds could not keep groups whole, these keep a held-out row's kin from training."""
     background: Rows | None = None
     """One for all data sets, where they differ in kind or the user has given it."""
+    row_names: RowNames | None = None
 
     def split(self, name: str) -> Split:
         train, explain, judge = (self.rows.take(np.flatnonzero(part)) for part in self.masks(name))
-        return Split(name, self.schema, train, explain, judge, self.background)
+        return Split(name, self.schema, train, explain, judge, self.background, self.row_names)
 
     def masks(self, name: str) -> tuple[Array, Array, Array]:
         """Of the rows that train, that are explained, and that judge."""

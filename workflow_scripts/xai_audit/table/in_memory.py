@@ -12,6 +12,7 @@ from xai_audit.settings.sources import Live
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.frames import stacked
 from xai_audit.table.given.loading import predictor_of
+from xai_audit.table.recipe import ROLES
 
 _FOR_FILES = {"data", "decimal", "encoding", "every", "header", "sheet"}
 
@@ -20,6 +21,8 @@ _FOR_FILES = {"data", "decimal", "encoding", "every", "header", "sheet"}
 class InMemory:
     frame: pd.DataFrame
     """The rows of `X` with their labels, and then any test rows."""
+    index: pd.Index
+    """That of the rows which are explained: of `X`, or else of the test rows."""
     first_test_row: int | None = None
     background: pd.DataFrame | None = None
 
@@ -43,26 +46,24 @@ def as_settings(
     settings = {name: _plain(value) for name, value in settings.items()}
     if isinstance(y, str):
         y, settings = None, settings | {"target": y}
-    frame = _frame(x, "X", names)
+    frame = _frame(x, "X", names, key := settings.get("id"))
     if y is not None:
         if "target" in settings:
             raise InputError("Give the labels as `y`, or name their column as `target`: not both.")
         settings["target"] = _name_for_labels(y, frame)
         frame = _with_labels(frame, y, settings["target"], "X")
-    table = InMemory(frame)
+    table = InMemory(frame, frame.index)
     if (test := settings.get("test")) is not None:
         rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-        tested = _frame(rows, "test", names)
+        tested = _frame(rows, "test", names, key)
         if labels is not None:
             if "target" not in settings:
                 raise InputError("`test` has labels, so `X` needs its own as `y`.")
             tested = _with_labels(tested, labels, settings["target"], "test")
-        table = InMemory(stacked(frame, _like(frame, tested, "test")), len(frame))
+        table = InMemory(stacked(frame, _like(frame, tested, "test")), tested.index, len(frame))
         settings["test"] = [Live(test)]
     if background is not None:
-        roles = [
-            settings.get(role) for role in ("target", "weight", "group", "time", "datasets_by")
-        ]
+        roles = list(map(settings.get, ROLES))
         spared = [
             name for name in frame if name in (*roles, *np.atleast_1d(settings.get("ignore", [])))
         ]
@@ -107,7 +108,10 @@ def _has_columns(rows: Any) -> bool:
     return hasattr(rows, "columns") or isinstance(rows, dict)
 
 
-def _frame(rows: Any, argument: str, names: list[str] | None) -> pd.DataFrame:
+def _frame(rows: Any, argument: str, names: list[str] | None, key: Any = None) -> pd.DataFrame:
+    """The index becomes a column too, if `key` is its name."""
+    if isinstance(rows, pd.DataFrame) and key and rows.index.name == key and key not in rows:
+        rows = rows.assign(**{key: rows.index})
     if getattr(getattr(rows, "columns", None), "nlevels", 1) > 1:
         raise InputError(f"`{argument}` has several levels of column names. Give each one name.")
     try:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xai_audit.common.results import Overview
-from xai_audit.core.split import Feature, Rows, Schema
+from xai_audit.core.split import Feature, RowNames, Rows, Schema
 from xai_audit.readers.columns import holds_numbers, settled, with_numbers
 from xai_audit.readers.header import Dialect, Header
 from xai_audit.readers.levels import check_digits
@@ -18,7 +18,7 @@ from xai_audit.support.errors import InputError, count, suggestion
 from xai_audit.table import encoding
 from xai_audit.table.cards import GivenToRead, TableCard, probed_rows
 from xai_audit.table.files import read_table
-from xai_audit.table.folded import FoldedTable
+from xai_audit.table.folded import TRAINING, FoldedTable
 from xai_audit.table.folding import Folding, fold_table, groups_of
 from xai_audit.table.frames import frame_maker, stacked
 from xai_audit.table.given_columns import (
@@ -28,7 +28,7 @@ from xai_audit.table.given_columns import (
 )
 from xai_audit.table.recipe import TableRecipe
 from xai_audit.table.remarks import facts_of, near_copies, remarks_on, warnings_on
-from xai_audit.table.roles import usable_rows
+from xai_audit.table.roles import row_names, usable_rows
 from xai_audit.table.targets import target_of_given, target_to_learn
 
 __all__ = ["prepare_table", "read_table"]
@@ -54,6 +54,7 @@ def prepare_table(
         whole, labels_of = _as_if_read(whole, recipe, card)
         frame, background = whole.iloc[:size], None if background is None else whole.iloc[size:]
     kept, roles, row_notes = usable_rows(frame, recipe, card, origin)
+    names = row_names(frame[recipe.id]) if recipe.id else np.arange(len(frame)) * origin.every
     frame, ids = frame if kept.all() else frame[kept], np.flatnonzero(kept)
     tested = None if origin.first_test_row is None else ids >= origin.first_test_row
     frame = frame if background is None else pd.concat([frame, background])
@@ -76,12 +77,16 @@ def prepare_table(
         target.check_all_learned(tested)
 
     weights = roles["weight"].to_numpy() if recipe.weight else None
-    rows = Rows(x, target.y, ids * origin.every, weights)
+    rows = Rows(x, target.y, names[ids], weights)
     by = roles.get("datasets_by")
     schema = replace(schema, private_splits=by is not None and encoding.is_identifier(by))
     folding = Folding(recipe, trains, tested, roles)
     groups, copies_in_words = groups_of(x, folding)
-    table = fold_table(schema, rows, groups, folding, score)
+    table = fold_table(schema, replace(rows, group=groups), groups, folding, score)
+    held_out = rows.ids[table.fold != TRAINING]
+    table = replace(
+        table, row_names=RowNames(recipe.id, names, held_out, origin.every, origin.first_test_row)
+    )
     if len(beside):
         unknown = np.full(len(beside), np.nan)
         table = replace(table, background=Rows(beside, unknown, np.arange(len(beside))))
@@ -104,7 +109,7 @@ def _as_if_read(
     frame = frame.set_axis(names, axis=1).drop(columns=recipe.ignore)
     for name in frame:
         frame[name] = settled(frame[name])
-    others = [n for n in frame.columns if n not in recipe.categorical and n != recipe.group]
+    others = [n for n in frame.columns if n not in (*recipe.categorical, recipe.group, recipe.id)]
     return frame if card else with_numbers(frame, others, Dialect(), ",", recipe.roles), labels
 
 
@@ -117,7 +122,7 @@ def _features(
 ) -> tuple[Schema, Array, list[str]]:
     others = set(recipe.roles)
     if card and (card.is_function or card.columns):
-        others = {*filter(None, [recipe.target, recipe.weight if card.is_function else None])}
+        others = {*filter(None, [recipe.target, *(recipe.weight, recipe.id) * card.is_function])}
     taken, notes = {name: name for name in frame.columns if name not in others}, list[str]()
     if card:
         taken, notes = columns_for(card, frame, others)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-ROLES = ("target", "weight", "group", "time", "datasets_by")
+ROLES = ("target", "weight", "group", "time", "datasets_by", "id")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class TableRecipe:
     group: str | None = None
     time: str | None = None
     datasets_by: str | None = None
+    id: str | None = None
 
     @property
     def roles(self) -> list[str]:

@@ -25,7 +25,7 @@ def usable_rows(
     roles = {
         role: _values(role, frame[name], recipe, card, origin)
         for role in ROLES
-        if (name := getattr(recipe, role))
+        if role != "id" and (name := getattr(recipe, role))
     }
     kept = np.ones(len(frame), dtype=bool)
     notes = []
@@ -38,6 +38,19 @@ def usable_rows(
         if lacking.any():
             notes.append(f"Left out: {count(int(lacking.sum()), 'row')} with no {value}.")
     return kept, {role: column[kept] for role, column in roles.items()}, notes
+
+
+def row_names(column: pd.Series) -> Array:
+    check_digits(column)
+    names = tidy(column, [])
+    if names.hasnans:
+        raise InputError(f"{place_of(names.isna())}: the id {column.name!r} is empty.")
+    if (again := names.duplicated()).any():
+        raise InputError(
+            f"{place_of(again)}: {names[again].iloc[0]!r} comes a second time in {column.name!r}, "
+            "but an `id` must name one row. For rows that belong together, use `group`."
+        )
+    return names.to_numpy(str)
 
 
 def _values(

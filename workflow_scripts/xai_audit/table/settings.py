@@ -10,7 +10,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from xai_audit.common.stages import Need, Outline
 from xai_audit.readers.limits import check_table
-from xai_audit.settings.base import HowMany, OneOrMore, ScoreName, Text, Whole, checked
+from xai_audit.settings.base import HowMany, OneOrMore, ScoreName, Text, Toward, Whole, checked
 from xai_audit.settings.boosting import XGBoost
 from xai_audit.settings.sources import (
     Delimited,
@@ -48,7 +48,7 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     default_methods = (
         *("drop_min", "drop_max", "drop_mean", "drop_zero", "permutation", "tree_shap", "hfd"),
         *("shapley", "kernel_shap", "preddiff", "mean_centroid_preddiff", "ale", "anchor"),
-        "random",
+        *("lime", "random"),
     )
 
     prepared_by = ("data", "test", "model", "output", *Delimited.model_fields, *_RECIPE)
@@ -91,6 +91,11 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     """A column of numbers or ISO dates. Each data set is then a period, and trains on the past."""
     datasets_by: Text | None = None
     """A column, such as a region, each of whose values is one data set in place of a fold."""
+    id: Text | None = None
+    """A column that names each row, in the results and in imported values. Default: the rows are
+    counted from 0."""
+    toward: Toward = None
+    """The class that is explained: `predicted` (the default), `label`, or a class's name."""
     equal_rows: Literal["together", "independent"] | None = None
     """Whether rows with equal features are copies, which stay on one side of a split, or separate
     observations. Default: copies, unless the columns have so few values that rows repeat by

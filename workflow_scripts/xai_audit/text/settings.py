@@ -7,7 +7,16 @@ from pydantic import Field, PlainValidator, model_validator
 
 from xai_audit.common.stages import Need, Outline
 from xai_audit.readers.header import Dialect, read_header
-from xai_audit.settings.base import Name, OneOrMore, ScoreName, Settings, Text, Whole, checked
+from xai_audit.settings.base import (
+    Name,
+    OneOrMore,
+    ScoreName,
+    Settings,
+    Text,
+    Toward,
+    Whole,
+    checked,
+)
 from xai_audit.settings.sources import (
     Encoding,
     Example,
@@ -89,6 +98,8 @@ class TextStudy(ExplainedStudy):
     """The files' encoding, if it is not UTF-8."""
     fine_tune: bool | None = None
     """Default: only if the model is not a sequence classifier already."""
+    toward: Toward = None
+    """The class that is explained: `predicted` (the default), `label`, or a class's name."""
     classes: OneOrMore[Text] = []
     """The labels of a given classifier's outputs, in order. Default: the names in its config."""
     training: Training = Field(default_factory=Training)

@@ -1,23 +1,26 @@
-"""Answering one question: which methods beat chance, and are no worse than the best?"""
+"""Answering one question: which methods are shown to be good, and which to be worse?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from xai_audit.common.scores import Direction
-from xai_audit.metrics.base import Measure
+from xai_audit.metrics._pooled import Pooled
+from xai_audit.support.arrays import Array
 from xai_audit.support.seeds import stream
-from xai_audit.verdict.intervals import CONFIDENCE, Estimate, estimate
-from xai_audit.verdict.significance import chance_of_doing_as_well, chance_of_the_gap, rounding_of
+from xai_audit.verdict.intervals import CONFIDENCE, Estimate, estimate_over_rows
+from xai_audit.verdict.significance import Mean, chance_of_doing_as_well
 
-FEWEST_DATASETS = 5
 LEVEL = 1 - CONFIDENCE
+# A method that would need this many times the rows lies at the very margin.
+MOST_GROWTH = 100
 
 
 class Status(StrEnum):
     WINNER = "winner"
+    UNDECIDED = "undecided"
     WORSE = "worse than the best"
     CHANCE = "does not beat chance"
     CLONE = "clone"
@@ -30,87 +33,182 @@ class Status(StrEnum):
 class Standing:
     status: Status
     estimate: Estimate
-    p_chance: float
-    p_worse: float
-    share_as_good: float
+    by_removal: tuple[float, ...] = ()
+    beats_chance: bool = False
+    p_chance: float = np.nan
+    p_worse: float = np.nan
+    share_as_good: float = np.nan
     """The share of single random orders that do as well."""
+    more_rows: float = np.nan
+    """About how many would settle it, if it is undecided."""
 
 
 @dataclass(frozen=True)
 class Answer:
     metric: str
-    better: Direction
-    winners: list[str]
-    """The recommended one comes first."""
-    best: str | None
     standings: dict[str, Standing]
-    """From the best value to the worst."""
-    splits: int
-    chance: float
-    """The mean value of random orders."""
+    """From the highest value down."""
+    leader: str | None
+    recommended: str | None
+    cheapest: str | None
+    margin: float
+    gains: Pooled
+    has_scale: bool
+    """Whether the best order that was found is better than a random one."""
     chance_tested: bool
-    chance_level: float
-    worse_level: float
-    """With `chance_level`, the p below which a test counts, given the number of methods."""
+    """For overall orders, whether the random ones were enough to tell a good one from luck."""
+
+    def having(self, *statuses: Status) -> list[str]:
+        return [method for method, found in self.standings.items() if found.status in statuses]
+
+    @property
+    def winners(self) -> list[str]:
+        """The recommended one comes first."""
+        return sorted(self.having(Status.WINNER), key=lambda method: method != self.recommended)
+
+    @property
+    def undecided(self) -> list[str]:
+        return self.having(Status.UNDECIDED)
+
+    @property
+    def rivals(self) -> list[str]:
+        return self.having(Status.WINNER, Status.UNDECIDED, Status.WORSE, Status.CHANCE)
+
+    @property
+    def beats_chance(self) -> bool:
+        return any(self.standings[method].beats_chance for method in self.rivals)
+
+    @property
+    def more_rows(self) -> float:
+        """Those that would settle every method which any number can."""
+        needed = [self.standings[method].more_rows for method in self.undecided]
+        return max(filter(np.isfinite, needed), default=np.nan)
 
 
 def answer(
-    measure: Measure, barred: Mapping[str, Status], preferred: Sequence[str], seed: int = 0
+    metric: str,
+    gains: Pooled,
+    barred: Mapping[str, Status],
+    margin: float,
+    costs: Mapping[str, float] = {},
+    suspect: Collection[str] = (),
+    seed: int = 0,
 ) -> Answer:
-    """`barred` methods are measured but do not compete. `preferred` orders the winners."""
-    sign = 1 if measure.better == "higher" else -1
-    judged = np.isfinite(list(measure.values.values())).all(axis=0)
-    values = {method: sign * some[judged] for method, some in measure.values.items()}
-    chance = None if measure.chance is None else sign * measure.chance[judged]
-    ranked = sorted(values, key=lambda method: -values[method].mean())
+    """`barred` methods are measured but do not compete. One that is `suspect` of ignoring the model
+    is recommended only if all winners are."""
+    ranked = sorted(gains.methods, key=lambda method: -gains.mean(gains.methods[method]))
     rivals = [method for method in ranked if method not in barred]
-    tested = chance is not None and int(judged.sum()) >= FEWEST_DATASETS
-
-    chance_level = LEVEL / max(1, len(rivals))
-    worse_level = LEVEL / max(1, len(rivals) - 1)
-    if tested and chance is not None:
-        # With two features, half of all orders are right, and even the best could not pass.
-        ideal = np.max([*values.values(), *chance.T], axis=0)
-        tested = chance_of_doing_as_well(ideal, chance, stream(seed, "chance")) <= chance_level
-
-    def standing(method: str) -> Standing:
-        own = values[method]
-        found = Standing(
-            Status.WINNER,
-            estimate(measure.values[method], measure.sampling),
-            np.nan,
-            np.nan,
-            np.nan,
-        )
-        if rivals and judged.sum() > 1:
-            # Which rival is best is itself uncertain, and to lose to any is to lose to the best.
-            gaps = (chance_of_the_gap(values[rival], own, measure.sampling) for rival in rivals)
-            found = replace(found, p_worse=min(gaps))
-        lucky = False
-        if chance is not None:
-            found = replace(
-                found, share_as_good=float(np.mean(chance >= own[:, None] - rounding_of(own)))
-            )
-            # Without the test, a method must still be above the mean of the random orders.
-            lucky = bool(own.mean() <= chance.mean() + rounding_of(own))
-            if tested:
-                found = replace(
-                    found, p_chance=chance_of_doing_as_well(own, chance, stream(seed, "chance"))
-                )
-                lucky = found.p_chance > chance_level
-        status = Status.WORSE if found.p_worse < worse_level else Status.WINNER
-        return replace(found, status=barred.get(method, Status.CHANCE if lucky else status))
-
-    standings = {method: standing(method) for method in ranked}
+    tests = _Tests(gains, rivals, margin, seed)
+    standings = {method: tests.standing(method) for method in ranked}
+    for method in barred.keys() & standings.keys():
+        standings[method] = replace(standings[method], status=barred[method], more_rows=np.nan)
+    winners = [method for method in rivals if standings[method].status == Status.WINNER]
+    sound = [method for method in winners if method not in suspect] or winners
     return Answer(
-        measure.name,
-        measure.better,
-        [method for method in preferred if standings[method].status == Status.WINNER],
-        rivals[0] if rivals else None,
+        metric,
         standings,
-        int(judged.sum()),
-        np.nan if chance is None else sign * float(chance.mean()),
-        tested,
-        chance_level,
-        worse_level,
+        next(iter(rivals), None) if tests.has_scale or not tests.has_zero else None,
+        next(iter(sound), None),
+        min(sound, key=lambda method: costs.get(method, 0), default=None),
+        margin,
+        gains,
+        tests.has_scale,
+        tests.has_scale and (tests.tells_luck or not gains.of_orders),
     )
+
+
+@dataclass
+class _Tests:
+    """Each method can earn one false claim: of being a winner, or of being worse. To be a winner it
+    must pass all its tests, so those need no further correction. To be worse, one is enough."""
+
+    gains: Pooled
+    rivals: list[str]
+    margin: float
+    seed: int
+
+    def standing(self, method: str) -> Standing:
+        if not self.has_scale:
+            return Standing(Status.CHANCE if self.has_zero else Status.UNDECIDED, Estimate(np.nan))
+        gains, own = self.gains, self.gains.methods[method]
+        others = [gains.methods[rival] for rival in self.rivals if rival != method]
+        level = LEVEL / max(1, len(self.rivals))
+        worse_level = level / max(1, len(others))
+        luck = self._luck(own)
+        above = Mean.of(gains, own, 0).with_at_most(0 if self.tells_luck else luck)
+        near = [self._lead(own, other, self.margin).with_at_most(luck) for other in others]
+        behind = [self._lead(other, own, -self.margin) for other in others]
+        p_chance, leads = above.p_above_zero, self._leads(method)
+        # Of a few features, many a random order is the best one, and so is as good as any can be.
+        if self.tells_luck and not self._nearly_the_best(own, level):
+            p_chance = max(p_chance, chance_of_doing_as_well(leads, stream(self.seed, "chance")))
+        p_worse = min((lead.p_above_zero for lead in behind), default=np.nan)
+        status, more_rows = Status.UNDECIDED, np.nan
+        if p_worse <= worse_level:
+            status = Status.WORSE
+        elif p_chance <= level and all(lead.p_above_zero <= level for lead in near):
+            status = Status.WINNER
+        else:
+            to_win = max(lead.times_the_rows(level) for lead in (above, *near))
+            to_lose = min((lead.times_the_rows(worse_level) for lead in behind), default=np.inf)
+            if 1 < (times := min(to_win, to_lose)) <= MOST_GROWTH:
+                more_rows = _round_up((times - 1) * gains.rows)
+        best, each = gains.best @ gains.weight, gains.by_removal[method] @ gains.weight
+        return Standing(
+            status,
+            estimate_over_rows(gains, own),
+            tuple((100 * each / np.where(best > 0, best, np.nan)).tolist()),
+            p_chance <= level,
+            p_chance,
+            p_worse,
+            float(np.mean(every >= 0)) if len(every := np.concatenate([[], *leads])) else np.nan,
+            more_rows,
+        )
+
+    @cached_property
+    def has_zero(self) -> bool:
+        """Whether chance's own level is known. For retraining, only random orders tell it."""
+        first = self.gains.parts[0]
+        return first.name != "task" or any(map(len, first.chance.values()))
+
+    @cached_property
+    def has_scale(self) -> bool:
+        return self.has_zero and self.gains.mean(self.gains.scale) > 0
+
+    @cached_property
+    def tells_luck(self) -> bool:
+        orders = [len(some) for some in self._leads(next(iter(self.gains.methods)))]
+        return bool(np.log1p(orders).sum() >= np.log(max(1, len(self.rivals)) / LEVEL))
+
+    def _leads(self, method: str) -> list[Array]:
+        """Each data set counts by the weight of its rows."""
+        shares = np.bincount(np.unique(self.gains.split, return_inverse=True)[1], self.gains.weight)
+        pairs = zip(self.gains.parts, shares, strict=True)
+        return [part.chance[method] * share for part, share in pairs if part.chance]
+
+    def _lead(self, first: Array, second: Array, points: float) -> Mean:
+        """Of the first, with so many points added. On a made-up row, it is at chance."""
+        rest = points * self.gains.scale - second
+        lead = Mean.of(self.gains, first + rest, self.gains.mean(rest))
+        return lead if self.gains.of_orders else lead.with_at_most(0)
+
+    def _luck(self, own: Array) -> float:
+        """How much of the difference between data sets can be the method's own luck. A steady
+        method must not stay undecided because a rival is erratic."""
+        gains = self.gains
+        if not gains.of_orders:
+            return 0
+        if gains.searched is None or not gains.mean(steady := gains.searched.mean(axis=0)) > 0:
+            return np.inf
+        return Mean.of(gains, own - gains.mean(own) / gains.mean(steady) * steady).of_splits
+
+    def _nearly_the_best(self, own: Array, level: float) -> bool:
+        if (searched := self.gains.searched) is None:
+            return False
+        return self._lead(own, searched.mean(axis=0), self.margin).p_above_zero <= level
+
+
+def _round_up(number: float) -> float:
+    """To one digit, since it is only a guide."""
+    unit = 10 ** max(1, int(np.log10(number)))
+    return float(np.ceil(number / unit) * unit)

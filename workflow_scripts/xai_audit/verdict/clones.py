@@ -1,40 +1,62 @@
 """Methods that are one method under several names."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from xai_audit.metrics.base import Evidence
 from xai_audit.metrics.reference import shares
 from xai_audit.support.arrays import Array
 
-# Of a share of importance, and of a map from 0 to 1. Both allow for 32-bit rounding.
-SAME_SHARE, SAME_MAP = 1e-6, 1e-4
+# Of a share of importance, of a row's, and of a map from 0 to 1. All allow for rounding.
+SAME_SHARE, SAME_ROW, SAME_MAP = 1e-6, 1e-4, 1e-4
 
 
-def find_clones(evidence: Evidence) -> list[list[str]]:
-    """Groups whose outputs are equal up to a positive factor on every data set."""
-    methods = list(evidence.importances)
+def find_clones(evidence: Evidence, methods: Iterable[str], overall: bool) -> list[list[str]]:
+    """Groups whose outputs are equal up to a positive factor, in the order of `methods`. Without
+    `overall`, only their values per row count."""
+    names = list(evidence.importances)
+
+    def same(first: str, second: str) -> bool:
+        if evidence.maps:
+            return evidence.maps.gaps[names.index(first), names.index(second)] <= SAME_MAP
+        importances = evidence.importances[first], evidence.importances[second]
+        if overall and not _in_proportion(*importances, SAME_SHARE):
+            return False
+        if not {first, second} <= evidence.signed.keys():
+            return overall
+        pairs = zip(evidence.signed[first], evidence.signed[second], strict=True)
+        return all(_in_proportion(a.signed_rows, b.signed_rows, SAME_ROW) for a, b in pairs)
+
+    return _groups(methods, same)
+
+
+def says_nothing(evidence: Evidence, overall: bool) -> list[str]:
+    """Methods that give an empty map, or tie all features, on most data sets."""
+    if evidence.maps:
+        flat = dict(zip(evidence.importances, evidence.maps.degenerate.T, strict=True))
+    elif overall:
+        flat = {method: np.ptp(some, axis=1) == 0 for method, some in evidence.importances.items()}
+    else:
+        flat = {
+            method: np.array([not np.ptp(np.asarray(a.signed_rows), axis=1).any() for a in own])
+            for method, own in evidence.signed.items()
+        }
+    return [method for method, some in flat.items() if some.mean() > 0.5]
+
+
+def _in_proportion(first: Array | None, second: Array | None, within: float) -> bool:
+    """Row by row, on the rows that both have."""
+    assert first is not None and second is not None
+    size = min(len(first), len(second))
+    return bool(np.abs(shares(first[:size]) - shares(second[:size])).max() <= within)
+
+
+def _groups(methods: Iterable[str], same: Callable[[str, str], bool]) -> list[list[str]]:
     groups = list[list[str]]()
-    same = _same(evidence)
-    empty = says_nothing(evidence)
-    for method in (m for m in evidence.real if m not in empty):
-        row = same[methods.index(method)]
-        if group := next((g for g in groups if row[methods.index(g[0])]), None):
+    for method in methods:
+        if group := next((group for group in groups if same(group[0], method)), None):
             group.append(method)
         else:
             groups.append([method])
     return [group for group in groups if len(group) > 1]
-
-
-def says_nothing(evidence: Evidence) -> list[str]:
-    """Methods that give an empty map, or tie all features, on most data sets."""
-    flat = evidence.maps.degenerate if evidence.maps else np.ptp(evidence.by_split, axis=2) == 0
-    return [
-        m for m, share in zip(evidence.importances, flat.mean(axis=0), strict=True) if share > 0.5
-    ]
-
-
-def _same(evidence: Evidence) -> Array:
-    if evidence.maps:
-        return evidence.maps.gaps <= SAME_MAP
-    scaled = shares(evidence.by_split).swapaxes(0, 1)
-    return np.array([np.abs(scaled - one).max(axis=(1, 2)) <= SAME_SHARE for one in scaled])

@@ -26,9 +26,9 @@ class Dispute:
 def disputes(attributions: Iterable[Attribution], features: list[str]) -> list[Dispute]:
     said = defaultdict[tuple[str, str], dict[str, Array]](dict)
     for attribution in attributions:
-        values, ids = attribution.explanation.per_row, attribution.row_ids
-        if values is not None and ids is not None:
-            for row, line in zip(ids.tolist(), shares(np.abs(values)), strict=True):
+        values, rows = attribution.explanation.per_row, attribution.rows
+        if values is not None and rows is not None:
+            for row, line in zip(rows.ids.tolist(), shares(np.abs(values)), strict=True):
                 if line.any():
                     said[attribution.split, str(row)][attribution.method] = line
     found = []

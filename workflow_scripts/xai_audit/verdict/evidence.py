@@ -1,14 +1,16 @@
 """From what the stages found to a study's evidence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from xai_audit.common.options import Criteria
-from xai_audit.common.results import Judged, Quality, Reference
+from xai_audit.common.options import JUDGED_ROWS, Criteria
+from xai_audit.common.results import Judged, Quality, Reference, RowScores
 from xai_audit.core.attribution import Attribution, by_method
 from xai_audit.image.maps import Mapped
+from xai_audit.metrics._pooled import Pooled
 from xai_audit.metrics.base import Curves, Evidence, Sampling
 from xai_audit.support.errors import count
 
@@ -19,14 +21,15 @@ class Measured:
 
     attributions: list[Attribution]
     qualities: list[Quality] = field(default_factory=list)
-    removals: list[Judged] = field(default_factory=list)
-    retrained: list[Judged] = field(default_factory=list)
+    removals: list[Judged | RowScores] = field(default_factory=list)
+    retrained: list[Judged | RowScores] = field(default_factory=list)
     reference: list[Reference] = field(default_factory=list)
     randomised: list[Judged] = field(default_factory=list)
+    asked: list[RowScores] = field(default_factory=list)
 
 
 def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evidence:
-    attributions = measured.attributions
+    attributions = [one.first_rows(JUDGED_ROWS) for one in measured.attributions]
     splits = list(dict.fromkeys(attribution.split for attribution in attributions))
     importances = {}
     for method, own in by_method(attributions).items():
@@ -45,11 +48,32 @@ def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evide
         removals=_curves(measured.removals, evidence, Sampling.DATASETS),
         maps=Mapped.of(attributions, controls) if attributions[0].image else None,
         randomised=randomised.methods if randomised else {},
+        by_row=_by_row(measured, evidence, criteria.own_model),
+        signed={
+            method: own
+            for method, own in by_method(attributions).items()
+            if all(one.signed_rows is not None for one in own)
+        },
     )
 
 
-def _curves(judged: Sequence[Judged], evidence: Evidence, sampling: Sampling) -> Curves | None:
-    if not judged:
+def _by_row(measured: Measured, evidence: Evidence, own_model: Sequence[str]) -> dict[str, Pooled]:
+    parts = defaultdict(list)
+    for found in (*measured.removals, *measured.retrained, *measured.asked):
+        if isinstance(found, RowScores):
+            parts[found.name].append(found)
+    pooled = {name: Pooled.of(some, evidence.splits) for name, some in parts.items()}
+    of_this_model = [method for method in evidence.real if method not in own_model]
+    rivals = {"rows": of_this_model, "model": of_this_model, "task": evidence.real}
+    pooled |= {name: pooled[name].as_gains(rivals[name]) for name in rivals if name in pooled}
+    if "rows" in pooled and not evidence.features:
+        # Pixels have no overall order, so these two are one question.
+        pooled["model"] = pooled["rows"]
+    return pooled
+
+
+def _curves(found: Sequence[object], evidence: Evidence, sampling: Sampling) -> Curves | None:
+    if not (judged := [one for one in found if isinstance(one, Judged)]):
         return None
     first, by_name = judged[0], {one.split: one for one in judged}
     blank = replace(
@@ -58,12 +82,12 @@ def _curves(judged: Sequence[Judged], evidence: Evidence, sampling: Sampling) ->
         chance=first.chance * np.nan,
     )
     every = [by_name.get(name, blank) for name in evidence.splits]
-    rows, orders = np.mean([one.rows for one in judged]), len(first.chance)
+    rows, orders = np.mean([one.rows for one in judged]), min(len(j.chance) for j in judged)
     sample = f"On about {rows:,.0f} rows and {count(orders, 'random order')} per data set"
     if not evidence.features:
         sample = (
-            f"On {len(judged):,} of the explained images, at {count(len(first.steps), 'area')}, "
-            f"with {count(orders, 'random map')} each. Removed pixels are imputed by ROAD"
+            f"On {len(judged):,} of the explained images, at {count(len(first.steps), 'area')}. "
+            "Removed pixels are imputed by ROAD"
         )
     return Curves(
         first.steps,
@@ -72,7 +96,7 @@ def _curves(judged: Sequence[Judged], evidence: Evidence, sampling: Sampling) ->
             method: np.array([one.methods[method] for one in every])
             for method in evidence.importances
         },
-        np.array([one.chance for one in every]) if orders else None,
+        np.array([one.chance[:orders] for one in every]) if orders else None,
         f"{sample}. {first.note}".strip(),
         float(np.mean([one.whole for one in judged])),
     )

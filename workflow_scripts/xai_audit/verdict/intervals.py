@@ -1,12 +1,14 @@
-"""95% intervals for a mean over data sets."""
+"""95% intervals for a mean over data sets, or over rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-from xai_audit.metrics.base import Sampling
+from xai_audit.metrics._pooled import Pooled
+from xai_audit.metrics.base import Measure, Sampling
 from xai_audit.support.arrays import Array
+from xai_audit.verdict.significance import Mean
 
 CONFIDENCE = 0.95
 
@@ -26,14 +28,26 @@ def estimate(values: Array, sampling: Sampling = Sampling.DATASETS) -> Estimate:
     size = len(values)
     if size < (3 if sampling == Sampling.PAIRS else 2):
         return Estimate(float(values.mean()) if size else np.nan)
-    error = standard_error(values, sampling)
+    error = values.std(ddof=1) * _error_factor(size, sampling)
     mean = float(values.mean())
     margin = float(stdtrit(size - 1, (1 + CONFIDENCE) / 2) * error)
     return Estimate(mean, mean - margin, mean + margin)
 
 
-def standard_error(values: Array, sampling: Sampling) -> float:
-    return float(values.std(ddof=1) * _error_factor(len(values), sampling))
+def estimate_over_rows(rows: Pooled, values: Array) -> Estimate:
+    """A ratio of means, whose interval takes the noise of both along."""
+    if not (unit := rows.mean(rows.scale)) > 0:
+        return Estimate(np.nan)
+    ratio = rows.mean(values) / unit
+    rest = Mean.of(rows, values - ratio * rows.scale, -ratio * unit if rows.is_gain else None)
+    reach = rest.with_at_most(np.inf if rows.of_orders else 0).reach((1 - CONFIDENCE) / 2) / unit
+    return Estimate(ratio, ratio - reach, ratio + reach)
+
+
+def estimates_of(measure: Measure) -> dict[str, Estimate]:
+    if rows := measure.rows:
+        return {method: estimate_over_rows(rows, some) for method, some in rows.methods.items()}
+    return {method: estimate(some, measure.sampling) for method, some in measure.values.items()}
 
 
 def _error_factor(size: int, sampling: Sampling) -> float:

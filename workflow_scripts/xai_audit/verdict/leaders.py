@@ -1,6 +1,6 @@
 """Which features lead."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -16,18 +16,27 @@ class Vote:
     """The features' mean share of importance, by the methods that can be trusted."""
 
     question: str | None
-    """The one whose winners vote. None if no question has any, and all methods vote."""
+    """The one whose winners vote. Without any, all vote that are not ruled out."""
     methods: list[str]
     features: dict[str, Estimate]
     """From the largest share down."""
 
 
 def vote(evidence: Evidence, answers: dict[str, Answer], everyone: list[str]) -> Vote:
-    won = ((name, found.winners) for name, found in answers.items() if found.winners)
-    question, methods = next(won, (None, everyone))
-    mean = np.mean([shares(evidence.importances[method]) for method in methods], axis=0)
-    order = np.argsort(-mean.mean(axis=0), kind="stable")[: len(evidence.features)]
-    return Vote(question, methods, {evidence.features[c]: estimate(mean[:, c]) for c in order})
+    """A feature's interval spans those of all voters, so that it shows where they disagree."""
+    won = ((q, answers[q].winners) for q in ("model", "rows", "task") if q in answers)
+    question, methods = next(((name, some) for name, some in won if some), (None, everyone))
+    if question is None and "model" in answers:
+        methods = answers["model"].undecided or everyone
+    each = np.array([shares(evidence.importances[method]) for method in methods])
+    means = each.mean(axis=(0, 1))
+    features = {}
+    for column in np.argsort(-means, kind="stable")[: len(evidence.features)]:
+        ends = np.array([astuple(estimate(own)) for own in each[..., column]])
+        low, high = np.nanmin(ends), np.nanmax(ends)
+        known = len(methods) > 1 or not np.isnan(ends).any()
+        features[evidence.features[column]] = Estimate(means[column], *(low, high) * known)
+    return Vote(question, methods, features)
 
 
 def mean_shares(evidence: Evidence) -> dict[str, Array]:

@@ -1,41 +1,41 @@
 """A study's evidence with its measures and its verdict: all that the report is made from."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xai_audit.common.options import Criteria
 from xai_audit.common.results import Overview, Quality
-from xai_audit.core.attribution import Attribution
-from xai_audit.core.metric import Requires
+from xai_audit.core.attribution import Attribution, by_method
 from xai_audit.metrics.base import Evidence, Measure
-from xai_audit.metrics.distances import stability
 from xai_audit.metrics.reference import self_agreement
 from xai_audit.verdict.answers import Answer, Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
 from xai_audit.verdict.disputes import Dispute, disputes
 from xai_audit.verdict.evidence import Measured, gather
-from xai_audit.verdict.intervals import Estimate, estimate
+from xai_audit.verdict.intervals import Estimate, estimates_of
 from xai_audit.verdict.leaders import Vote, vote
 from xai_audit.verdict.thresholds import Miss, missed
+
+QUESTIONS = {"rows": "row_fidelity", "model": "fidelity", "task": "cumulative_auc"}
+PREVIEW_ROWS = 50
+UNMOVED_MAP = 0.8
 
 
 @dataclass(frozen=True)
 class Verdict:
-    model: Answer | None
-    """Does the method find what this model uses?"""
-    task: Answer | None
-    """Does removing its top features hurt a retrained model?"""
-    clones: list[list[str]]
-    """The first of a group stands for it."""
+    answers: dict[str, Answer]
+    """Of the questions that were asked."""
+    clones: dict[str, list[list[str]]]
+    """By question. The first of a group stands for it."""
+    caveats: dict[str, str]
+    """By method, a few words that stand beside its name."""
+    suspects: dict[str, str]
+    """Methods whose maps stay the same when the model changes, with what was shuffled."""
 
-    @property
-    def answers(self) -> dict[str, Answer]:
-        return {
-            name: found for name, found in (("model", self.model), ("task", self.task)) if found
-        }
+    def clone_of(self, question: str, method: str) -> str | None:
+        return next((group[0] for group in self.clones[question] if method in group[1:]), None)
 
 
 @dataclass(frozen=True)
@@ -61,23 +61,17 @@ class Summary:
 def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Summary:
     """A default metric that the data rules out is left out."""
     evidence = gather(overview.features, measured, criteria)
-    costs = Counter[str]()
-    for attribution in measured.attributions:
-        costs[attribution.method] += attribution.effort.model_rows
     fitting = [metric for metric in criteria.metrics if not metric.misfit(evidence.offers)]
     measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
-    estimates = {
-        name: {method: estimate(values, m.sampling) for method, values in m.values.items()}
-        for name, m in measures.items()
-    }
-    verdict = decide(evidence, measures, costs, criteria.own_model)
-    repeats = {clone for group in verdict.clones for clone in group[1:]}
+    estimates = {name: estimates_of(measure) for name, measure in measures.items()}
+    verdict = decide(evidence, measured.attributions, criteria)
+    repeats = {clone for group in verdict.clones["model"] for clone in group[1:]}
     distinct = [m for m in evidence.real or evidence.importances if m not in repeats]
-    attributions = [attribution.in_brief() for attribution in measured.attributions]
+    attributions = [attribution.first_rows(PREVIEW_ROWS) for attribution in measured.attributions]
     return Summary(
         overview,
         attributions,
-        evidence,
+        replace(evidence, signed={}),
         measured.qualities,
         measures,
         estimates,
@@ -91,39 +85,31 @@ def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Sum
     )
 
 
-def decide(
-    evidence: Evidence,
-    measures: Mapping[str, Measure],
-    costs: Mapping[str, float],
-    own_model: Sequence[str],
-) -> Verdict:
-    def cost(method: str) -> tuple[bool, float]:
-        return method in own_model, costs.get(method, 0)
-
-    preferred = sorted(evidence.importances, key=cost)
-    if Requires.TWO_DATASETS in evidence.offers:
-        distances = (measures.get("stability") or stability.function(evidence)[0]).values
-        preferred.sort(key=lambda method: round(estimate(distances[method]).value, 9))
-    clones = [sorted(group, key=cost) for group in find_clones(evidence)]
-    barred = dict.fromkeys((clone for group in clones for clone in group[1:]), Status.CLONE)
-    barred |= dict.fromkeys(says_nothing(evidence), Status.EMPTY)
-    barred |= dict.fromkeys(evidence.controls, Status.CONTROL)
-    elsewhere = dict.fromkeys(own_model, Status.OTHER_MODEL)
-    model = faithfulness(measures)
-    task = measures.get("cumulative_auc")
-    return Verdict(
-        answer(model, barred | elsewhere, preferred, evidence.seed) if model else None,
-        answer(task, barred, preferred, evidence.seed) if task else None,
-        clones,
+def decide(evidence: Evidence, attributions: Sequence[Attribution], criteria: Criteria) -> Verdict:
+    own = by_method(attributions)
+    costs = {method: float(np.mean([a.cost for a in some])) for method, some in own.items()}
+    by_cost = sorted(
+        evidence.real, key=lambda method: (method in criteria.own_model, costs[method])
     )
-
-
-def faithfulness(measures: Mapping[str, Measure]) -> Measure | None:
-    """Deletion less insertion, or the one of them that the study has."""
-    deletion = measures.get("deletion_auc")
-    insertion = measures.get("insertion_auc")
-    if not deletion or not insertion:
-        return deletion or insertion
-    values = {method: some - insertion.values[method] for method, some in deletion.values.items()}
-    chance = None if deletion.chance is None else deletion.chance - insertion.chance
-    return Measure("deletion_auc - insertion_auc", "higher", deletion.sampling, values, chance)
+    suspects = {
+        method: "all weights" if whole > UNMOVED_MAP else "the last layer's weights"
+        for method, likeness in evidence.randomised.items()
+        for last, whole in [np.nanmean(likeness, axis=0)]
+        if max(last, whole) > UNMOVED_MAP and method in evidence.real
+    }
+    caveats = {method: some[0].explanation.caveat for method, some in own.items()}
+    caveats |= {method: f"unmoved when {what} are shuffled" for method, what in suspects.items()}
+    answers, clones = {}, {}
+    for question, metric in QUESTIONS.items():
+        empty = says_nothing(evidence, overall := question != "rows")
+        clones[question] = find_clones(evidence, (m for m in by_cost if m not in empty), overall)
+        barred = {clone: Status.CLONE for group in clones[question] for clone in group[1:]}
+        barred |= dict.fromkeys(empty, Status.EMPTY)
+        barred |= dict.fromkeys(evidence.controls, Status.CONTROL)
+        barred |= dict.fromkeys(
+            criteria.own_model if question != "task" else (), Status.OTHER_MODEL
+        )
+        if gains := evidence.by_row.get(question):
+            how = criteria.margin, costs, suspects, criteria.seed
+            answers[question] = answer(metric, gains, barred, *how)
+    return Verdict(answers, clones, {m: words for m, words in caveats.items() if words}, suspects)

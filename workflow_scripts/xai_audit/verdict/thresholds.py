@@ -24,7 +24,7 @@ def missed(
     methods: Sequence[str],
     untried: Sequence[str],
 ) -> list[Miss]:
-    """An undefined value is a miss."""
+    """An undefined value is a miss. A method that the metric does not apply to has none."""
     instead = (
         f"Untried methods that fit: {listing(untried, 25)}."
         if untried
@@ -33,7 +33,7 @@ def missed(
     misses = []
     for metric, limit in thresholds.items():
         higher = metric in measures and measures[metric].better == "higher"
-        for method in methods:
+        for method in (m for m in methods if m in estimates.get(metric, methods)):
             value = estimates[metric][method].value if metric in measures else float("nan")
             if not (value >= limit if higher else value <= limit):
                 wanted = f"at {'least' if higher else 'most'} {limit:g}"

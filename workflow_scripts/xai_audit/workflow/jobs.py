@@ -95,13 +95,22 @@ def explain(job: Job) -> None:
         job.ledger.remove((job.ledger.folder / "explanations" / label / name).glob("*.csv"))
     for file, value in detail_files(name, features, attributions).items():
         job.write(job.ledger.folder / file, value)
-    job.write(job.outputs[0], [attribution.in_brief() for attribution in attributions])
+    job.write(
+        job.outputs[0],
+        [attribution.first_rows(options.most_judged) for attribution in attributions],
+    )
 
 
 def judge(job: Job) -> None:
     given = job.load("shard"), job.load_all("attributions"), job.settings, job.threads
     with job.memo() as memo:
         job.write(job.outputs[0], pipeline.judge(*given, memo))
+
+
+def measure(job: Job) -> None:
+    choices, metric, options = _methods(job)
+    given = job.load("shard"), metric, choices, job.load_all("attributions"), options
+    job.write(job.outputs[0], pipeline.measure(*given, job.threads))
 
 
 def randomise(job: Job) -> None:
@@ -141,7 +150,7 @@ def evaluate(job: Job) -> None:
     measured = Measured(
         job.load_all("attributions"),
         list(itertools.chain(*(qualities for qualities, _ in assessed))),
-        *map(job.load_all, ("removals", "retrained", "reference", "randomised")),
+        *map(job.load_all, ("removals", "retrained", "reference", "randomised", "asked")),
     )
     overview = replace(overview, checksums=overview.checksums | checksums)
     summary = pipeline.evaluate(overview, measured, job.settings[0])

@@ -32,7 +32,7 @@ SCRIPT = ROOT / "workflow_scripts" / "stage.py"
 TOGETHER = "_all"
 """Takes a method's place in the one job that explains a shard of images by all methods."""
 _STAGES = (
-    "prepare|train_ranker|fine_tune|train|augment|coalitions|explain|judge|randomise|drop_column"
+    "prepare|train_ranker|fine_tune|train|augment|coalitions|explain|judge|measure|randomise|drop_column"
     "|retrain|tabulate|evaluate|figures|report"
 )
 _PRIVATE_FILES = rf"logs/({_STAGES})(/.+)?\.log|work/(.+\.(pkl|jsonl)|figures/.+)"
@@ -75,9 +75,10 @@ class Work:
         shards = self.shards if self.chosen.requires(evidence) else []
         return [(shard, number) for shard in shards for number in self.numbers(shard)]
 
-    def judged(self, evidence: Requires) -> list[str]:
+    def judged(self, *evidence: Requires) -> list[str]:
+        """The shards on which any of this is measured."""
         most = getattr(self.study, "judge_images", None)
-        wanted = set(self.outline.splits[:most]) if self.chosen.requires(evidence) else set()
+        wanted = set(self.outline.splits[:most] if any(map(self.chosen.requires, evidence)) else [])
         return [shard for shard in self.shards if self.outline.shards[shard][0][0] in wanted]
 
     @property

@@ -28,7 +28,7 @@ from xai_audit.workflow.receipts import RECEIPTS, Receipt, Recorder
 # Once one of these starts, the study's verdict no longer tells all.
 _OUTDATES_THE_VERDICT = (
     *("train_ranker", "fine_tune", "train", "augment", "coalitions", "explain", "judge"),
-    *("randomise", "drop_column", "retrain", "evaluate"),
+    *("measure", "randomise", "drop_column", "retrain", "evaluate"),
 )
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Figures of the two questions: what the fixed model does, and what a retrained one does."""
+"""Figures of the questions: what the fixed model does, and what a retrained one does."""
 
 from dataclasses import replace
 from typing import Literal
@@ -32,14 +32,16 @@ _QUESTIONS = {
 def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
     what = "share of the pixels" if summary.evidence.maps else "features"
     for way, (done, reading) in _WAYS.items():
-        if (answer := summary.verdict.model) and f"{way}_auc" in summary.measures:
+        if (answer := summary.verdict.answers.get("model")) and f"{way}_auc" in summary.measures:
             axes = f"{what} {done}, most important first", "change of the output"
             figure = _mean_lines(summary.evidence.removal(way), answer.winners, colours, *axes)
             yield Caption("model", f"{way}_curves", way.capitalize(), reading + _BAND), figure
 
 
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
-    if (curves := summary.evidence.retrained) is None or (answer := summary.verdict.task) is None:
+    if (curves := summary.evidence.retrained) is None or not (
+        answer := summary.verdict.answers.get("task")
+    ):
         return
     caption = Caption(
         "task",

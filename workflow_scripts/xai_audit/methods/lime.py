@@ -5,7 +5,9 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Interval
 
-from xai_audit.api import Array, Case, Family, method
+from xai_audit.methods.base import Family, method
+from xai_audit.methods.case import Case
+from xai_audit.support.arrays import Array
 
 BACKGROUND_ROWS = 10_000
 RIDGE = 1.0
