@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from xai_audit.core.attribution import Attribution, Explained, Explanation
 from xai_audit import pipeline
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import Criteria, ExplainOptions
@@ -78,9 +79,19 @@ def fitted(learner, split):
 def case_of(split, model, score=None, seed=0, second_model=None, coalitions=None, **options):
     """`options` are the label, the threads, and the settings of explaining."""
     model = model if isinstance(model, Model) else Function(model)
-    masker = (FieldMasker if split.schema.optional else ColumnMasker)(split, model, seed)
+    masker = (FieldMasker if split.schema.optional else ColumnMasker)(split, model, seed, toward=options.pop("toward", "label"))
     given = options.pop("label", ""), options.pop("threads", 1), second_model, coalitions
-    return Case(masker, ExplainOptions(seed, score, **options), *given)
+    return Case(masker, ExplainOptions(seed, score=score, **options), *given)
+
+
+def attribution_of(split, method, values, seed=0):
+    """Signed values for the explained rows, or one overall importance per feature."""
+    values = np.asarray(values, dtype=float)
+    if values.ndim == 1:
+        return Attribution(split.name, method, Explanation(values))
+    zeros, turns = np.zeros(len(values)), np.argsort(split.draw_order(seed))
+    rows = Explained(split.explain.ids, zeros, zeros, zeros, turns)
+    return Attribution(split.name, method, Explanation.from_rows(values, signed=True), rows=rows)
 
 
 def summary_of(features, measured, metrics, **criteria):

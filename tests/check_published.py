@@ -8,6 +8,9 @@ import itertools
 import json
 import sys
 import tempfile
+from builders import split_of
+from xai_audit.metrics._search import best_places
+from xai_audit.table.masker import ColumnMasker
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +107,25 @@ def imitated_scores(data, project):
     yield f"R² of {quality.value:.4f} on unseen papers", pd.Series([quality.value]), [1], 0.01
 
 
+def searched_sentences(data, project):
+    """The yardstick's search, on Edin's tables of BERT's logits under every masking of words."""
+    gains = []
+    for _, table in pd.read_parquet(data / "texts" / "sst2_coalitions.parquet").groupby("id"):
+        masked = [sum(1 << word - 1 for word in words) for words in table.word_key]
+        width = max(masked).bit_length()
+        output, bits = np.empty(2**width), 2 ** np.arange(width)
+        output[masked] = table.positive_logit - table.negative_logit
+        output *= np.sign(output[0])
+
+        def worth(masks, output=output, bits=bits):
+            return output[~masks @ bits] - output[masks @ bits]
+
+        _, sizes = ColumnMasker(split_of(np.eye(width), np.zeros(width)), None).steps(None)
+        places = best_places(worth, 1, width, sizes)
+        gains.append(worth(places < sizes[:, None, None]).mean())
+    yield f"a search that gains {np.mean(gains):.3f} of 7.098", pd.Series([np.mean(gains)]), [7.098], 0.198
+
+
 def corpus(data):
     with gzip.open(data / "papers" / "papers.jsonl.gz", "rt") as file:
         records = {record["id"]: record for record in map(json.loads, file)}
@@ -117,7 +139,7 @@ def ranking_study(data):
     return paths | {"kind": "ranking", "explain_rows": "all"}
 
 
-CHECKS = [published_importances, replayed_scores, imitated_scores]
+CHECKS = [published_importances, replayed_scores, imitated_scores, searched_sentences]
 
 
 def main(data):

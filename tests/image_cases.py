@@ -43,7 +43,7 @@ def model_of(module, size=SIZE, layer=None):
 
 def masker_for(model, pixels, label, name="one", **options):
     masker = PixelMasker(split_of(name), model, **options)
-    masker._pixels, masker._label = pixels, label
+    masker._pixels, masker._class = pixels, label
     return masker
 
 

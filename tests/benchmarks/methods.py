@@ -7,6 +7,7 @@ import itertools
 import subprocess
 import time
 import warnings
+from builders import attribution_of
 from dataclasses import replace
 from functools import cache, partial
 from unittest.mock import patch
@@ -32,7 +33,7 @@ from xai_audit.config.root import read_study
 from xai_audit.methods import alibi
 from xai_audit.methods._dropout_stack import DropoutStack, Flags, rows_per_copy
 from xai_audit.methods.hfd import train_on_dropouts
-from xai_audit.metrics._judging import removal_curves
+from xai_audit.metrics._judging import Judge
 from xai_audit.table.frames import frame_maker
 from xai_audit.table.given.model import adapted, quickest
 
@@ -195,13 +196,14 @@ def _anchor(subject):
 
 
 def _removal(subject):
-    order = {"one": np.random.default_rng(0).random(len(subject.split.schema.names))}
+    split = subject.split
+    order = attribution_of(split, "one", np.random.default_rng(0).random(len(split.schema.names)))
 
     def ours():
-        return removal_curves(case_of(subject.split, subject.model()).masker, order, JudgeOptions())
+        return Judge(case_of(split, subject.model()).masker, JudgeOptions()).of_model([order], 5)
 
     ((seconds, _),) = timed(ours)
-    return subject.compared("deletion and insertion", "none", np.nan, seconds)
+    return subject.compared("fidelity of an overall order", "none", np.nan, seconds)
 
 
 def _hfd(subject):

@@ -1,11 +1,17 @@
 """How often the verdict is right, beside the papers' metrics. Nothing here is timed."""
 
+import itertools
+import json
 from collections import Counter
 
 import pandas as pd
 
 from benchmarks.runs import run_study
-from simulation import KIMS, STEPS, TASKS, one_run
+from simulation import PAPERS, TASKS, rates
+from benchmarks.timing import CORES
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+import numpy as np
 from xai_audit.metrics.base import Sampling
 from xai_audit.verdict.intervals import estimate
 
@@ -16,24 +22,44 @@ TABLES = {
     "clamp_integrated.csv": "class",
     "spambase.data": "email",
 }
+FIVE_TABLES = {
+    "winequality-white.csv": "quality",
+    "housing.csv": "median_house_value",
+    "spambase.data": "email",
+    "clamp_integrated.csv": "class",
+    "pe_malware.csv": "Malware",
+}
 
 
 def simulation(data):
-    checks = ["false winner", "truth wins", "worse excluded", "covered", "a winner is wrong"]
-    totals = Counter()
-    yield f"\n| Task | Question | {' | '.join(checks)} |\n|{'---|' * (len(checks) + 2)}"
-    for task in TASKS:
-        counts = Counter()
-        for run in range(RUNS):
-            counts.update(one_run(task, run))
-        totals.update(counts)
-        for question in STEPS:
-            cells = " | ".join(f"{counts[question, check]:.0f}" for check in checks)
-            yield f"| {task} | {question} | {cells} |"
-    events = [(question, event) for question in STEPS for event in ("wrong", "abstains")]
-    yield f"\n| Choice by | {' | '.join(map(': '.join, events))} |\n|{'---|' * 5}"
-    for name in ["verdict", "stability", "consistency", *KIMS]:
-        yield f"| {name} | {' | '.join(str(totals[q, f'{name} {e}']) for q, e in events)} |"
+    events = ["false winner", "best called worse", "best wins", "covered", "decided"]
+    yield f"\n| Rows | Task | Question | {' | '.join(events)} |\n|{'---|' * (len(events) + 3)}"
+    cases = list(itertools.product((500, 30), TASKS))
+    with threadpool_limits(1):
+        found = Parallel(CORES)(delayed(rates)(task, rows, RUNS) for rows, task in cases)
+    for (rows, task), questions in zip(cases, found, strict=True):
+        for question, shares in questions.items():
+            cells = " | ".join(f"{shares[event]:.1%}" for event in events)
+            yield f"| {rows} | {task} | {question} | {cells} |"
+    yield "\n| A wrong choice on 500 rows by | rows | model | task |\n|---|---|---|---|"
+    for name in ("verdict", *PAPERS):
+        shares = (np.mean([one[q][name] for one in found[: len(TASKS)]]) for q in found[0])
+        yield f"| {name} | {' | '.join(map('{:.1%}'.format, shares))} |"
+
+
+def seeds(data):
+    """Is a method that one seed recommends ever called worse under another?"""
+    yield "\n| Table | Question | Recommended | Of those, called worse |\n|---|---|---|---|"
+    for file, target in FIVE_TABLES.items() if data else []:
+        study = {"data": str(data / "tables" / file), "target": target}
+        runs = [run_study(study | {"seed": seed}).results for seed in range(5)]
+        verdicts = [json.loads((run / "verdict.json").read_text()) for run in runs]
+        standings = pd.concat(pd.read_csv(run / "standings.csv") for run in runs)
+        for question, own in standings.groupby("question", sort=False):
+            chosen = Counter(verdict[question]["recommended"] or "none" for verdict in verdicts)
+            worse = own[own.method.isin(chosen) & (own.status == "worse than the best")].method
+            named = ", ".join(f"{method} {times}" for method, times in chosen.most_common())
+            yield f"| {file} | {question} | {named} | {', '.join(worse) or 'none'} |"
 
 
 def hfd_against_tree_shap(data):
@@ -54,4 +80,4 @@ def hfd_against_tree_shap(data):
         yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {interval} |"
 
 
-BENCHMARKS = {"simulation": simulation, "hfd_against_tree_shap": hfd_against_tree_shap}
+BENCHMARKS = {"simulation": simulation, "seeds": seeds, "hfd_against_tree_shap": hfd_against_tree_shap}

@@ -7,7 +7,7 @@ from builders import Function, LeastSquares, booster, fitted, split_of
 from xai_audit.common.quality import quality_of
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import SCORES
-from xai_audit.metrics._judging import retraining_curves
+from xai_audit.metrics._retrained import judge_by_retraining
 from xai_audit.support.memo import Memo
 
 SIGNS = np.array(list(itertools.product([-1.0, 1.0], repeat=2)) * 5)
@@ -23,7 +23,7 @@ def losses_of(found, most=None):
 
 def curve_of(found):
     importances = {"only": {"in order": -np.arange(found.split.train.x.shape[1])}}
-    (judged,) = retraining_curves(found, [found.split], importances, 0, Memo())
+    judged, _ = judge_by_retraining(found, [found.split], importances, 0, Memo())
     return judged.methods["in order"]
 
 
@@ -58,7 +58,7 @@ def test_a_set_that_several_judges_want_is_trained_for_once(monkeypatch):
     monkeypatch.setattr(LeastSquares, "fit", lambda *given: fits.append(1) or fit(*given))
     judges = [found.split.judge.take(np.arange(4 * n)) for n in (1, 2)]
     sets = np.eye(2, dtype=bool)
-    first, second = found.scores(judges, [sets, sets[1:]])
+    first, second = found.scores(judges, [sets, sets[1:]], found.score.on)
     assert ([*first, *second], len(fits)) == (pytest.approx([9, 1, 1]), 2)
 
 

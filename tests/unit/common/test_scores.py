@@ -28,6 +28,15 @@ def test_each_score_equals_scikit_learns(name, task):
     assert SCORES[name].of(y.astype(float), outputs) == pytest.approx(PEERS[name](y, predicted))
 
 
+@pytest.mark.parametrize("name", ["roc_auc", "balanced_accuracy"])
+def test_a_score_that_is_no_mean_has_the_error_that_resampling_its_rows_shows(name):
+    rng, score = np.random.default_rng(0), SCORES[name]
+    y = (rng.random(400) < 0.2) * 1.0
+    outputs = (y + rng.normal(size=400) - 0.5)[:, None]
+    resampled = [score.of(y[at], outputs[at]) for at in rng.integers(0, 400, (2000, 400))]
+    assert score.by_row(y, outputs, None).std() / 20 == pytest.approx(np.std(resampled), rel=0.06)
+
+
 def test_a_loss_is_positive_when_the_score_gets_worse():
     assert SCORES["accuracy"].loss(0.9, 0.7) == 0.2
     assert SCORES["log_loss"].loss(0.2, 0.5) == 0.3

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from xai_audit.core.attribution import Attribution, Explanation
 from PIL import Image
 from pytorch_grad_cam.metrics.road import NoisyLinearImputer
 
@@ -11,7 +12,7 @@ from xai_audit.common.options import JudgeOptions
 from xai_audit.image import masker as masking
 from xai_audit.image.road import impute
 from xai_audit.image.views import enlarged, smooth_noise
-from xai_audit.metrics._judging import removal_curves
+from xai_audit.metrics._judging import Judge
 from xai_audit.support.memo import Memo
 
 
@@ -58,5 +59,6 @@ def test_every_map_loses_equal_areas_even_a_flat_one(monkeypatch):
     monkeypatch.setattr(masking, "impute", lambda x, mask: areas.append(mask.mean()) or x)
     masker = masker_for(model_of(patch_finder()), np.ones((3, SIZE, SIZE)), 0)
     maps = {"flat": np.zeros((4, 4)), "diagonal": np.eye(4)}
-    removal_curves(masker, maps, JudgeOptions(random_orders=1, steps=3))
-    assert areas == [0.25, 0.5, 0.75, 0.75, 0.5, 0.25] * 3
+    said = [Attribution("one", m, Explanation(one), image=True) for m, one in maps.items()]
+    Judge(masker, JudgeOptions(steps=3)).of_rows(said)
+    assert sorted(areas) == sorted([0.125, 0.5, 0.875] * 4)

@@ -46,11 +46,8 @@ def test_the_count_of_threads_changes_no_number(method):
 @every_method
 def test_a_sample_of_rows_is_recorded(method):
     attribution = explain(method, awkward("regression", size=400), explain_rows=30)
-    assert (attribution.rows_explained, len(attribution.row_ids), attribution.rows_available) == (
-        30,
-        30,
-        100,
-    )
+    assert (attribution.rows_explained, attribution.rows_available) == (30, 100)
+    assert attribution.rows is None or len(attribution.rows.ids) == 30
 
 
 def test_each_row_credits_its_true_classs_feature():

@@ -43,10 +43,20 @@ def test_exact_values_equal_the_shap_librarys(method):
     assert not found[:, 4].any()
 
 
-@both
+def test_kernel_shap_runs_its_regression_on_trees_too():
+    for columns, sampled in ((5, False), (14, True)):
+        split = normal(200, columns)
+        split = split_of(split.train.x, tangled(split.train.x))
+        model, options = fitted(booster(), split), {"explain_rows": 10}
+        exact, found = (explain(m, split, model, options).per_row for m in (shapley, kernel_shap))
+        asked = explain(kernel_shap, split, Function(model.predict), options).per_row
+        np.testing.assert_allclose(found, asked, atol=1e-5)
+        assert (1e-4 < np.abs(found - exact).max() < 0.2) == sampled
+
+
 @pytest.mark.parametrize("task", ["binary", "regression"])
-def test_values_from_the_trees_equal_those_from_asking_the_model(method, task):
-    split, options = awkward(task, size=400), {"explain_rows": 20}
+def test_values_from_the_trees_equal_those_from_asking_the_model(task):
+    method, split, options = shapley, awkward(task, size=400), {"explain_rows": 20}
     model = fitted(booster(max_depth=5), split)
     quick, literal = (explain(method, split, m, options) for m in (model, Function(model.predict)))
     np.testing.assert_allclose(quick.per_row, literal.per_row, atol=1e-5)

@@ -32,4 +32,5 @@ def test_pdp_is_scikit_learns():
         np.testing.assert_allclose(
             curve.effects[x[:, column].astype(int)], at_rows - at_rows.mean(), atol=1e-9
         )
+        np.testing.assert_allclose(found.per_row[:, column], at_rows - at_rows.mean(), atol=1e-9)
         assert found.importance[column] == pytest.approx(np.abs(at_rows - at_rows.mean()).mean())

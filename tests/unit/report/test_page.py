@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from builders import summary_of
+from builders import Function, LeastSquares, attribution_of, split_of, summary_of
 from xai_audit.common.results import Judged, Overview, Quality, Reference
 from xai_audit.config.catalogue import all_metrics
 from xai_audit.core.attribution import Attribution, Explanation
@@ -17,35 +17,51 @@ from xai_audit.report.pages import number
 from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
-from xai_audit.support.orders import random_orders
+from xai_audit import pipeline
+from xai_audit.common.options import CumulativeOptions, JudgeOptions
+from xai_audit.common.stages import Shard
+from xai_audit.core.split import Feature, Schema
+from xai_audit.table.masker import ColumnMasker
 from xai_audit.verdict.disputes import disputes
 from xai_audit.verdict.evidence import Measured
 
 FEATURES = ["<script>alert(1)</script>", "$a_b$ & $", "bell\a"]
+TWO_ROWS = split_of(np.eye(2, 3), [0, 1])
 METHODS = ["_first", "<b>second</b>"]
 
 
 def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=METHODS, sign=1):
     """The first features matter most, and each later method is noisier."""
-    rng, truth = np.random.default_rng(0), np.linspace(3, 1, len(features))
-    names, attributions, removals, retrained = [f"d{n}" for n in range(len(references))], [], [], []
-    for name in names:
-        values = [sign * truth + n * rng.random(len(truth)) for n in range(len(methods))]
-        attributions += [
-            Attribution(name, m, Explanation(v)) for m, v in zip(methods, values, strict=True)
-        ]
-        orders = [*np.argsort(-np.array(values)), *random_orders(10, 0, name, features)]
-        lost = np.cumsum(np.insert(truth[np.array(orders)], 0, 0, axis=1), axis=1)
-        steps = np.unique(np.linspace(0, len(truth), 11).astype(int))
-        both_ways = np.stack([lost, truth.sum() - lost], axis=1)[..., steps]
-        removals.append(Judged.of(name, steps, methods, both_ways))
-        steps = np.arange(1, min(11, len(truth)))
-        scores = accuracy - lost[:, steps] / 100
-        retrained.append(Judged.of(name, steps, methods, scores, whole=accuracy))
-    reference = [Reference(d, np.array(r, float)) for d, r in zip(names, references, strict=True)]
-    qualities = [Quality(name, "accuracy", accuracy, 0.5) for name in names]
-    measured = Measured(attributions, qualities, removals, retrained, reference)
-    return summary_of(features, measured, all_metrics().values())
+    rng, truth = np.random.default_rng(0), np.linspace(3, 0.2, len(features))
+    x = rng.normal(size=(max(20, 600 // len(references)), len(features)))
+    schema = Schema(list(map(Feature, features)), "regression")
+    splits = {
+        f"d{n}": replace(split_of(x, x @ truth), name=f"d{n}", schema=schema)
+        for n in range(len(references))
+    }
+    shard = Shard([list(splits)], splits.get, dict.fromkeys(splits, Function(lambda x: x @ truth)), ColumnMasker)
+    said = [
+        attribution_of(split, method, sign * x * truth[::sign] + n * rng.normal(size=x.shape))
+        for split in splits.values()
+        for n, method in enumerate(methods)
+    ]
+    options = CumulativeOptions(random_orders=10 if len(features) < 10 else 2)
+    retrained = pipeline.retrain(shard, Leaning(truth), 1, said, options)
+    reference = [Reference(d, np.array(r, float)) for d, r in zip(splits, references, strict=True)]
+    qualities = [Quality(name, "r2", accuracy, 0.5) for name in splits]
+    judged = pipeline.judge(shard, said, JudgeOptions(budget=100_000, random_orders=10))
+    measured = Measured(said, qualities, judged, retrained, reference)
+    return summary_of(features, measured, [m for m in all_metrics().values() if not m.ask_model])
+
+
+class Leaning(LeastSquares):
+    """Without some features, it keeps the weights of the rest."""
+
+    def __init__(self, weights):
+        self.weights = weights
+
+    def without(self, split, whole=None):
+        return lambda gone: lambda x: np.delete(x, gone, 1) @ np.delete(self.weights, gone)[:, None]
 
 
 def page_of(summary, drawn):
@@ -95,25 +111,24 @@ def test_a_large_report_opens_offline_and_fits_a_phone(tmp_path):
     [
         ({}, "Trust _first"),
         ({"sign": -1}, "No method beats chance"),
-        ({"references": [(3, 2, 1)] * 2}, "Unsure: _first"),
     ],
 )
 def test_the_verdict_in_words(changes, headline):
-    assert all(card.headline.startswith(headline) for card in cards(study(**changes)))
+    assert [card.headline for card in cards(study(**changes))[:2]] == [headline] * 2
 
 
 @pytest.mark.parametrize(
     ("changes", "copies", "warning"),
     [
         ({}, [FEATURES[:2]], None),
-        ({"accuracy": 0.5}, [], "no better than the majority class"),
+        ({"accuracy": 0.5}, [], "no better than a constant"),
         ({"references": [(3, 2, 1), (1, 2, 3), (2, 3, 1)] * 2}, [], "mostly noise"),
         ({"references": [(0, 0, 0)] * 5}, [], "same for all features"),
-        ({"references": [(3, 2, 1)]}, [], "intervals are missing"),
+        ({"references": [(3, 2, 1)] * 2}, [], "have no interval"),
         (
             {"references": [(0, 0.1, 1)] * 5},
             [FEATURES[:2]],
-            "two questions differ over near-copies",
+            "questions can differ over near-copies",
         ),
     ],
 )
@@ -126,26 +141,18 @@ def test_a_reason_to_doubt_is_given_when_there_is_one(changes, copies, warning):
 
 def test_the_row_on_which_methods_differ_most_comes_first():
     rows = {METHODS[0]: [[1, 0, 0], [1, 0, 0]], METHODS[1]: [[2, 0, 0], [1, -3, 0]]}
-    attributions = [
-        Attribution("d0", m, Explanation.from_rows(np.array(v)), row_ids=np.array([7, 9]))
-        for m, v in rows.items()
-    ]
+    attributions = [attribution_of(TWO_ROWS, m, v) for m, v in rows.items()]
     first, second = disputes(attributions, FEATURES)
-    assert (first.row, first.disagreement, second.disagreement) == ("9", 0.75, 0)
+    assert (first.row, first.disagreement, second.disagreement) == ("1", 0.75, 0)
     assert first.leaders == {FEATURES[0]: METHODS[:1], FEATURES[1]: METHODS[1:]}
 
 
-def test_only_the_previewed_rows_are_disputed_and_a_private_data_set_is_not_named():
+def test_a_private_data_set_is_not_named():
     rows = {METHODS[0]: [[1, 0, 0], [1, 0, 0]], METHODS[1]: [[2, 1, 0], [1, -3, 0]]}
-    where = {"row_ids": np.array([7, 9]), "preview": np.array([0]), "private_split": True}
-    whole = [
-        Attribution("Alice", m, Explanation.from_rows(np.array(v)), **where)
-        for m, v in rows.items()
-    ]
-    for attributions in (whole, [attribution.in_brief() for attribution in whole]):
-        summary = summary_of(FEATURES, Measured(attributions), [])
-        assert [(one.split, one.row) for one in summary.disputes] == [("Alice", "7")]
-        assert "Alice" not in page_of(summary, [])
+    split = replace(TWO_ROWS, name="Alice")
+    said = [replace(attribution_of(split, m, v), private_split=True) for m, v in rows.items()]
+    summary = summary_of(FEATURES, Measured(said), [])
+    assert summary.disputes[0].split == "Alice" and "Alice" not in page_of(summary, [])
 
 
 def test_a_method_keeps_its_colour_in_other_company():

@@ -15,11 +15,12 @@ from xai_audit.support.errors import InputError, in_prose
 _OPTIONS = """\
     # ignore: [column]            # columns that are not features
     # categorical: [column]       # numbers that stand for unordered levels
+    # id: column                  # names each row in the results
     # group: column               # keeps the rows of one customer or patient on one side of a split
     # time: column                # trains on the past, and explains what came after
     # weight: column              # sample weights
-    # folds: 5                    # data sets; with fewer, nothing is tested against chance
-    # thresholds: {{stability: 0.2}}  # for `xai-audit run --check`
+    # folds: 5                    # data sets, between which stability is measured
+    # thresholds: {{fidelity: 80}}  # for `xai-audit run --check`
     # The methods that fit. `xai-audit methods` describes these and more.
     # methods: [{methods}]
 """

@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     runner.add_argument(
         "--check",
         action="store_true",
-        help="exit with 3 if no method wins, or a threshold is missed",
+        help="exit with 3 if no method beats chance, or a threshold is missed",
     )
     runner.add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
     lister = commands.add_parser("methods", help="list the explanation methods")

@@ -80,9 +80,13 @@ def coalitions_of(case: Case) -> Coalitions | None:
     return full_table(case)
 
 
+def affordable_background(case: Case) -> int:
+    return case.budget // (FEWEST_TABLE_ROWS * 2 ** len(case.schema.varying))
+
+
 def full_table(case: Case) -> Coalitions:
     players, started = len(case.schema.varying), time.perf_counter()
-    game = Game(case, case.budget // (FEWEST_TABLE_ROWS * 2**players))
+    game = Game(case, affordable_background(case))
     rows = case.rows(2**players * len(game.background))
     values = game.play(rows, all_coalitions(players)[:, None], lambda v: v.mean(axis=2))
     return Coalitions(values, len(game.background), case.look()[0], case.evaluator.effort(started))

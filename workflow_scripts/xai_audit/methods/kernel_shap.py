@@ -9,7 +9,7 @@ from annotated_types import Interval
 from xai_audit.core.attribution import Explanation
 from xai_audit.methods.base import Family, method
 from xai_audit.methods.case import Case
-from xai_audit.methods.game import Game, all_coalitions, full_table, solved, table_of
+from xai_audit.methods.game import Game, affordable_background, all_coalitions, full_table, solved, table_of
 from xai_audit.support.arrays import Array
 
 COALITIONS = 20_000
@@ -24,10 +24,13 @@ def kernel_shap(
     case: Case, *, coalitions: Annotated[int, Interval(ge=1, le=2_000_000)] | None = None
 ) -> Explanation:
     """Mean absolute KernelSHAP value: a weighted regression with no feature selection, on all
-    coalitions for up to 11 features, and else on a sample. Setting `coalitions` always samples."""
+    coalitions of a few features, and else on a sample. Setting `coalitions` always samples."""
     game = Game(case)
     if not coalitions and game.size <= MOST_UNSAMPLED_PLAYERS:
-        return solved(game, table_of(case) or full_table(case), _every_coalition(game.size)[1])
+        # Of its own accord it gives up no background rows for that, since a sample errs less.
+        whole = case.options.background_rows or affordable_background(case) >= len(game.background)
+        if table := table_of(case) or (full_table(case) if whole else None):
+            return solved(game, table, _every_coalition(game.size)[1])
     # Each background row has a solver, which grows with the square of the players.
     affordable = MOST_SOLVER_CELLS // (2 * FEWEST_PAIRS_PER_PLAYER * game.size**2)
     return _sampled(Game(case, affordable), coalitions or COALITIONS)

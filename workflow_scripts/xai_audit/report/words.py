@@ -103,6 +103,6 @@ def _to_settle(name: str, answer: Answer, unit: str) -> Iterator[str]:
     if name == "task":
         yield f"{who} undecided: retraining is noisy, and the table is too small to settle it."
     elif answer.more_rows > 0:
-        yield f"{who} undecided, and about {answer.more_rows:,.0f} more {unit}s would tell more."
+        yield f"{who} undecided, and about {answer.more_rows:,.0f} more {unit}s would settle that."
     else:
         yield f"{who} undecided, and too close to the margin for more {unit}s to help."

@@ -142,15 +142,21 @@ class _Tests:
         # Of a few features, many a random order is the best one, and so is as good as any can be.
         if self.tells_luck and not self._nearly_the_best(own, level):
             p_chance = max(p_chance, chance_of_doing_as_well(leads, stream(self.seed, "chance")))
-        p_worse = min((lead.p_above_zero for lead in behind), default=np.nan)
+        p_worse = min((lead.with_at_most(0).p_above_zero for lead in behind), default=np.nan)
         status, more_rows = Status.UNDECIDED, np.nan
-        if p_worse <= worse_level:
+        if any(_shown(lead, worse_level) for lead in behind):
             status = Status.WORSE
         elif p_chance <= level and all(lead.p_above_zero <= level for lead in near):
             status = Status.WINNER
         else:
             to_win = max(lead.times_the_rows(level) for lead in (above, *near))
-            to_lose = min((lead.times_the_rows(worse_level) for lead in behind), default=np.inf)
+            to_lose = min(
+                (
+                    max(lead.with_at_most(0).times_the_rows(worse_level), lead.times_the_rows(LEVEL))
+                    for lead in behind
+                ),
+                default=np.inf,
+            )
             if 1 < (times := min(to_win, to_lose)) <= MOST_GROWTH:
                 more_rows = _round_up((times - 1) * gains.rows)
         best, each = gains.best @ gains.weight, gains.by_removal[method] @ gains.weight
@@ -206,6 +212,12 @@ class _Tests:
         if (searched := self.gains.searched) is None:
             return False
         return self._lead(own, searched.mean(axis=0), self.margin).p_above_zero <= level
+
+
+def _shown(lead: Mean, level: float) -> bool:
+    """By the rows, and also when the luck of a few data sets is allowed for. Five data sets can
+    show next to nothing at a corrected level, so that second test takes the plain one."""
+    return lead.with_at_most(0).p_above_zero <= level and lead.p_above_zero <= LEVEL
 
 
 def _round_up(number: float) -> float:

@@ -99,7 +99,7 @@ def decide(evidence: Evidence, attributions: Sequence[Attribution], criteria: Cr
     }
     caveats = {method: some[0].explanation.caveat for method, some in own.items()}
     caveats |= {method: f"unmoved when {what} are shuffled" for method, what in suspects.items()}
-    answers, clones = {}, {}
+    answers, clones, hollow = {}, {}, list[str]()
     for question, metric in QUESTIONS.items():
         empty = says_nothing(evidence, overall := question != "rows")
         clones[question] = find_clones(evidence, (m for m in by_cost if m not in empty), overall)
@@ -110,6 +110,10 @@ def decide(evidence: Evidence, attributions: Sequence[Attribution], criteria: Cr
             criteria.own_model if question != "task" else (), Status.OTHER_MODEL
         )
         if gains := evidence.by_row.get(question):
-            how = criteria.margin, costs, suspects, criteria.seed
-            answers[question] = answer(metric, gains, barred, *how)
+            how = criteria.margin, costs, [*suspects, *hollow], criteria.seed
+            answers[question] = found = answer(metric, gains, barred, *how)
+            if question == "rows" and evidence.features:
+                # Values that were shuffled between rows still give the right overall order.
+                hollow = [m for m in found.having(Status.WORSE) if not found.standings[m].beats_chance]
+    caveats |= dict.fromkeys(hollow, "no better than chance on single rows")
     return Verdict(answers, clones, {m: words for m, words in caveats.items() if words}, suspects)
