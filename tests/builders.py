@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from xai_audit.core.attribution import Attribution, Explained, Explanation
 from xai_audit import pipeline
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import Criteria, ExplainOptions
 from xai_audit.common.results import Overview
+from xai_audit.core.attribution import Attribution, Explained, Explanation
 from xai_audit.core.model import Model
 from xai_audit.core.split import Feature, Rows, Schema, Split
 from xai_audit.methods.case import Case
@@ -79,7 +79,9 @@ def fitted(learner, split):
 def case_of(split, model, score=None, seed=0, second_model=None, coalitions=None, **options):
     """`options` are the label, the threads, and the settings of explaining."""
     model = model if isinstance(model, Model) else Function(model)
-    masker = (FieldMasker if split.schema.optional else ColumnMasker)(split, model, seed, toward=options.pop("toward", "label"))
+    masker = (FieldMasker if split.schema.optional else ColumnMasker)(
+        split, model, seed, toward=options.pop("toward", "label")
+    )
     given = options.pop("label", ""), options.pop("threads", 1), second_model, coalitions
     return Case(masker, ExplainOptions(seed, score=score, **options), *given)
 

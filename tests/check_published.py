@@ -8,17 +8,17 @@ import itertools
 import json
 import sys
 import tempfile
-from builders import split_of
-from xai_audit.metrics._search import best_places
-from xai_audit.table.masker import ColumnMasker
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from builders import split_of
 from projects import Project
+from xai_audit.metrics._search import best_places
 from xai_audit.ranking.papers import FIELDS
 from xai_audit.support.files import load
+from xai_audit.table.masker import ColumnMasker
 
 HUANGS_TABLE_1 = pd.DataFrame(
     {
@@ -123,7 +123,12 @@ def searched_sentences(data, project):
         _, sizes = ColumnMasker(split_of(np.eye(width), np.zeros(width)), None).steps(None)
         places = best_places(worth, 1, width, sizes)
         gains.append(worth(places < sizes[:, None, None]).mean())
-    yield f"a search that gains {np.mean(gains):.3f} of 7.098", pd.Series([np.mean(gains)]), [7.098], 0.198
+    yield (
+        f"a search that gains {np.mean(gains):.3f} of 7.098",
+        pd.Series([np.mean(gains)]),
+        [7.098],
+        0.198,
+    )
 
 
 def corpus(data):

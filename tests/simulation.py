@@ -20,7 +20,14 @@ from xai_audit.verdict.evidence import Measured
 
 WIDTH, FOLDS = 6, 5
 TASKS = ["linear", "interaction", "copied", "zero_heavy"]
-PAPERS = ["stability", "consistency", "cumulative_auc", "single_spearman", "ratio_std", "covariance"]
+PAPERS = [
+    "stability",
+    "consistency",
+    "cumulative_auc",
+    "single_spearman",
+    "ratio_std",
+    "covariance",
+]
 SCHEMA = Schema([Feature(f"x{column}") for column in range(WIDTH)], "binary", ["0", "1"])
 
 
@@ -61,8 +68,12 @@ def model_of(task):
 
 
 def methods_on(split, model, rng):
-    """All start from a quadratic's Shapley values: the mean of a feature's effect first and last."""
-    x, centre, alone = split.explain.x[:, None], split.train.x.mean(axis=0), np.eye(WIDTH, dtype=bool)
+    """All start from a quadratic's Shapley values: the mean of the effect first and last."""
+    x, centre, alone = (
+        split.explain.x[:, None],
+        split.train.x.mean(axis=0),
+        np.eye(WIDTH, dtype=bool),
+    )
 
     def output(kept):
         return model.predict(np.where(kept, x, centre).reshape(-1, WIDTH)).reshape(len(x), -1)
@@ -97,7 +108,9 @@ def one_run(task, judged_rows, run):
         for split in map(table.split, names)
         for method, values in methods_on(split, model, rng).items()
     ]
-    measured = Measured(said, [Quality("", "log_loss", 0, 1)], pipeline.judge(shard, said, JudgeOptions(run)))
+    measured = Measured(
+        said, [Quality("", "log_loss", 0, 1)], pipeline.judge(shard, said, JudgeOptions(run))
+    )
     for number in range(1, FOLDS + 1):
         given = shard, Discriminant(), number
         measured.retrained.extend(pipeline.retrain(*given, said, CumulativeOptions(run)))
@@ -114,7 +127,7 @@ def one_run(task, judged_rows, run):
                 "method": method,
                 "status": str(found.status),
                 "gain": gains.mean(gains.methods[method]),
-                "scale": gains.mean(gains.scale),
+                "search": 0 if gains.searched is None else gains.mean(gains.searched.mean(axis=0)),
                 **vars(found.estimate),
                 **{name: method == choice for name, choice in chosen.items()},
             }
@@ -123,23 +136,21 @@ def one_run(task, judged_rows, run):
 def rates(task, judged_rows, runs):
     """By question, the share of runs with each event. A method's truth is its fidelity over all
     the runs together."""
-    lines = pd.DataFrame(line for run in range(runs) for line in one_run(task, judged_rows, run))
+    lines = pd.DataFrame(line for run in runs for line in one_run(task, judged_rows, run))
     found = {}
     for question, own in lines.groupby("question", sort=False):
         gains = own.groupby("method").gain.mean()
-        truth = gains / (gains.max() / 100 if question == "task" else own.scale.mean())
+        truth = 100 * gains / max(gains.max(), own.search.mean())
         own = own.assign(truth=own.method.map(truth))
         far_behind, best = own.truth < truth.max() - 2 * MARGIN, own[own.method == truth.idxmax()]
-        found[question] = dict(
-            {
-                "false winner": own[far_behind & (own.status == "winner")].run.nunique() / runs,
-                "best called worse": (best.status == "worse than the best").mean(),
-                "best wins": (best.status == "winner").mean(),
-                "covered": own.truth.between(own.low, own.high).mean(),
-                "decided": (own.status != "undecided").mean(),
-                **{name: (own[name] & far_behind).sum() / runs for name in ("verdict", *PAPERS)},
-            }
-        )
+        found[question] = {
+            "false winner": own[far_behind & (own.status == "winner")].run.nunique() / len(runs),
+            "best called worse": (best.status == "worse than the best").mean(),
+            "best wins": (best.status == "winner").mean(),
+            "covered": own.truth.between(own.low, own.high).mean(),
+            "decided": (own.status != "undecided").mean(),
+            **{name: (own[name] & far_behind).sum() / len(runs) for name in ("verdict", *PAPERS)},
+        }
     return found
 
 

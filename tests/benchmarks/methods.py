@@ -7,7 +7,6 @@ import itertools
 import subprocess
 import time
 import warnings
-from builders import attribution_of
 from dataclasses import replace
 from functools import cache, partial
 from unittest.mock import patch
@@ -22,7 +21,7 @@ from benchmarks.runs import new_folder
 from benchmarks.shapes import SHAPES, write_study
 from benchmarks.tables import LEARNER
 from benchmarks.timing import Comparison, by_turns
-from builders import case_of
+from builders import attribution_of, case_of
 from xai_audit import pipeline
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import JudgeOptions

@@ -4,14 +4,14 @@ import itertools
 import json
 from collections import Counter
 
+import numpy as np
 import pandas as pd
-
-from benchmarks.runs import run_study
-from simulation import PAPERS, TASKS, rates
-from benchmarks.timing import CORES
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
-import numpy as np
+
+from benchmarks.runs import run_study
+from benchmarks.timing import CORES
+from simulation import PAPERS, TASKS, rates
 from xai_audit.metrics.base import Sampling
 from xai_audit.verdict.intervals import estimate
 
@@ -34,14 +34,16 @@ FIVE_TABLES = {
 def simulation(data):
     events = ["false winner", "best called worse", "best wins", "covered", "decided"]
     yield f"\n| Rows | Task | Question | {' | '.join(events)} |\n|{'---|' * (len(events) + 3)}"
-    cases = list(itertools.product((500, 30), TASKS))
+    cases = list(itertools.product((2000, 500, 30), TASKS))
     with threadpool_limits(1):
-        found = Parallel(CORES)(delayed(rates)(task, rows, RUNS) for rows, task in cases)
+        found = Parallel(CORES)(
+            delayed(rates)(task, rows, range(1000, 1000 + RUNS)) for rows, task in cases
+        )
     for (rows, task), questions in zip(cases, found, strict=True):
         for question, shares in questions.items():
             cells = " | ".join(f"{shares[event]:.1%}" for event in events)
             yield f"| {rows} | {task} | {question} | {cells} |"
-    yield "\n| A wrong choice on 500 rows by | rows | model | task |\n|---|---|---|---|"
+    yield "\n| A wrong choice on 2,000 rows by | rows | model | task |\n|---|---|---|---|"
     for name in ("verdict", *PAPERS):
         shares = (np.mean([one[q][name] for one in found[: len(TASKS)]]) for q in found[0])
         yield f"| {name} | {' | '.join(map('{:.1%}'.format, shares))} |"
@@ -80,4 +82,8 @@ def hfd_against_tree_shap(data):
         yield f"| {file} | {scores.tree_shap.mean():.3f} | {gap.value:.4f} | {interval} |"
 
 
-BENCHMARKS = {"simulation": simulation, "seeds": seeds, "hfd_against_tree_shap": hfd_against_tree_shap}
+BENCHMARKS = {
+    "simulation": simulation,
+    "seeds": seeds,
+    "hfd_against_tree_shap": hfd_against_tree_shap,
+}

@@ -43,7 +43,9 @@ def test_a_method_takes_a_label_and_parameters():
 
 def test_by_default_only_the_metrics_that_fit_are_taken():
     names = {metric.name for metric in chosen(folds=1, methods=["hfd", "random"]).metrics}
-    assert names - {"deletion_auc", "insertion_auc"} == {
+    assert names - {"deletion_auc", "insertion_auc", "completeness", "sparseness"} == {
+        "fidelity",
+        "row_fidelity",
         "cumulative_auc",
         "single_spearman",
         "ratio_std",
@@ -64,7 +66,7 @@ def test_by_default_only_the_metrics_that_fit_are_taken():
         ({"methods": [{"name": "permutation", "repeats": 0}]}, "repeats: should be greater"),
         ({"methods": [{"name": "hfd", "as": "../x"}]}, "cannot name a file"),
         ({"methods": ["hfd", "hfd"]}, "2 methods are called hfd"),
-        ({"methods": []}, "at least 1 item"),
+        ({"methods": []}, "none is named"),
         ({"metrics": ["stabilty"]}, "Did you mean 'stability'"),
         ({"metrics": ["stability"], "folds": 1}, "needs at least 2 data sets"),
         ({"score": "acuracy"}, "Did you mean 'accuracy'"),

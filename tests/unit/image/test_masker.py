@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from xai_audit.core.attribution import Attribution, Explanation
 from PIL import Image
 from pytorch_grad_cam.metrics.road import NoisyLinearImputer
 
@@ -9,6 +8,7 @@ from benchmarks.plain_cam import METHODS
 from image_cases import PHOTOS, architecture, explained, masker_for, model_of
 from networks import SIZE, Halves, patch_finder
 from xai_audit.common.options import JudgeOptions
+from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.image import masker as masking
 from xai_audit.image.road import impute
 from xai_audit.image.views import enlarged, smooth_noise

@@ -20,7 +20,10 @@ BY_ID = FRAME.assign(applicant=NAMED.applicant)[::-1]
 
 
 def audited(x=X, model=MODEL, methods=(), **settings):
-    settings = {"metrics": ["row_fidelity", "fidelity", "completeness"], "progress": False} | settings
+    settings = {
+        "metrics": ["row_fidelity", "fidelity", "completeness"],
+        "progress": False,
+    } | settings
     return audit(model, x, methods=["tree_shap", *methods], **settings)
 
 
@@ -54,15 +57,19 @@ def test_every_form_is_matched_to_its_rows(values):
 @pytest.mark.parametrize("toward", ["predicted", "label", "0", 1])
 def test_values_are_about_the_second_class_whatever_is_explained(toward, tmp_path):
     result = audited(y=(SIGNAL > 0) * 1, attributions={"vendor": SHAP}, toward=toward)
-    assert is_tree_shap(result) and result.scores.query("metric == 'completeness'").value.max() < 1e-5
+    assert (
+        is_tree_shap(result) and result.scores.query("metric == 'completeness'").value.max() < 1e-5
+    )
     result.save(tmp_path)
     rows = pd.read_csv(tmp_path / "explanations/tree_shap/folds/rows.csv")
     assert list(rows)[:5] == ["dataset", "row", "class_", "prediction", "base"]
     assert set(rows.class_) == {1}
     np.testing.assert_allclose(rows.iloc[:, 5:], SHAP.values[rows.row], atol=1e-5)
-    np.testing.assert_allclose(rows.prediction, MODEL.predict(X, output_margin=True)[rows.row], atol=1e-5)
+    np.testing.assert_allclose(
+        rows.prediction, MODEL.predict(X, output_margin=True)[rows.row], atol=1e-5
+    )
     np.testing.assert_allclose(rows.base, SHAP.base_values[rows.row], atol=1e-5)
-    assert is_tree_shap(from_file(tmp_path, rows))
+    assert is_tree_shap(from_file(tmp_path, rows, y=(SIGNAL > 0) * 1))
 
 
 @pytest.mark.parametrize("toward", ["predicted", "label", 2])
@@ -83,7 +90,11 @@ def test_scrambled_values_lose_and_are_not_clones():
     own = result.standings.query("question == 'rows'").set_index("method").loc["scrambled"]
     assert own.status == "worse than the best" and own.low < 0 < own.high
     assert result.verdict["clones"] == []
-    assert result.verdict["rows"]["recommended"] == result.verdict["model"]["recommended"] == "tree_shap"
+    assert (
+        result.verdict["rows"]["recommended"]
+        == result.verdict["model"]["recommended"]
+        == "tree_shap"
+    )
 
 
 def test_a_file_goes_by_position_or_by_id(tmp_path):
@@ -93,7 +104,9 @@ def test_a_file_goes_by_position_or_by_id(tmp_path):
     assert is_tree_shap(result) and set(result.row_fidelity.row) <= set(NAMED.applicant)
     page = result.save(tmp_path / "saved").read_text()
     assert not any(f">{name}<" in page for name in NAMED.applicant)
-    assert is_tree_shap(audited(NAMED.set_index("applicant"), id="applicant", attributions={"vendor": BY_ID}))
+    assert is_tree_shap(
+        audited(NAMED.set_index("applicant"), id="applicant", attributions={"vendor": BY_ID})
+    )
 
 
 def test_values_for_the_test_rows_alone_will_do():
@@ -104,9 +117,15 @@ def test_values_for_the_test_rows_alone_will_do():
     ("frame", "message"),
     [
         (BY_ID.drop(columns="a"), "no column for 'a'"),
-        (BY_ID.rename(columns={"a": "age"}), "no column for 'a', and has columns that are no features: 'age'"),
+        (
+            BY_ID.rename(columns={"a": "age"}),
+            "no column for 'a', and has columns that are no features: 'age'",
+        ),
         (BY_ID[1:], f"no values for applicant {BY_ID.applicant.iloc[0]}"),
-        (pd.concat([BY_ID, BY_ID[:1]]), f"more than one line for applicant {BY_ID.applicant.iloc[0]}"),
+        (
+            pd.concat([BY_ID, BY_ID[:1]]),
+            f"more than one line for applicant {BY_ID.applicant.iloc[0]}",
+        ),
         (pd.concat([BY_ID, BY_ID[:1].assign(applicant="x9")]), "not in the data: applicant x9"),
         (FRAME.reset_index(drop=True)[:-1], "239 rows, but the data has 240"),
         (BY_ID.assign(a=np.nan), "finite number for 'a'"),

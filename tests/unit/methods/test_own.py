@@ -63,7 +63,9 @@ def test_a_function_that_follows_explained_output_explains_what_the_built_in_met
         case = case_of(split, model, toward="predicted", background_rows=400)
         return choose_method(method).explain(case).explanation
 
-    np.testing.assert_allclose(explained(occlusion).per_row, explained("preddiff").per_row, atol=1e-9)
+    np.testing.assert_allclose(
+        explained(occlusion).per_row, explained("preddiff").per_row, atol=1e-9
+    )
     assert explained(labels).importance[0] == split.explain.y.sum()
 
 

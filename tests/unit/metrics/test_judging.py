@@ -77,7 +77,9 @@ def test_the_two_removals_are_shown_apart_and_weigh_the_same():
     x = np.column_stack([np.arange(400) % 4 == 0, np.zeros(400)]) * 1.0
     split = split_of(x, x[:, 0])
     split = replace(split, explain=split.explain.take(np.flatnonzero(x[:, 0] == 0)))
-    gains = judged(split, lambda x: x[:, 0], {"m": np.tile([-1, 0], (300, 1))}).evidence.by_row["rows"]
+    gains = judged(split, lambda x: x[:, 0], {"m": np.tile([-1, 0], (300, 1))}).evidence.by_row[
+        "rows"
+    ]
     assert gains.by_removal["m"].mean(axis=1) == pytest.approx([0, 0.25], abs=0.04)
     assert gains.methods["m"] == pytest.approx(gains.by_removal["m"].mean(axis=0))
 
@@ -111,7 +113,9 @@ def test_the_search_comes_near_the_best_of_all_orders_where_features_interact():
     rng = np.random.default_rng(0)
     x, pairs = rng.normal(size=(30, 5)), rng.normal(size=(5, 5))
     orders = {str(p): np.tile(p, (30, 1)) for p in itertools.permutations(range(5))}
-    found = judged(against_zeros(x), lambda x: ((x @ pairs) * x).sum(axis=1) + x.sum(axis=1), orders)
+    found = judged(
+        against_zeros(x), lambda x: ((x @ pairs) * x).sum(axis=1) + x.sum(axis=1), orders
+    )
     gains = found.evidence.by_row["rows"]
     optimum = np.max(list(gains.methods.values()), axis=0).mean()
     assert 0.95 * optimum < gains.searched.mean() <= optimum
@@ -119,7 +123,13 @@ def test_the_search_comes_near_the_best_of_all_orders_where_features_interact():
 
 def test_without_the_budget_for_a_search_the_best_method_is_the_yardstick():
     methods = {"a": np.tile([3, 2, 1], (60, 1)), "b": np.tile([3, 1, 2], (60, 1))}
-    found = judged(against_zeros(np.ones((60, 3))), lambda x: x @ [3, 1, -2], methods, budget=600, judge_rows=60)
+    found = judged(
+        against_zeros(np.ones((60, 3))),
+        lambda x: x @ [3, 1, -2],
+        methods,
+        budget=600,
+        judge_rows=60,
+    )
     assert found.evidence.by_row["rows"].leader == "a"
     assert values(found, "row_fidelity") == pytest.approx({"a": 100, "b": 40})
 

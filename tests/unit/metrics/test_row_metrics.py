@@ -75,4 +75,9 @@ def test_max_sensitivity_is_the_largest_of_ten_relative_changes():
 def test_those_that_ask_the_model_run_only_when_named():
     usual = set(audit(lambda x: x @ WEIGHTS, X, methods=["preddiff"], progress=False).scores.metric)
     assert {"row_fidelity", "fidelity", "completeness", "sparseness"} <= usual
-    assert not usual & {"comprehensiveness", "sufficiency", "faithfulness_correlation", "max_sensitivity"}
+    assert not usual & {
+        "comprehensiveness",
+        "sufficiency",
+        "faithfulness_correlation",
+        "max_sensitivity",
+    }

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from builders import Function, LeastSquares, attribution_of, split_of, summary_of
-from xai_audit.common.results import Judged, Overview, Quality, Reference
+from xai_audit import pipeline
+from xai_audit.common.options import CumulativeOptions, JudgeOptions
+from xai_audit.common.results import Overview, Quality, Reference
+from xai_audit.common.stages import Shard
 from xai_audit.config.catalogue import all_metrics
-from xai_audit.core.attribution import Attribution, Explanation
+from xai_audit.core.split import Feature, Schema
 from xai_audit.report.colours import colours_of
 from xai_audit.report.described import Described
 from xai_audit.report.figures.drawing import draw_all
@@ -17,10 +20,6 @@ from xai_audit.report.pages import number
 from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
-from xai_audit import pipeline
-from xai_audit.common.options import CumulativeOptions, JudgeOptions
-from xai_audit.common.stages import Shard
-from xai_audit.core.split import Feature, Schema
 from xai_audit.table.masker import ColumnMasker
 from xai_audit.verdict.disputes import disputes
 from xai_audit.verdict.evidence import Measured
@@ -39,7 +38,12 @@ def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=
         f"d{n}": replace(split_of(x, x @ truth), name=f"d{n}", schema=schema)
         for n in range(len(references))
     }
-    shard = Shard([list(splits)], splits.get, dict.fromkeys(splits, Function(lambda x: x @ truth)), ColumnMasker)
+    shard = Shard(
+        [list(splits)],
+        splits.get,
+        dict.fromkeys(splits, Function(lambda x: x @ truth)),
+        ColumnMasker,
+    )
     said = [
         attribution_of(split, method, sign * x * truth[::sign] + n * rng.normal(size=x.shape))
         for split in splits.values()

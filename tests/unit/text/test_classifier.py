@@ -85,9 +85,9 @@ def test_equal_inputs_are_scored_once(tmp_path, monkeypatch):
     case = case_of(split, model)
     case.coalitions = coalitions_of(case)
     values = shapley.explain(case).explanation.per_row
-    assert sum(scored) == 2 + 2 * 10
+    assert sum(scored) == 10 + 2 + 2 * 10
     gain = model.predict(split.explain.x) - model.predict(np.full((1, 2), np.nan))
-    np.testing.assert_allclose(values.sum(axis=1), gain[:, 0] * np.tile([-1, 1], 5), atol=1e-6)
+    np.testing.assert_allclose(values.sum(axis=1), gain[:, 0], atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", ["bert", "xlnet"])

@@ -42,16 +42,22 @@ def test_chance_is_the_share_of_draws_that_do_as_well():
     draws = itertools.product(*np.insert(leads, 0, 0, axis=1))
     assert chance_of_doing_as_well(leads, RNG) == np.mean([sum(draw) >= 0 for draw in draws])
     coins = np.repeat([[-1], [1]], [13, 7], axis=0)
-    assert chance_of_doing_as_well(coins, RNG) == pytest.approx(stats.binom.cdf(7, 20, 0.5), abs=0.005)
+    assert chance_of_doing_as_well(coins, RNG) == pytest.approx(
+        stats.binom.cdf(7, 20, 0.5), abs=0.005
+    )
 
 
 def test_a_mean_over_rows_takes_the_t_test_and_one_over_groups_that_of_their_means():
     values = NOISE[0] + 0.1
     by_row = Mean.of(pooled({"m": values}), values)
-    assert by_row.p_above_zero == pytest.approx(stats.ttest_1samp(values, 0, alternative="greater").pvalue)
+    assert by_row.p_above_zero == pytest.approx(
+        stats.ttest_1samp(values, 0, alternative="greater").pvalue
+    )
     by_group = Mean.of(pooled({"m": values}, group=np.arange(400) // 40), values)
     means = values.reshape(10, 40).mean(axis=1)
-    assert by_group.p_above_zero == pytest.approx(stats.ttest_1samp(means, 0, alternative="greater").pvalue)
+    assert by_group.p_above_zero == pytest.approx(
+        stats.ttest_1samp(means, 0, alternative="greater").pvalue
+    )
 
 
 def test_a_winner_is_shown_good_and_noise_does_not_help():
@@ -83,7 +89,10 @@ def test_the_rows_that_are_asked_for_do_settle_it():
 
 
 def test_the_best_winner_is_recommended_unless_it_ignores_the_model():
-    gains, costs = pooled({m: 90 - n + NOISE[n] for n, m in enumerate("abc")}), {"a": 9, "b": 5, "c": 1}
+    gains, costs = (
+        pooled({m: 90 - n + NOISE[n] for n, m in enumerate("abc")}),
+        {"a": 9, "b": 5, "c": 1},
+    )
     found = answer("m", gains, {}, 5, costs)
     assert (found.winners, found.recommended, found.cheapest) == (list("abc"), "a", "c")
     found = answer("m", gains, {}, 5, costs, suspect=["a", "c"])
@@ -151,13 +160,16 @@ def test_a_top_features_interval_spans_the_voters_where_they_disagree():
 
 @pytest.mark.parametrize("task", TASKS[1::2])
 def test_a_short_simulation_of_the_verdict(task):
-    for question, found in rates(task, 500, runs=12).items():
+    for question, found in rates(task, 2000, range(12)).items():
         assert found["false winner"] < 0.1 and found["best called worse"] < 0.1
         assert question == "task" or min(found["best wins"], found["covered"]) > 0.8
 
 
 def images(gains, maps, randomised=None):
-    names, seen = [f"{n}.png" for n in range(400)], Seen((0, "cat"), (0, "cat"), None, "layer", None)
+    names, seen = (
+        [f"{n}.png" for n in range(400)],
+        Seen((0, "cat"), (0, "cat"), None, "layer", None),
+    )
     attributions = [
         Attribution(name, method, Explanation(one), image=seen, change=0.5)
         for name in names
@@ -172,14 +184,20 @@ def images(gains, maps, randomised=None):
 
 
 def test_an_empty_map_is_counted_as_degenerate_and_never_wins():
-    found = images({"empty": 90 + NOISE[0], "lit": 50.0}, {"empty": np.zeros((2, 2)), "lit": np.eye(2)})
-    assert found.verdict.answers["rows"].winners == found.verdict.answers["model"].winners == ["lit"]
+    found = images(
+        {"empty": 90 + NOISE[0], "lit": 50.0}, {"empty": np.zeros((2, 2)), "lit": np.eye(2)}
+    )
+    assert (
+        found.verdict.answers["rows"].winners == found.verdict.answers["model"].winners == ["lit"]
+    )
     assert "degenerate, with nothing lit: empty on 400 images" in warnings_about(found)[0]
 
 
 def test_a_map_that_ignores_the_class_is_marked_and_not_recommended():
     maps = {"edges": np.eye(2), "cam": 1 - np.eye(2)}
-    found = images({"edges": 90 + NOISE[0], "cam": 89.0}, maps, {"edges": [1, 0.1], "cam": [0.1, 0.1]})
+    found = images(
+        {"edges": 90 + NOISE[0], "cam": 89.0}, maps, {"edges": [1, 0.1], "cam": [0.1, 0.1]}
+    )
     assert found.verdict.answers["rows"].winners == ["cam", "edges"]
     assert "last layer" in found.verdict.caveats["edges"] and "edges" in warnings_about(found)[0]
 

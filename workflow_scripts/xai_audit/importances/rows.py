@@ -152,8 +152,8 @@ def _read(path: Path, version: int, features: tuple[str, ...], key: str | None) 
     except InputError:
         names, required = header_with(), ""
     keys = [key, *(own_column(name, features) for name in ("dataset", "row", "class"))]
-    present = set(map(name_key, names))
-    texts = [name for name in keys if name and name not in features and name_key(name) in present]
+    present = {name_key(name) for name in names if name not in features}
+    texts = [name for name in keys if name and name_key(name) in present]
     frame = read_cells(path, Dialect(), list(filter(None, [required])), verbatim=texts)
     return RowValues(str(path), [frame.rename(columns=unguard)])
 

@@ -9,7 +9,14 @@ from annotated_types import Interval
 from xai_audit.core.attribution import Explanation
 from xai_audit.methods.base import Family, method
 from xai_audit.methods.case import Case
-from xai_audit.methods.game import Game, affordable_background, all_coalitions, full_table, solved, table_of
+from xai_audit.methods.game import (
+    Game,
+    affordable_background,
+    all_coalitions,
+    full_table,
+    solved,
+    table_of,
+)
 from xai_audit.support.arrays import Array
 
 COALITIONS = 20_000

@@ -146,17 +146,11 @@ class _Tests:
         status, more_rows = Status.UNDECIDED, np.nan
         if any(_shown(lead, worse_level) for lead in behind):
             status = Status.WORSE
-        elif p_chance <= level and all(lead.p_above_zero <= level for lead in near):
+        elif p_chance <= level and all(_shown(lead, level) for lead in near):
             status = Status.WINNER
         else:
-            to_win = max(lead.times_the_rows(level) for lead in (above, *near))
-            to_lose = min(
-                (
-                    max(lead.with_at_most(0).times_the_rows(worse_level), lead.times_the_rows(LEVEL))
-                    for lead in behind
-                ),
-                default=np.inf,
-            )
+            to_win = max(above.times_the_rows(level), *(_to_show(lead, level) for lead in near), 0)
+            to_lose = min((_to_show(lead, worse_level) for lead in behind), default=np.inf)
             if 1 < (times := min(to_win, to_lose)) <= MOST_GROWTH:
                 more_rows = _round_up((times - 1) * gains.rows)
         best, each = gains.best @ gains.weight, gains.by_removal[method] @ gains.weight
@@ -195,15 +189,12 @@ class _Tests:
     def _lead(self, first: Array, second: Array, points: float) -> Mean:
         """Of the first, with so many points added. On a made-up row, it is at chance."""
         rest = points * self.gains.scale - second
-        lead = Mean.of(self.gains, first + rest, self.gains.mean(rest))
-        return lead if self.gains.of_orders else lead.with_at_most(0)
+        return Mean.of(self.gains, first + rest, self.gains.mean(rest))
 
     def _luck(self, own: Array) -> float:
         """How much of the difference between data sets can be the method's own luck. A steady
         method must not stay undecided because a rival is erratic."""
         gains = self.gains
-        if not gains.of_orders:
-            return 0
         if gains.searched is None or not gains.mean(steady := gains.searched.mean(axis=0)) > 0:
             return np.inf
         return Mean.of(gains, own - gains.mean(own) / gains.mean(steady) * steady).of_splits
@@ -218,6 +209,10 @@ def _shown(lead: Mean, level: float) -> bool:
     """By the rows, and also when the luck of a few data sets is allowed for. Five data sets can
     show next to nothing at a corrected level, so that second test takes the plain one."""
     return lead.with_at_most(0).p_above_zero <= level and lead.p_above_zero <= LEVEL
+
+
+def _to_show(lead: Mean, level: float) -> float:
+    return max(lead.with_at_most(0).times_the_rows(level), lead.times_the_rows(LEVEL))
 
 
 def _round_up(number: float) -> float:

@@ -40,7 +40,7 @@ def estimate_over_rows(rows: Pooled, values: Array) -> Estimate:
         return Estimate(np.nan)
     ratio = rows.mean(values) / unit
     rest = Mean.of(rows, values - ratio * rows.scale, -ratio * unit if rows.is_gain else None)
-    reach = rest.with_at_most(np.inf if rows.of_orders else 0).reach((1 - CONFIDENCE) / 2) / unit
+    reach = rest.reach((1 - CONFIDENCE) / 2) / unit
     return Estimate(ratio, ratio - reach, ratio + reach)
 
 

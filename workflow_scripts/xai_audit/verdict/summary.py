@@ -114,6 +114,8 @@ def decide(evidence: Evidence, attributions: Sequence[Attribution], criteria: Cr
             answers[question] = found = answer(metric, gains, barred, *how)
             if question == "rows" and evidence.features:
                 # Values that were shuffled between rows still give the right overall order.
-                hollow = [m for m in found.having(Status.WORSE) if not found.standings[m].beats_chance]
+                hollow = [
+                    m for m in found.having(Status.WORSE) if not found.standings[m].beats_chance
+                ]
     caveats |= dict.fromkeys(hollow, "no better than chance on single rows")
     return Verdict(answers, clones, {m: words for m, words in caveats.items() if words}, suspects)

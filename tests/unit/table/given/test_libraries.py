@@ -162,10 +162,8 @@ def test_a_saved_booster_predicts_the_same_and_its_values_add_up_to_the_margin(
     np.testing.assert_allclose(
         found.values.sum(axis=1) + found.base, margin.reshape(len(x), -1)[:, -1], atol=1e-4
     )
-    (note,) = tree_shap.tree_shap.explain(case_of(folded.split("fold1"), model)).explanation.notes
-    assert (note == "Values add up to the model's margin.") == (
-        train is by_xgboost and y is not COUNTS
-    )
+    said = tree_shap.tree_shap.explain(case_of(folded.split("fold1"), model)).explanation
+    assert bool(said.caveat) == (task == "multiclass" or train is not by_xgboost or y is COUNTS)
 
 
 def pipeline():
@@ -319,7 +317,10 @@ def test_a_torch_module_without_labels_explains_its_predicted_class(way):
         file, 0, name, NUMBERS, target=None, ignore=["y"], folds=1, halved=False
     )
     np.testing.assert_allclose(model.predict(folded.rows.x), module(x).detach(), rtol=1e-5)
-    assert case_of(folded.split("fold1"), model).rows().y.tolist() == module(x).argmax(1).tolist()
+    assert (
+        case_of(folded.split("fold1"), model, toward=None).rows().y.tolist()
+        == module(x).argmax(1).tolist()
+    )
 
 
 def test_a_live_model_is_left_as_it_was_and_can_be_passed_on():
