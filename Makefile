@@ -7,6 +7,8 @@ CONFIG ?=
 # A folder with the real data that `bench` and `check` read; see docs/performance.md.
 DATA ?=
 BENCH ?=
+# For the environment of an old model, which some tests and a benchmark use if it is there.
+OLD_PYTHON ?= python3.9
 
 BIN := .venv/bin
 UV_VERSION := 0.14.0
@@ -93,8 +95,11 @@ $(BIN)/uv:
 	@$(INSTALL) --no-deps --requirement $<
 	@touch $@
 
+WITH = $(BIN)/python
+.venv-old/installed: WITH = $(OLD_PYTHON)
+
 .venv-%/installed: envs/%.txt | $(BIN)/uv
 	@echo "Installing into $(@D); this happens once."
-	@$(UV) venv --clear --python $(BIN)/python $(@D)
+	@$(UV) venv --clear --python $(WITH) $(@D)
 	@$(UV) pip install --compile-bytecode --python $(@D) --no-deps --requirement $<
 	@touch $@

@@ -16,6 +16,7 @@ from xai_audit.config.record import described
 from xai_audit.support.errors import InputError
 from xai_audit.core.metric import Requires
 from xai_audit.pipeline import criteria_of, judging_of
+from xai_audit.table.settings import SHARD as TABLE_SHARD
 from xai_audit.workflow import runs
 from xai_audit.workflow.plan import SCRIPT, Plan, memory_marker
 

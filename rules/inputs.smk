@@ -75,6 +75,17 @@ def asked(wildcards):
     return expand(rules.measure.output, study=wildcards.study, metric=metrics, shard=shards)
 
 
+def by_subgroup(wildcards):
+    shards = work(wildcards).shards if getattr(study(wildcards), "subgroups", None) else []
+    return expand(rules.subgroups.output, study=wildcards.study, shard=shards)
+
+
+def for_further_rows(wildcards):
+    """The settings of a job that runs the methods again."""
+    options = ExplainOptions.of(study(wildcards)), JudgeOptions.of(study(wildcards))
+    return list(work(wildcards).chosen.methods.values()), options
+
+
 def retrained(pattern, evidence):
     return lambda w: [
         pattern.format(study=w.study, shard=shard, number=number)
@@ -93,5 +104,5 @@ def tables(wildcards):
 
 
 def final_outputs(wildcards):
-    pages = expand(rules.report.output, study=plan.studies)
+    pages = expand(rules.report.output.page, study=plan.studies)
     return [*rules.index.output, *pages, *expand(rules.evaluate.output, study=plan.studies)]

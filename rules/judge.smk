@@ -40,18 +40,37 @@ rule measure:
     resources:
         **needs(2500, per_input_mb=5, minutes=240, network=has_network),
     params:
-        **told(
-            "measure",
-            lambda w: (
-                list(work(w).chosen.methods.values()),
-                work(w).chosen.asking[w.metric],
-                (ExplainOptions.of(study(w)), JudgeOptions.of(study(w))),
-            ),
-        ),
+        **told("measure", lambda w: (*for_further_rows(w), work(w).chosen.asking[w.metric])),
     message:
         "{wildcards.study}: measure {wildcards.metric} on {wildcards.shard}"
     shell:
         stage("measure --shard {input.shard:q} --attributions {input.attributions:q}")
+
+
+rule subgroups:
+    """Fidelity within each level, with more rows of those that have few."""
+    input:
+        shard=rules.train.output.shard,
+        attributions=attributions,
+        removals=rules.judge.output,
+    output:
+        "results/{study}/work/subgroups/{shard}.pkl",
+    log:
+        "results/{study}/logs/subgroups/{shard}.log",
+    conda:
+        environment
+    threads: plan.share_of_cores()
+    resources:
+        **needs(2500, per_input_mb=5, minutes=240),
+    params:
+        **told("subgroups", for_further_rows),
+    message:
+        "{wildcards.study}: judge the subgroups"
+    shell:
+        stage(
+            "subgroups --shard {input.shard:q} --attributions {input.attributions:q} "
+            "--removals {input.removals:q}"
+        )
 
 
 rule randomise:

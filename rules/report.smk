@@ -1,6 +1,6 @@
 OTHER_TABLES = [
     *("scores_by_dataset", "standings", "top_features", "agreement", "disputed_rows"),
-    *("drop_curves", "removal_curves", "row_fidelity", "logs/effort"),
+    *("drop_curves", "removal_curves", "row_fidelity", "subgroups", "logs/effort"),
 ]
 
 
@@ -36,6 +36,7 @@ rule evaluate:
         qualities=qualities,
         removals=judged(rules.judge.output[0], Requires.REMOVALS, Requires.GAINS),
         asked=asked,
+        subgroups=by_subgroup,
         randomised=judged(rules.randomise.output[0], Requires.RANDOMISED),
         reference=retrained(rules.drop_column.output[0], Requires.REFERENCE),
         retrained=retrained(rules.retrain.output[0], Requires.CURVES),
@@ -60,7 +61,35 @@ rule evaluate:
             "evaluate --overview {input.overview:q} "
             "--attributions {input.attributions:q} --qualities {input.qualities:q} "
             "--removals {input.removals:q} --randomised {input.randomised:q} --asked {input.asked:q} "
-            "--reference {input.reference:q} --retrained {input.retrained:q}"
+            "--reference {input.reference:q} --retrained {input.retrained:q} "
+            "--subgroups {input.subgroups:q}"
+        )
+
+
+rule reasons:
+    """Each row's reasons, by the method that the verdict recommends."""
+    input:
+        shard=f"results/{{study}}/work/shards/{TABLE_SHARD}.pkl",
+        attributions=attributions,
+        summary=rules.evaluate.output.summary,
+    output:
+        facts="results/{study}/work/reasons.pkl",
+        table=report("results/{study}/reasons.csv", category="{study}"),
+    log:
+        "results/{study}/logs/reasons.log",
+    conda:
+        environment
+    threads: lambda w: plan.share_of_cores(2)
+    resources:
+        **needs(2500, per_input_mb=10, minutes=120),
+    params:
+        **told("reasons", for_further_rows),
+    message:
+        "{wildcards.study}: give each row's reasons"
+    shell:
+        stage(
+            "reasons --shard {input.shard:q} --attributions {input.attributions:q} "
+            "--summary {input.summary:q}"
         )
 
 
@@ -97,8 +126,10 @@ rule report:
         summary=rules.evaluate.output.summary,
         figures=rules.figures.output.drawn,
         tables=tables,
+        reasons=lambda w: rules.reasons.output.facts if work(w).has_reasons else [],
     output:
-        report("results/{study}/report.html", category="{study}"),
+        page=report("results/{study}/report.html", category="{study}"),
+        record="results/{study}/logs/record.json",
     log:
         "results/{study}/logs/report.log",
     conda:
@@ -111,7 +142,9 @@ rule report:
     message:
         "{wildcards.study}: write the report"
     shell:
-        stage("report --summary {input.summary:q} --figures {input.figures:q}")
+        stage(
+            "report --summary {input.summary:q} --figures {input.figures:q} --reasons {input.reasons:q}"
+        )
 
 
 rule index:

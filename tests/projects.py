@@ -86,7 +86,7 @@ class Project:
         results = self.folder / "results"
         return {
             str(path.relative_to(results)): path.read_bytes()
-            for path in results.glob(pattern)
+            for path in sorted(results.glob(pattern))
             if path.is_file()
         }
 

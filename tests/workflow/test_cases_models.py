@@ -1,6 +1,7 @@
 """Models that are easily misread, through the public command. The studies share one run."""
 
 import json
+import sys
 
 import joblib
 import lightgbm
@@ -10,6 +11,7 @@ import pytest
 import sklearn
 import torch
 import xgboost
+import yaml
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, VotingClassifier
@@ -20,7 +22,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from networks import patch_finder, write_planted
-from projects import Project
+from projects import Project, jobs
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(600, 2)).round(3), columns=["a", "b"])
@@ -90,7 +92,7 @@ def done(tmp_path_factory):
 
     write_planted(project.folder / "photos", 4)
     torch.save(patch_finder(), project.folder / "two.pt")
-    images = {"kind": "image", "data": "photos", "size": 32, "methods": ["grad_cam"]}
+    images = {"kind": "image", "data": "photos", "size": 32, "methods": ["eigen_cam"]}
     for name in ("one", "two"):
         studies[name] = images | {"model": f"nets.py:{name}", "metrics": ["deletion_auc"]}
     project.write("nets.py", NETWORKS).configure(**studies).run()
@@ -130,7 +132,7 @@ def test_declared_codes_are_levels(done):
 def test_an_early_stopped_model_gives_its_own_margins_whatever_the_order_of_levels(done):
     margins, y = done.stopped
     rows = details(done, "stopped", "rows").set_index("row")
-    bases = (margins - rows[["a", "b", "city"]].sum(axis=1).sort_index()) * (2 * y - 1)
+    bases = margins * (2 * y - 1) - rows[["a", "b", "city"]].sum(axis=1).sort_index()
     assert len(rows) == 600 and np.ptp(bases) < 1e-3
 
 
@@ -145,7 +147,7 @@ def test_trees_behind_a_pipeline_are_summed_to_the_users_columns(done):
 
 def test_one_logit_gives_the_deletion_of_two(done):
     one, two = (
-        done.result(f"{name}/scores.csv").query("method == 'grad_cam'").value.item()
+        done.result(f"{name}/scores.csv").query("method == 'eigen_cam'").value.item()
         for name in ("one", "two")
     )
     assert one == pytest.approx(two, rel=0.05) and two > 0.1
@@ -188,3 +190,19 @@ def test_a_model_for_a_gpu_is_retrained_on_the_cpu(project):
     joblib.dump(model.set_params(device="cuda"), project.folder / "m.joblib")
     assert "failed in a trial" not in init(project, "m.joblib", succeeds=True)
     assert "hfd" in (project.folder / "config.yaml").read_text()
+
+
+def test_a_model_in_another_python_runs_again_when_its_files_change(project):
+    project.write("mine.py", "import helper\ndef f(x):\n    return helper.FACTOR * x.strong\n")
+    project.write("helper.py", "FACTOR = 2\n")
+    project.call(
+        "xai-audit", "init", "table.csv", "--model", "mine.py:f", "--python", sys.executable
+    )
+    study = yaml.safe_load((project.folder / "config.yaml").read_text())["studies"]["table"]
+    project.configure(s=study | {"methods": ["preddiff"], "metrics": [], "folds": 1}).run()
+    before = project.result("s/importance.csv").value.max()
+    assert not jobs(project.run())
+    project.write("helper.py", "FACTOR = 20\n").run()
+    assert project.result("s/importance.csv").value.max() == pytest.approx(10 * before)
+    project.write("helper.py", "import os\nprint('out of memory')\nos._exit(3)")
+    assert project.run(succeeds=False).splitlines()[-1].strip() == "out of memory"

@@ -214,7 +214,7 @@ def test_the_check_fails_where_nothing_beats_chance(project):
     reversed_order = {"name": "imported", "file": "i.csv"}
     study = QUICK | {"folds": 5, "metrics": ["deletion_auc", "stability"]}
     project.configure(s=study | {"methods": [reversed_order], "thresholds": {"stability": 0.2}})
-    assert "No method can be trusted" in project.run("--check", succeeds=3)
+    assert "s: No method beats chance" in project.run("--check", succeeds=3)
     assert "No method beats chance" in (project.folder / "results/s/report.html").read_text()
     project.configure(s=study | {"methods": [reversed_order]}).run("--check", succeeds=3)
     project.configure(s=study | {"methods": [reversed_order, "tree_shap"]}).run("--check")

@@ -16,7 +16,15 @@ SETTINGS = {
     "budget": 50_000,
     "random_orders": 2,
     "methods": ["tree_shap", "hfd", "shapley", "permutation", "anchor", "lime", "random"],
-    "metrics": ["stability", "deletion_auc", "insertion_auc", "cumulative_auc", "covariance"],
+    "subgroups": ["colour"],
+    "metrics": [
+        "row_fidelity",
+        "stability",
+        "deletion_auc",
+        "insertion_auc",
+        "cumulative_auc",
+        "covariance",
+    ],
 }
 
 
@@ -35,11 +43,11 @@ def test_both_doors_give_the_same_numbers_and_files(project):
     saved = {
         name.replace("live/", "s/"): v for name, v in project.results().items() if "live/" in name
     }
-    assert saved == by_workflow and "s/reference.csv" in saved
+    assert saved == by_workflow and {"s/reference.csv", "s/reasons.csv"} <= set(saved)
     with pytest.raises(xai_audit.InputError, match="holds a study of the workflow"):
         result.save(project.folder / "results/s")
     assert result.verdict == json.loads(saved["s/verdict.json"])
-    for name in ("standings", "scores"):
+    for name in ("standings", "scores", "subgroups"):
         pd.testing.assert_frame_equal(getattr(result, name), project.result(f"s/{name}.csv"))
     written = pd.read_csv(project.folder / "results/s/importance.csv", converters={"value": float})
     assert result.importance.value.tolist() == written.value.tolist()

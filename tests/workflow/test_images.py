@@ -32,9 +32,8 @@ def test_from_photographs_to_a_verdict(project):
     assert np.load(project.folder / "results/s/maps/1.npz")["maps"].shape == (24, 8, 8, 8)
     verdict = json.loads((project.folder / "results/s/verdict.json").read_text())
     assert verdict["task"] is None and verdict["clones"][0][:1] == ["grad_cam"]
-    assert verdict["model"]["winners"] and not {"random", "centre_blob"} & set(
-        verdict["model"]["winners"]
-    )
+    assert verdict["rows"] == verdict["model"] and verdict["rows"]["beats_chance"]
+    assert "cam" in verdict["rows"]["leader"]
     scores = project.result("s/scores.csv").pivot_table("value", "method", "metric")
     assert scores.deletion_auc["grad_cam"] > 2 * scores.deletion_auc["centre_blob"]
     assert scores.randomisation["grad_cam"] < 0.8 < scores.randomisation["centre_blob"]

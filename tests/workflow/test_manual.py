@@ -23,13 +23,15 @@ def follow(project):
     table.to_csv(project.folder / "customers.csv", index=False)
 
     def follow(page):
+        printed = []
         for kind, text in re.findall(
             r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL
         ):
             if named := re.match(r"# (\S+)\n", text):
                 project.write(named[1], text[named.end() :])
             for command in text.splitlines() if kind == "sh" else []:
-                project.call(*shlex.split(command))
+                printed.append(project.call(*shlex.split(command)))
+        return printed
 
     return follow
 
@@ -54,7 +56,8 @@ def test_my_model(project, follow):
 def test_my_explainer(project, follow):
     follow("my_explainer.md")
     verdict = json.loads((project.folder / "results/churn/verdict.json").read_text())
-    standings = project.result("churn/standings.csv").set_index("method").value
+    standings = project.result("churn/standings.csv").query("question == 'model'")
+    standings = standings.set_index("method").value
     assert standings["swap"] == standings["pdp"] > standings["colleague"]
     assert "colleague" not in verdict["model"]["winners"]
 
@@ -64,6 +67,31 @@ def test_python(project, follow):
     means = pd.read_csv(project.folder / "churn/importance.csv").query("method == 'tree_shap'")
     assert means.groupby("feature").value.mean().idxmax() == "age"
     assert "<h1" in (project.folder / "churn/report.html").read_text()
+
+
+def test_decisions(project, follow):
+    _, checked, compared = follow("decisions.md")
+    assert checked.splitlines()[-1] == "The check passed."
+    reasons, patients = (
+        project.result("first/reasons.csv"),
+        pd.read_csv(project.folder / "patients.csv"),
+    )
+    vendor = pd.read_csv(project.folder / "shap.csv", index_col="patient")
+    first = reasons.query("rank == 1").set_index("row")
+    assert (first.feature == vendor.idxmax(axis=1)[first.index]).all() and len(first) > 0.9 * len(
+        patients
+    )
+    assert set(project.result("first/subgroups.csv").level) == {1, 2}
+    assert (
+        "share of importance of bmi fell" in compared and "- The first reason differs" in compared
+    )
+    record = json.loads((project.folder / "results/first/logs/record.json").read_text())
+    assert set(record["checksums"]) == {"patients.csv", "first.joblib", "shap.csv"}
+    assert record["command"] == "xai-audit run --check" and "lightgbm" in record["versions"]
+    assert "xgboost" not in record["config"] and "torch" not in record["versions"]
+    before = project.contents("first/*.csv")
+    project.write("again.yaml", record["config"].replace("first:", "again:")).run("again.yaml")
+    assert list(project.contents("again/*.csv").values()) == list(before.values())
 
 
 def test_a_method_and_a_metric_take_one_file_each(project):

@@ -41,7 +41,7 @@ def test_a_study_from_a_table_to_a_report(tmp_path):
     assert scores.value["stability", "tree_shap"] < scores.value["stability", "random"]
 
     verdict = json.loads((project.folder / "results/s/verdict.json").read_text())
-    assert "tree_shap" in verdict["model"]["winners"] and not verdict["model"]["chance_tested"]
+    assert "tree_shap" in verdict["model"]["winners"] and verdict["model"]["chance_tested"]
     assert not {"hfd", "random"} & set(verdict["model"]["winners"])
     project.run("--report", "all.html")
     assert "stability.svg" in (project.folder / "all.html").read_text()
@@ -93,7 +93,7 @@ def test_a_mistake_costs_no_finished_work(project):
 def test_the_example_runs_where_there_is_no_config(project):
     project.run("--until", "tabulate")
     importance = project.result("breast_cancer/importance.csv")
-    assert len(importance) == 5 * 8 * 30
+    assert len(importance) == 5 * 9 * 30
 
 
 def test_importances_from_elsewhere(project):

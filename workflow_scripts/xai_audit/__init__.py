@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xai_audit.auditing import audit
+    from xai_audit.auditing.call import audit
     from xai_audit.report.result import Result
     from xai_audit.support.errors import InputError
 
 __all__ = ["InputError", "Result", "audit"]
-_HOMES = {"InputError": "support.errors", "Result": "report.result", "audit": "auditing"}
+_HOMES = {"InputError": "support.errors", "Result": "report.result", "audit": "auditing.call"}
 
 
 def __getattr__(name: str) -> Any:

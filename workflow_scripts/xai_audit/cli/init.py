@@ -11,6 +11,7 @@ from xai_audit.config.files import USUAL_CONFIGS, usual_config
 from xai_audit.config.root import read_config
 from xai_audit.config.selection import Selection, select
 from xai_audit.support.errors import InputError, in_prose
+from xai_audit.table.remote.interpreter import interpreters
 
 _OPTIONS = """\
     # ignore: [column]            # columns that are not features
@@ -26,7 +27,9 @@ _OPTIONS = """\
 """
 
 
-def init(data: str, target: str | None, model: str | None, test: str | None) -> str:
+def init(
+    data: str, target: str | None, model: str | None, test: str | None, python: str | None
+) -> str:
     if existing := usual_config():
         raise InputError(
             f"There is a {existing} here already. Move it away, or use another folder."
@@ -34,12 +37,20 @@ def init(data: str, target: str | None, model: str | None, test: str | None) -> 
     if target is None and model is None:
         raise InputError("Name the column to predict with --target.")
     name = re.sub(r"[\W_]+", "_", Path(data).name.partition(".")[0]).strip("_")[:60] or "study"
-    given = {"kind": "table", "data": data, "test": test, "target": target, "model": model}
+    given = {
+        "kind": "table",
+        "data": data,
+        "test": test,
+        "target": target,
+        "model": model,
+        "python": python,
+    }
     config = {"seed": 0, "studies": {name: {k: v for k, v in given.items() if v is not None}}}
     study = read_config(config).studies[name]
     try:
         study.check_files()
-        prepared = pipeline.prepare(study)
+        with interpreters():
+            prepared = pipeline.prepare(study)
     except InputError as error:
         if not re.search(r"`\w+[`:]", str(error)):
             raise

@@ -20,7 +20,12 @@ def main() -> None:
         elif chosen.command == "init":
             from xai_audit.cli.init import init
 
-            print(init(chosen.data, chosen.target, chosen.model, chosen.test))
+            print(init(chosen.data, chosen.target, chosen.model, chosen.test, chosen.python))
+        elif chosen.command == "compare":
+            from xai_audit.report.comparison import compare
+            from xai_audit.report.findings import Findings
+
+            print(compare(Findings.read(chosen.old), Findings.read(chosen.new)))
         elif chosen.command == "methods":
             from xai_audit.cli.listing import describe_methods
 
@@ -47,6 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     starter.add_argument(
         "--model", help="a saved model or file.py:name; by default XGBoost is trained"
     )
+    starter.add_argument(
+        "--python", metavar="PATH", help="the interpreter in which the model loads"
+    )
     starter.add_argument("--test", metavar="FILE", help="the test rows, if they are apart")
     runner = commands.add_parser(
         "run",
@@ -60,9 +68,12 @@ def _parser() -> argparse.ArgumentParser:
     runner.add_argument(
         "--check",
         action="store_true",
-        help="exit with 3 if no method beats chance, or a threshold is missed",
+        help="exit with 3 if `require` or `thresholds` are not met, or nothing beats chance",
     )
     runner.add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
+    comparer = commands.add_parser("compare", help="say what differs between two studies' results")
+    for name in ("old", "new"):
+        comparer.add_argument(name, type=Path, metavar=name.upper(), help="a study's folder")
     lister = commands.add_parser("methods", help="list the explanation methods")
     lister.add_argument("file", type=Path, nargs="?", help="a config, to see which fit its studies")
     # For `make run`, which installs what a config needs.

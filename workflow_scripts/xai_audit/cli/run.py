@@ -7,9 +7,7 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from xai_audit.config.files import read_yaml, usual_config
 from xai_audit.config.root import read_config
@@ -103,20 +101,11 @@ def _check(plan: Plan) -> int:
     if not all(path.exists() for path in files.values()):
         raise InputError("--check needs a whole run, but some study has no verdict yet.")
     verdicts = {name: json.loads(path.read_bytes()) for name, path in files.items()}
-    if not any(v["thresholds"] or v["rows"] or v["model"] or v["task"] for v in verdicts.values()):
+    asked = ("thresholds", "require", "rows", "model", "task")
+    if not any(verdict[key] for verdict in verdicts.values() for key in asked):
         raise InputError(
             "--check needs a verdict, or `thresholds` such as `{stability: 0.2}`, in a study."
         )
-    faults = [
-        f"{name}: {fault}" for name, verdict in verdicts.items() for fault in _faults(verdict)
-    ]
-    passed = "Some method beats chance on every question, and all meet their thresholds."
-    print("\n".join(faults) or passed, file=sys.stderr)
+    faults = [f"{name}: {' '.join(v['failed'])}" for name, v in verdicts.items() if v["failed"]]
+    print("The check failed." if faults else "The check passed.", *faults, file=sys.stderr)
     return CHECK_FAILED if faults else 0
-
-
-def _faults(verdict: dict[str, Any]) -> Iterator[str]:
-    for question in ("rows", "model", "task"):
-        if verdict[question] and verdict[question]["beats_chance"] is False:
-            yield f"No method beats chance on the {question} question."
-    yield from (miss["advice"] for miss in verdict["missed"])

@@ -42,6 +42,8 @@ class AskingOptions(Options):
 class ExplainOptions(AskingOptions):
     score: str | None = None
     background_rows: int | None = None
+    signed: bool = False
+    """Whether the method's values are known to have a direction, which a few rows may not show."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +83,4 @@ class Criteria:
     """The methods that explain another model than the audited one."""
     untried: Sequence[str] = ()
     margin: float = MARGIN
+    require: Sequence[str] = ()

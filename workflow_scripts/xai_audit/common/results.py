@@ -1,6 +1,6 @@
 """What the stages find, besides the attributions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from xai_audit.core.attribution import Effort
@@ -31,6 +31,8 @@ class Overview:
     """Sets of features that are near-copies of each other."""
     checksums: dict[str, str] = field(default_factory=dict)
     """Of the files that the data and the model came from."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """Of the libraries that have read the data and run the model."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,44 @@ class RowScores:
     """By method, how much higher each random order's mean gain is than its own."""
     rows: int = 0
     """How many rows judged, where several share one entry."""
+
+    def take(self, index: Array) -> Self:
+        weight, group, best = (
+            None if part is None else part[..., index]
+            for part in (self.weight, self.group, self.best)
+        )
+        methods = {method: scores[:, index] for method, scores in self.methods.items()}
+        return replace(
+            self, ids=self.ids[index], methods=methods, weight=weight, group=group, best=best
+        )
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The gains on some rows of one level."""
+
+    column: str
+    level: str
+    gains: RowScores
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """What one method gives as the reasons for each row's prediction."""
+
+    method: str | None = None
+    columns: dict[str, Array] = field(default_factory=dict)
+    """Those of reasons.csv."""
+    rows: int = 0
+    rows_available: int = 0
+    named: bool = False
+    """Whether the rows have ids of their own, and not just their positions."""
+    faithful: float = 0
+    """The share of the rows with reasons in which removal bears those out."""
+    repeated: tuple[int, int] = (0, 0)
+    """How many rows got another first reason under another seed and data set, and of how many."""
+    disagreement: dict[str, float] = field(default_factory=dict)
+    """By method, the share of rows for which it gives another first reason."""
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,23 @@
 """The values that pass between the first stages, and what a kind of study must supply."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
+
+import numpy as np
 
 from xai_audit.common.learner import Learner
 from xai_audit.common.results import Overview, Quality
 from xai_audit.core.masker import Masker
 from xai_audit.core.model import Model
-from xai_audit.core.split import Split
+from xai_audit.core.split import Rows, Split
 
 type Probe = Callable[[], Any]
 """Loads a user's model anew and asks it about fixed rows, which shows whether it has changed."""
+# Of the largest answer. A GPU or another batch size rounds less than this.
+TOLERANCE = 1e-5
 
 
 class Need(Enum):
@@ -74,6 +78,10 @@ class Shard:
         """The data sets of one trained model, by its number from 1."""
         return map(self.split, self.trainings[number - 1])
 
+    def explaining(self, name: str, rows: Rows) -> Shard:
+        """One of its data sets, with these rows in the place of its explained ones."""
+        return self.of_one(replace(self.split(name), explain=rows), self.models[name], self.masker)
+
     @classmethod
     def of_one(cls, split: Split, model: Model, masker: type[Masker]) -> Shard:
         name = split.name
@@ -96,3 +104,13 @@ class Kind(Protocol):
 
     def train(self, study: Any, data: Any, shard: str, fitted: Any, threads: int) -> Trained:
         """`fitted` is what the study's network or ranker was trained to, if it `fits` one."""
+
+
+def are_equal(now: Any, before: Any) -> bool:
+    """Of a probe's answers."""
+    if isinstance(before, list):
+        return len(now) == len(before) and all(map(are_equal, now, before, strict=True))
+    if isinstance(before, np.ndarray) and before.dtype.kind == "f":
+        near = TOLERANCE * np.ptp(before)
+        return now.shape == before.shape and np.allclose(now, before, rtol=1e-9, atol=near)
+    return np.array_equal(now, before)

@@ -1,88 +1,84 @@
 """What a reader needs to repeat a study, without its secrets or the places of its files."""
 
-import json
 import platform
-from dataclasses import is_dataclass
-from functools import cache
-from importlib import metadata
+import re
+import shlex
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from xai_audit.config.selection import Selection
+from xai_audit.methods.base import MethodChoice
+from xai_audit.networks.downloads import REVISION_FILE
 from xai_audit.report.described import Described
 from xai_audit.settings.base import Settings
-from xai_audit.settings.sources import Live
+from xai_audit.settings.sources import Live, folder_of, function_in
 from xai_audit.settings.study import Study
-from xai_audit.support.privacy import is_secret, public
-
-# Those whose version can change a result, by import name, with their distributions.
-LIBRARIES = {
-    **{name: [name] for name in ("catboost", "lightgbm", "matplotlib", "numba", "numpy", "pandas")},
-    **{name: [name] for name in ("pyarrow", "scipy", "shap", "timm", "torch", "torchvision")},
-    "PIL": ["pillow"],
-    "sklearn": ["scikit-learn"],
-    "transformers": ["transformers", "tokenizers"],
-    "tree_sitter_java": ["tree-sitter-java"],
-    "treelite": ["treelite"],
-    "xgboost": ["xgboost", "xgboost-cpu"],
-}
-_NAMED_LIBRARIES = {
-    "table": ("pandas", "sklearn", "xgboost"),
-    "ranking": ("sklearn", "xgboost"),
-    "text": ("sklearn", "torch", "transformers", "tree_sitter_java"),
-    "image": ("PIL", "timm", "torch", "torchvision", "transformers"),
-}
-_OF_GIVEN_MODELS = ("catboost", "lightgbm", "shap", "torch")
+from xai_audit.support.privacy import is_secret, public, without_places
+from xai_audit.support.versions import versions_of
 
 
 def described(name: str, study: Study, chosen: Selection) -> Described:
-    hidden = ("methods", "metrics", "report")
-    settings = {key: getattr(study, key) for key in type(study).model_fields if key not in hidden}
-    settings |= {label: choice.parameters for label, choice in chosen.methods.items()}
-    libraries = ["numpy", "scipy", *_NAMED_LIBRARIES.get(study.kind, ())]
-    if study.kind == "table" and settings["model"] != "xgboost":
-        libraries += _OF_GIVEN_MODELS
-    versions = {library: version_of(library) for library in ("xai-audit", "snakemake", *libraries)}
+    stated = {*study.used_defaults, *study.model_fields_set}
+    settings = {key: getattr(study, key) for key in type(study).model_fields if key in stated}
+    if chosen.methods:
+        settings["methods"] = list(filter(None, map(_entry, chosen.methods.values())))
+    settings["metrics"] = [metric.name for metric in chosen.metrics]
+    config = {"studies": {name: _plain("", {"kind": study.kind} | settings)}}
+    own = (function_in(choice.origin) for choice in chosen.methods.values())
+    read = (path for c in chosen.methods.values() if not c.method.environment for path in c.files)
+    model = getattr(study, "model", None)
+    on_the_hub = study.kind in ("text", "image") and isinstance(model, str)
     return Described(
         study.report.title or name,
         study.report.top_features,
         {label: choice.method.summary for label, choice in chosen.methods.items()},
         {metric.name: metric.summary for metric in chosen.metrics},
         chosen.left_out,
-        {
-            "Settings": {
-                k: _spelt(k, v)
-                for k, v in settings.items()
-                if v not in (None, [], {}) or (k, v) == ("missing", [])
-            },
-            "Versions": {"python": platform.python_version()}
-            | {k: v for k, v in versions.items() if v},
-        },
+        yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        {"python": platform.python_version()} | versions_of(["xai-audit", "numpy", "scipy"]),
+        [*(Path(function.file) for function in own if function), *read],
+        {str(model): folder_of(str(model)) / REVISION_FILE} if on_the_hub else {},
     )
 
 
-@cache
-def version_of(library: str) -> str:
-    names = LIBRARIES.get(library, [library])
-    return " ".join(one.version for name in names for one in metadata.distributions(name=name))
+def command_of(words: Sequence[str]) -> str:
+    """A word that names a secret is hidden, and so is the one after such an option."""
+    shown = [Path(words[0]).name]
+    for before, word in pairwise(words):
+        hidden = (is_secret(word) and not re.fullmatch(r"-[\w-]+", word)) or (
+            before.startswith("-") and is_secret(before)
+        )
+        shown.append("(hidden)" if hidden else without_places(public(word)))
+    return shlex.join(shown)
 
 
-def _spelt(name: str, value: Any) -> str:
-    plain = _plain(name, value)
-    return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False, default=str)
+def _entry(choice: MethodChoice) -> str | dict[str, Any] | None:
+    """As a config names it. Values that were given in memory have no name."""
+    if choice.method.given and not choice.parameters:
+        return None
+    name = choice.method.name
+    entry: dict[str, Any] = {"name": function_in(choice.origin) or name} | (
+        {"as": choice.label} if choice.label != name else {}
+    )
+    entry |= {key: value for key, value in choice.parameters.items() if value is not None}
+    return name if entry == {"name": name} else entry
 
 
 def _plain(name: str, value: Any) -> Any:
     if value and is_secret(name):
         return "(hidden)"
     if isinstance(value, Settings):
-        value = {key: getattr(value, key) for key in type(value).model_fields}
+        value = {key: item for key, item in value if item is not None}
     if isinstance(value, dict):
         return {key: _plain(str(key), item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_plain(name, item) for item in value]
     if isinstance(value, Live):
         return "in memory"
     if isinstance(value, str | Path):
         return public(value)
-    return str(value) if is_dataclass(value) else value
+    return value if isinstance(value, int | float | None) else str(value)

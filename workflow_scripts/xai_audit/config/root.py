@@ -31,14 +31,14 @@ def _study(given: Any, seed: int = 0) -> Study:
     kind = given.get("kind", "table") if isinstance(given, dict) else "table"
     seeded = {"seed": seed} | given if isinstance(given, dict) else given
     catalogues = {"method": choose_method_or_family, "metric": choose_metric}
-    study = KINDS[one_of("kind", kind, list(KINDS))].model_validate(seeded, context=catalogues)
-    select(study, study.best_case)
-    return study
+    return KINDS[one_of("kind", kind, list(KINDS))].model_validate(seeded, context=catalogues)
 
 
 def _study_of_config(given: Any, info: ValidationInfo) -> Study:
     try:
-        return _study(given, info.data.get("seed", 0))
+        study = _study(given, info.data.get("seed", 0))
+        select(study, study.best_case)
+        return study
     except InputError as error:
         # So that the message tells its place.
         raise ValueError(str(error)) from error

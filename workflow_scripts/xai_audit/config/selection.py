@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xai_audit.common.stages import Need, Outline
 from xai_audit.config.catalogue import all_methods, all_metrics, built_in_methods, choose_method
@@ -61,6 +61,14 @@ def select(
     elif study.metrics is None and Requires.ORDERS in offers:
         left_out[_lacking({Need.RETRAINING}, outline)] += ["drop-column", "cumulative_auc"]
     metrics = _metrics(study, outline, offers, retraining and study.retrains_by_default)
+    chosen = Selection(methods, controls, metrics, dict(left_out))
+    for name in study.require:
+        if name not in methods:
+            raise InputError(
+                f"`require` names {name!r}, which does not run. {suggestion(name, methods)}"
+            )
+    if getattr(study, "subgroups", None) and "rows" not in chosen.questions:
+        raise InputError("`subgroups` needs the metric row_fidelity.")
     tried = [choice.method.function for choice in methods.values()]
     untried = [
         name
@@ -69,7 +77,7 @@ def select(
         and method.family not in (Family.CONTROL, Family.OWN)
         and not misfit(method, study, outline)
     ]
-    return Selection(methods, controls, metrics, dict(left_out), untried)
+    return replace(chosen, untried=untried)
 
 
 def installs(study: Study, given: Sequence[MethodChoice] = ()) -> list[Environment | Extra]:

@@ -12,6 +12,8 @@ from xai_audit.support.seeds import stream
 
 type Task = Literal["binary", "multiclass", "regression"]
 
+MISSING = "(missing)"
+
 
 def spell_number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
@@ -54,8 +56,10 @@ class Feature:
 
     def spell(self, value: float) -> str:
         """One of its values as the user's table has it."""
+        if value != value:
+            return MISSING
         if self.levels is not None:
-            return "(missing)" if value != value else self.levels[int(value)]
+            return self.levels[int(value)]
         if self.exact and (found := self.exact[1][self.exact[0] == value]).size:
             return str(found[0])
         return spell_number(value)
@@ -77,6 +81,8 @@ class Schema:
     """Columns that are removed and retrained together, and get one importance."""
     private_splits: bool = False
     """Whether the data sets are named by the values of an identifier."""
+    subgroups: dict[str, list[str]] = field(default_factory=dict)
+    """The levels of each column within which fidelity is also measured."""
 
     @cached_property
     def units(self) -> dict[str, list[int]]:
@@ -119,12 +125,18 @@ class Rows:
     weight: Array | None = None
     group: Array | None = None
     """Rows of one number are not independent of each other."""
+    levels: Array | None = None
+    """By row and column of the schema's subgroups, the position of its level."""
 
     def __len__(self) -> int:
         return len(self.x)
 
     def take(self, index: Array) -> Rows:
         return Rows(*(None if part is None else part[index] for part in vars(self).values()))  # type: ignore[arg-type]
+
+    def __add__(self, other: Rows) -> Rows:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Rows(*(None if a is None or b is None else np.concat([a, b]) for a, b in pairs))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -157,6 +169,11 @@ class Split:
         """Of the explained rows. All methods draw from it, so a smaller sample lies within a
         larger one."""
         return stream(seed, "rows", self.name).permutation(len(self.explain))
+
+    @property
+    def held_out(self) -> Rows:
+        """The explained rows, and then those that only judge."""
+        return self.explain + self.judge.take(~np.isin(self.judge.ids, self.explain.ids))
 
     @property
     def reference(self) -> Rows:

@@ -13,7 +13,7 @@ from xai_audit.readers.cells import read_cells
 from xai_audit.readers.header import Dialect, is_unnamed, name_key, read_header
 from xai_audit.readers.levels import tidy
 from xai_audit.support.arrays import Array
-from xai_audit.support.errors import InputError, count, listing
+from xai_audit.support.errors import InputError, UnmatchedRowsError, count, listing
 from xai_audit.support.files import own_column, unguard
 
 OWN_COLUMNS = ("dataset", "row", "class", "prediction", "base")
@@ -90,7 +90,7 @@ class RowValues:
         }
         told = [f"{what} {key} {listing(ids, 5)}" for what, ids in faults.items() if len(ids)]
         if told:
-            raise InputError(f"{self.source} has {'; and '.join(told)}.")
+            raise UnmatchedRowsError(f"{self.source} has {'; and '.join(told)}.")
         return own[given.get_indexer(_names(rows.ids))]
 
     def _in_order(self, split: Split, rows: Rows, key: str) -> Array:

@@ -84,7 +84,7 @@ def _booster_of(model: Any) -> bytes:
     if isinstance(model, BoostedModel):
         return model.content
     # Our copy of its trees gave other answers, so the user's own booster is asked.
-    (booster := model.predictor.booster.copy()).feature_names = None
+    (booster := model.predictor.booster()).feature_names = None
     return bytes(booster.save_raw())
 
 

@@ -102,7 +102,9 @@ class Method(Described):
         for case.labelled in (Need.LABELS in self.needs or not self.is_ours, False):
             found = explanation_from(draw(case), self.name, case.schema, case.explained)
             if found.signed is None and (values := found.per_row) is not None:
-                found = replace(found, signed=self.is_ours or bool((values < 0).any()))
+                found = replace(
+                    found, signed=self.is_ours or case.options.signed or bool((values < 0).any())
+                )
             if not (found.signed and case.explained and case.schema.task == "multiclass"):
                 break
             if (case.explained.y == case.look()[1]).all():

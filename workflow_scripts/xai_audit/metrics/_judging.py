@@ -36,14 +36,18 @@ class Judge:
 
     def of_rows(self, attributions: Sequence[Attribution]) -> list[Judged | RowScores]:
         """Each row's own order, on the rows that every method has explained."""
-        masker, split = self.masker, self.masker.split
         values = {a.method: own for a in attributions if (own := a.signed_rows) is not None}
         if not values:
             return []
         rows = self.explained_rows(min(map(len, values.values())))
-        like = next(iter(values.values()))[0]
-        for control in (a.method for a in attributions if a.control and a.method not in values):
-            values[control] = masker.random_values(len(rows), like)
+        return self.of_values(rows, values, [a.method for a in attributions if a.control])
+
+    def of_values(
+        self, rows: Rows, values: dict[str, Array], controls: Sequence[str]
+    ) -> list[Judged | RowScores]:
+        """A control without values of its own gets random ones."""
+        masker, split, like = self.masker, self.masker.split, next(iter(values.values()))[0]
+        values |= {c: masker.random_values(len(rows), like) for c in controls if c not in values}
         places = [masker.places(own[: len(rows)]) for own in values.values()]
         if searched := self._search_draws(len(rows)):
             search = partial(self._search_by_row, rows, searched)

@@ -9,7 +9,7 @@ from typing import Any
 
 from xai_audit.support.errors import InputError, suggestion
 
-TORCHVISION_FILE = "weights.pth"
+TORCHVISION_FILE, REVISION_FILE = "weights.pth", "hub_revision"
 _WAY_FORWARD = "Check the name and the connection, or download it and give its folder as `model`."
 _DESCRIPTIONS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
@@ -41,6 +41,7 @@ def fetch_from_hub(name: str, folder: Path) -> None:
             )
         if any(cached.glob(weights)):
             folder.mkdir()
+            (folder / REVISION_FILE).write_text(cached.name)
             for file in (file for pattern in patterns for file in cached.glob(pattern)):
                 shutil.copyfile(file, folder / file.name)
             return

@@ -1,6 +1,7 @@
 """What a page says of a study, besides its results."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -12,4 +13,10 @@ class Described:
     """With `methods`, a line on each."""
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """The usual methods and metrics that do not fit, by the reason."""
-    provenance: dict[str, dict[str, str]] = field(default_factory=dict)
+    config: str = ""
+    """In YAML, to paste into a file."""
+    versions: dict[str, str] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+    """Those that its methods come from, or read."""
+    revisions: dict[str, Path] = field(default_factory=dict)
+    """By a model's name on the hub, the file that holds its revision once it is fetched."""

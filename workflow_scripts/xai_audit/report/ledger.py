@@ -15,14 +15,16 @@ from xai_audit.support.state import atomically
 
 _TABLES = (
     "scores|scores_by_dataset|standings|top_features|agreement|disputed_rows|drop_curves"
-    "|removal_curves|row_fidelity|importance|prediction_change|reference|logs/effort"
+    "|removal_curves|importance|prediction_change|reference|logs/effort"
 )
 _FIGURES = (
     "importance|effects_[^/]+|prediction_change|stability|consistency|to_most_stable|similarity"
     "|shared_features|(deletion|insertion|drop)_curves|cumulative_auc|single_spearman|ratio_std"
     "|covariance|reference|randomisation(_last_layer)?"
 )
+_SINCE_THE_FIRST_RELEASE = r"(row_fidelity|subgroups|reasons)\.csv|(reasons|logs/record)\.json"
 STUDY_FILES = (
+    rf"{_SINCE_THE_FIRST_RELEASE}|"
     rf"report\.html|verdict\.json|({_TABLES})\.csv|figures/({_FIGURES})\.svg|maps/\d+\.npz"
     r"|explanations/[^/]+/[^/]+/(rows|standard_errors|curves|rules)\.csv"
 )
@@ -77,7 +79,7 @@ class Ledger:
         once the folder is."""
         found = list(public)
         if not self.exists and self._is_from_first_release(found):
-            for path in found:
+            for path in set(found) - set(self.matching(_SINCE_THE_FIRST_RELEASE)):
                 self.enter(path, path)
         self.refuse(found if self.exists else [*found, *private])
 

@@ -5,25 +5,36 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
+from xai_audit.common.results import Reasons
 from xai_audit.core.attribution import by_method
+from xai_audit.report.comparison import Comparison, compare
 from xai_audit.report.described import Described
+from xai_audit.report.findings import Findings
 from xai_audit.report.ledger import STUDY_FILES, Ledger
 from xai_audit.report.method_tables import detail_files, importance_table, reference_table
 from xai_audit.report.pages import render
 from xai_audit.report.privacy import for_page
 from xai_audit.report.study_page import study_page
-from xai_audit.report.tables import summary_tables
+from xai_audit.report.tables import reason_files, summary_tables
 from xai_audit.report.verdict_file import verdict_of
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
 from xai_audit.support.errors import InputError
-from xai_audit.support.files import Table
+from xai_audit.support.files import Table, as_json
 from xai_audit.verdict.evidence import Measured
 from xai_audit.verdict.summary import Summary
+
+
+class Explaining(Protocol):
+    """The audited model, with its methods."""
+
+    def reasons(self, method: str | None) -> Reasons: ...
+
+    def explain(self, rows: Any, methods: list[str]) -> pd.DataFrame: ...
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,6 +45,9 @@ class Result:
     _summary: Summary
     _shard: str
     _measured: Measured
+    _model: Explaining
+    record: dict[str, Any]
+    """What lets a validator repeat the audit."""
 
     @cached_property
     def verdict(self) -> dict[str, Any]:
@@ -60,6 +74,37 @@ class Result:
         """Each method's gain on each judged row, beside that of the best order found."""
         return _frame(self._tables()["row_fidelity.csv"])
 
+    @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        """Each method's fidelity within each level."""
+        return _frame(self._tables()["subgroups.csv"])
+
+    @cached_property
+    def reasons(self) -> pd.DataFrame:
+        """Up to four features that push each row toward its class, by the recommended method.
+        Its `attrs` tell of how many rows. They are worked out when they are first asked for."""
+        files = reason_files(self._reasons)
+        (table := _frame(files["reasons.csv"])).attrs = json.loads(files["reasons.json"])
+        return table
+
+    def explain(self, X_new: Any, method: str | None = None) -> pd.DataFrame:
+        """Signed values for new rows, by the recommended method or the named one. Of two classes
+        they are about the second, and else about the one that `toward` names."""
+        answer = self._summary.verdict.answers.get("rows")
+        if not method and not (answer and self._summary.explainer):
+            raise InputError("No method is recommended for single rows. Name one as `method`.")
+        trusted = [*answer.winners, answer.leader] if answer else []
+        return self._model.explain(X_new, [method] if method else list(filter(None, trusted)))
+
+    def compare(self, other: Result | str | PathLike[str]) -> Comparison:
+        """What differs in a later result, or in a study's folder, by more than noise."""
+        new = (
+            other._findings
+            if isinstance(other, Result)
+            else Findings.read(Path(other).expanduser())
+        )
+        return compare(self._findings, new)
+
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of a study's folder, and give the path of its page. A file there that
         xai-audit did not write is never replaced."""
@@ -74,7 +119,12 @@ class Result:
         files |= {f"figures/{caption.name}.svg": picture for caption, picture in drawn}
         for attributions in by_method(self._measured.attributions).values():
             files |= detail_files(self._shard, features, attributions)
-        files["report.html"] = study_page(self._described, self._summary, drawn)
+        reasons = self._reasons if "rows" in self._summary.verdict.answers else None
+        files |= reason_files(reasons) if reasons else {}
+        files["logs/record.json"] = as_json(self.record)
+        files["report.html"] = study_page(
+            self._described, self._summary, drawn, self.record, reasons
+        )
         ledger.remove(earlier)
         for name, value in files.items():
             ledger.write(name, value)
@@ -84,7 +134,7 @@ class Result:
         summary = for_page(self._summary)
         answers = [f"{c.question} {c.headline}.\n  {c.how_sure}" for c in self._asked()]
         warnings = [f"Warning: {warning}" for warning in warnings_about(summary)]
-        missed = [miss.advice for miss in summary.misses]
+        missed = summary.failures if summary.required else [miss.advice for miss in summary.misses]
         return (
             "\n".join([*answers, *warnings, *missed]) or "No question was asked. See .importance."
         )
@@ -93,6 +143,15 @@ class Result:
         summary = for_page(self._summary)
         shown = {"summary": summary, "cards": self._asked(), "warnings": warnings_about(summary)}
         return render("notebook.html", **shown)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return self._model.reasons(self._summary.explainer)
+
+    @property
+    def _findings(self) -> Findings:
+        tables = self.standings, self.importance, self.reasons
+        return Findings(self.verdict, *tables, vars(self._reasons))
 
     def _asked(self) -> list[Any]:
         return [card for card in cards(self._summary) if card.mood != "unasked"]

@@ -3,9 +3,11 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
+from xai_audit.common.results import Reasons
 from xai_audit.common.scores import SCORES
 from xai_audit.core.attribution import by_method
 from xai_audit.metrics.base import Evidence
@@ -35,7 +37,11 @@ def index_page(kinds: dict[str, str], summaries: Iterable[Summary]) -> str:
 
 
 def study_page(
-    described: Described, summary: Summary, drawn: Sequence[tuple[Caption, bytes]]
+    described: Described,
+    summary: Summary,
+    drawn: Sequence[tuple[Caption, bytes]],
+    record: dict[str, Any],
+    reasons: Reasons | None = None,
 ) -> str:
     summary = for_page(summary)
     evidence, overview = summary.evidence, summary.overview
@@ -46,7 +52,8 @@ def study_page(
     ends = [end for found in summary.vote.features.values() for end in (found.value, found.high)]
     context = vars(described) | {
         "summary": summary,
-        "provenance": {"SHA-256": overview.checksums} | described.provenance,
+        "record": record,
+        "reasons": reasons,
         "evidence": evidence,
         "colours": colours_of(evidence.importances, evidence.controls),
         "cards": cards(summary),

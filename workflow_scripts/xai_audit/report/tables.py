@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from xai_audit.common.results import Reasons
 from xai_audit.core.attribution import by_method
 from xai_audit.metrics import agreement
 from xai_audit.metrics.base import Curves
 from xai_audit.metrics.distances import between_methods
 from xai_audit.report.effort import work_of
-from xai_audit.support.files import Table
+from xai_audit.support.files import Table, as_json
 from xai_audit.verdict.summary import Summary
 
 type _Rows = Iterator[Sequence[Any]]
@@ -30,6 +31,7 @@ def summary_tables(summary: Summary) -> dict[str, Table]:
             _standings(summary),
         ),
         "row_fidelity.csv": Table.of("dataset row method gain best", _row_gains(summary)),
+        "subgroups.csv": Table.of("column level rows method value low high", _levels(summary)),
         "top_features.csv": Table.of("feature share low high", leaders),
         "agreement.csv": _agreement(summary),
         "disputed_rows.csv": Table.of(
@@ -45,6 +47,15 @@ def summary_tables(summary: Summary) -> dict[str, Table]:
         "logs/effort.csv": Table.of(
             "method rows_explained rows_available model_calls model_rows seconds", _effort(summary)
         ),
+    }
+
+
+def reason_files(reasons: Reasons) -> dict[str, Any]:
+    columns = (column.tolist() for column in reasons.columns.values())
+    lines = ((*cells, reasons.method) for cells in zip(*columns, strict=True))
+    return {
+        "reasons.csv": Table.of("row rank feature value effect faithful class method", lines),
+        "reasons.json": as_json({k: v for k, v in vars(reasons).items() if k != "columns"}),
     }
 
 
@@ -66,7 +77,7 @@ def _standings(summary: Summary) -> _Rows:
         for method, found in answer.standings.items():
             tests = found.p_chance, found.p_worse, found.share_as_good
             by_removal = (*found.by_removal, np.nan, np.nan)[:2]
-            rest = *by_removal, found.more_rows, summary.verdict.caveats.get(method, "")
+            rest = *by_removal, found.more_rows, summary.verdict.caveats.get(method, np.nan)
             yield question, method, str(found.status), *astuple(found.estimate), *tests, *rest
 
 
@@ -78,6 +89,12 @@ def _row_gains(summary: Summary) -> _Rows:
     for method, own in gains.methods.items():
         for row, *cells in zip(rows, own.tolist(), best, strict=True):
             yield *row, method, *cells
+
+
+def _levels(summary: Summary) -> _Rows:
+    for one in summary.levels:
+        for method, found in one.fidelity.items():
+            yield one.column, one.level, one.rows, method, *astuple(found)
 
 
 def _agreement(summary: Summary) -> Table:

@@ -1,10 +1,10 @@
 """The verdict for programs: verdict.json."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from xai_audit.report.warnings import warnings_about
+from xai_audit.support.files import as_json
 from xai_audit.verdict.answers import Answer
 from xai_audit.verdict.summary import QUESTIONS, Summary
 
@@ -20,10 +20,16 @@ def verdict_of(summary: Summary) -> str:
         "doubts": warnings_about(summary),
         "thresholds": summary.thresholds,
         "missed": list(map(asdict, summary.misses)),
+        "subgroups": [
+            {"method": method, "column": one.column, "level": one.level}
+            | {"value": one.fidelity[method].value, "elsewhere": elsewhere}
+            for one in summary.levels
+            for method, elsewhere in one.elsewhere.items()
+        ],
+        "require": list(summary.required),
+        "failed": summary.failures,
     }
-    # JSON has no NaN.
-    plain = json.loads(json.dumps(content), parse_constant=lambda _: None)
-    return json.dumps(plain, indent=2, ensure_ascii=False) + "\n"
+    return as_json(content)
 
 
 def _answer(answer: Answer, clones: list[list[str]]) -> dict[str, Any]:

@@ -21,12 +21,22 @@ def warnings_about(summary: Summary) -> list[str]:
     return [
         *_weak_model(summary),
         *summary.overview.warnings,
+        *_subgroups(summary),
         *_thin_evidence(summary),
         *_noisy_reference(summary),
         *_copies(summary),
         *dict.fromkeys(_controls(summary)),
         *_maps(summary),
     ]
+
+
+def _subgroups(summary: Summary) -> Iterator[str]:
+    for level in summary.levels:
+        for method, elsewhere in level.elsewhere.items():
+            yield (
+                f"{method} does worse where {level.name}: its fidelity there is "
+                f"{level.fidelity[method].value:z.0f}%, against {elsewhere:z.0f}% elsewhere."
+            )
 
 
 def _thin_evidence(summary: Summary) -> Iterator[str]:

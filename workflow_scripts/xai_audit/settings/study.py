@@ -59,6 +59,11 @@ class Study(Settings):
         return []
 
     @property
+    def used_defaults(self) -> list[str]:
+        """The settings that its record states, even if they were left at their defaults."""
+        return ["kind", "seed"]
+
+    @property
     def best_case(self) -> Outline:
         """The most that the data and the model could turn out to allow."""
         raise NotImplementedError
@@ -116,6 +121,12 @@ class ExplainedStudy(Study):
     few data sets. With 0, the task question names only a leader."""
     margin: float = Field(MARGIN, gt=0, le=100)
     """The points of fidelity that count as a real difference between two methods."""
+    require: OneOrMore[Text] = []
+    """Methods that must win for `run --check` to pass. Only these are held to `thresholds`."""
+
+    @property
+    def used_defaults(self) -> list[str]:
+        return [*super().used_defaults, "budget", "margin"]
 
     @cached_property
     def halved(self) -> bool:

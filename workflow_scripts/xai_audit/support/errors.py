@@ -10,6 +10,10 @@ class InputError(Exception):
     """A fault that the user can mend. It is shown as its message alone, with no traceback."""
 
 
+class UnmatchedRowsError(InputError):
+    """Values from elsewhere are not those of the rows that were asked for."""
+
+
 @contextmanager
 def loading(model: Path) -> Iterator[None]:
     """A library may raise anything on a file that is damaged or of another kind."""

@@ -1,6 +1,7 @@
 """The two file formats: pickles that jobs pass on, and CSV for people."""
 
 import csv
+import json
 import math
 import pickle
 import re
@@ -38,6 +39,12 @@ def write(path: Path, value: Any) -> None:
         path.write_bytes(value.encode() if isinstance(value, str) else value)
     else:
         dump(path, value)
+
+
+def as_json(content: Any) -> str:
+    # JSON has no NaN.
+    plain = json.loads(json.dumps(content), parse_constant=lambda _: None)
+    return json.dumps(plain, indent=2, ensure_ascii=False) + "\n"
 
 
 def dump(path: Path, value: Any) -> None:

@@ -33,6 +33,8 @@ class TableCard:
     """Whether it is a plain sum of XGBoost's trees on numbers."""
     takes_other_text: bool = True
     """Whether a column of text could be right, though it is not among `categories`."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """Of its Python, and its libraries."""
     other_version: str = ""
     """In words, if it was saved with another version of its library."""
 

@@ -25,15 +25,15 @@ def read_table(
     """The files as one table, indexed by file and line."""
     taken = (card and card.columns) or []
     known = card.categories if card else {}
-    required = list(dict.fromkeys([*recipe.roles, *taken]))
+    required = list(dict.fromkeys([*recipe.roles, *recipe.subgroups, *taken]))
     levelled = list(
         dict.fromkeys([*recipe.categorical, *known, *filter(None, [recipe.group, recipe.id])])
     )
     frames = list[pd.DataFrame]()
     for path in paths:
-        check_table(path, dialect, required, None, len(recipe.ignore))
+        check_table(path, dialect, required, None, len(recipe.unread))
         frame = read_cells(
-            path, dialect, required, levelled, recipe.ignore, (), bool(taken), bool(card)
+            path, dialect, required, levelled, recipe.unread, (), bool(taken), bool(card)
         )
         if frames and (odd := set(frame.columns) ^ set(frames[0].columns)):
             raise InputError(f"{paths[0]} and {path} differ in columns: {listing(sorted(odd))}.")
@@ -48,7 +48,12 @@ def read_table(
         if is_text(whole[name]) and not any(isinstance(v, str) for v in known.get(name, [])):
             with suppress(InputError):
                 whole[name] = to_numbers(whole[name], dialect.decimal or ".", None, False)
-    own = {*recipe.roles, *recipe.categorical, *(n for g in recipe.groups.values() for n in g)}
+    own = {
+        *recipe.roles,
+        *recipe.subgroups,
+        *recipe.categorical,
+        *(n for g in recipe.groups.values() for n in g),
+    }
     whole = whole.rename(columns={n: frames[0].attrs["spelt"][n] for n in taken if n not in own})
     first_test_row = sum(map(len, frames[: -recipe.test_files])) if recipe.test_files else None
     whole.attrs = {"origin": Origin(notes, dialect.every, first_test_row, dialect.missing, typed)}

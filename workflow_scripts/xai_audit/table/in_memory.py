@@ -46,7 +46,18 @@ def as_settings(
     settings = {name: _plain(value) for name, value in settings.items()}
     if isinstance(y, str):
         y, settings = None, settings | {"target": y}
-    frame = _frame(x, "X", names, key := settings.get("id"))
+    frame = frame_of(x, "X", names, key := settings.get("id"))
+    if isinstance(beside := settings.get("subgroups"), dict | pd.Series | pd.DataFrame):
+        columns = {beside.name or "subgroup": beside} if isinstance(beside, pd.Series) else beside
+        for name, levels in columns.items():
+            if name in frame or "test" in settings:
+                raise InputError(f"subgroups: make {name!r} a column of all rows, and name it.")
+            frame = _with_labels(frame, levels, str(name), "X")
+        settings["subgroups"] = list(map(str, columns))
+        settings["ignore"] = [
+            *np.atleast_1d(settings.get("ignore", [])).tolist(),
+            *settings["subgroups"],
+        ]
     if y is not None:
         if "target" in settings:
             raise InputError("Give the labels as `y`, or name their column as `target`: not both.")
@@ -55,7 +66,7 @@ def as_settings(
     table = InMemory(frame, frame.index)
     if (test := settings.get("test")) is not None:
         rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-        tested = _frame(rows, "test", names, key)
+        tested = frame_of(rows, "test", names, key)
         if labels is not None:
             if "target" not in settings:
                 raise InputError("`test` has labels, so `X` needs its own as `y`.")
@@ -63,11 +74,11 @@ def as_settings(
         table = InMemory(stacked(frame, _like(frame, tested, "test")), tested.index, len(frame))
         settings["test"] = [Live(test)]
     if background is not None:
-        roles = list(map(settings.get, ROLES))
+        roles = [*map(settings.get, ROLES), *np.atleast_1d(settings.get("subgroups", []))]
         spared = [
             name for name in frame if name in (*roles, *np.atleast_1d(settings.get("ignore", [])))
         ]
-        rows = _frame(background, "background", names)
+        rows = frame_of(background, "background", names)
         rows = rows.copy(deep=False)
         for name in set(spared) - set(rows):
             rows[name] = frame[name].iloc[0]
@@ -108,7 +119,7 @@ def _has_columns(rows: Any) -> bool:
     return hasattr(rows, "columns") or isinstance(rows, dict)
 
 
-def _frame(rows: Any, argument: str, names: list[str] | None, key: Any = None) -> pd.DataFrame:
+def frame_of(rows: Any, argument: str, names: list[str] | None, key: Any = None) -> pd.DataFrame:
     """The index becomes a column too, if `key` is its name."""
     if isinstance(rows, pd.DataFrame) and key and rows.index.name == key and key not in rows:
         rows = rows.assign(**{key: rows.index})

@@ -28,7 +28,7 @@ from xai_audit.table.given_columns import (
 )
 from xai_audit.table.recipe import TableRecipe
 from xai_audit.table.remarks import facts_of, near_copies, remarks_on, warnings_on
-from xai_audit.table.roles import row_names, usable_rows
+from xai_audit.table.roles import row_names, subgroups_of, usable_rows
 from xai_audit.table.targets import target_of_given, target_to_learn
 
 __all__ = ["prepare_table", "read_table"]
@@ -57,6 +57,7 @@ def prepare_table(
     names = row_names(frame[recipe.id]) if recipe.id else np.arange(len(frame)) * origin.every
     frame, ids = frame if kept.all() else frame[kept], np.flatnonzero(kept)
     tested = None if origin.first_test_row is None else ids >= origin.first_test_row
+    subgroups, levels = subgroups_of(frame, recipe.subgroups, origin)
     frame = frame if background is None else pd.concat([frame, background])
     schema, x, column_notes = _features(frame, recipe, card, origin, labels_of)
     unsure = model and not trains and not origin.typed and origin.missing is None
@@ -71,13 +72,13 @@ def prepare_table(
     else:
         assert labels is not None
         target = target_to_learn(labels, recipe, card)
-    schema = replace(schema, task=target.task, classes=target.classes)
+    schema = replace(schema, task=target.task, classes=target.classes, subgroups=subgroups)
     score = target.score(recipe)
     if tested is not None and trains:
         target.check_all_learned(tested)
 
     weights = roles["weight"].to_numpy() if recipe.weight else None
-    rows = Rows(x, target.y, names[ids], weights)
+    rows = Rows(x, target.y, names[ids], weights, levels=levels)
     by = roles.get("datasets_by")
     schema = replace(schema, private_splits=by is not None and encoding.is_identifier(by))
     folding = Folding(recipe, trains, tested, roles)
@@ -103,10 +104,10 @@ def _as_if_read(
     """A user's DataFrame as its Parquet file would be read, and its own label for each column."""
     if frame.empty:
         raise InputError("The table has no rows, or no columns.")
-    named = [*recipe.roles, *recipe.categorical, *recipe.ignore]
+    named = [*recipe.roles, *recipe.categorical, *recipe.ignore, *recipe.subgroups]
     names = Header([str(label).strip() for label in frame]).naming("The table", named).names
     labels = dict(zip(names, frame.columns, strict=True))
-    frame = frame.set_axis(names, axis=1).drop(columns=recipe.ignore)
+    frame = frame.set_axis(names, axis=1).drop(columns=recipe.unread)
     for name in frame:
         frame[name] = settled(frame[name])
     others = [n for n in frame.columns if n not in (*recipe.categorical, recipe.group, recipe.id)]
@@ -123,10 +124,13 @@ def _features(
     others = set(recipe.roles)
     if card and (card.is_function or card.columns):
         others = {*filter(None, [recipe.target, *(recipe.weight, recipe.id) * card.is_function])}
+    others |= set(recipe.ignore)
+    if card and not card.columns and card.width == len(set(frame) - others - set(recipe.subgroups)):
+        others |= set(recipe.subgroups)
     taken, notes = {name: name for name in frame.columns if name not in others}, list[str]()
     if card:
         taken, notes = columns_for(card, frame, others)
-        notes = [] if set(frame) <= {*taken, *recipe.roles} else notes
+        notes = [] if set(frame) <= {*taken, *recipe.roles, *recipe.subgroups} else notes
     given = bool(card and card.fitted)
     features, columns = list[Feature](), []
     for name, own_name in taken.items():

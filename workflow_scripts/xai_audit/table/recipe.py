@@ -26,6 +26,11 @@ class TableRecipe:
     time: str | None = None
     datasets_by: str | None = None
     id: str | None = None
+    subgroups: list[str] = field(default_factory=list)
+
+    @property
+    def unread(self) -> list[str]:
+        return [column for column in self.ignore if column not in self.subgroups]
 
     @property
     def roles(self) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from xai_audit.core.split import MISSING
 from xai_audit.readers import missing
 from xai_audit.readers.columns import holds_numbers
 from xai_audit.readers.levels import check_digits, tidy
@@ -10,12 +11,13 @@ from xai_audit.readers.places import Origin, place_of
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, count
 from xai_audit.table.cards import TableCard
-from xai_audit.table.encoding import encode_numbers
+from xai_audit.table.encoding import encode_numbers, is_identifier
 from xai_audit.table.recipe import ROLES, TableRecipe
 from xai_audit.table.targets import MOST_INFERRED_CLASSES
 
 # From here on, a float is spelt with an exponent.
 _SPELT_ROUNDED = 1e15
+MOST_LEVELS = 50
 
 
 def usable_rows(
@@ -51,6 +53,23 @@ def row_names(column: pd.Series) -> Array:
             "but an `id` must name one row. For rows that belong together, use `group`."
         )
     return names.to_numpy(str)
+
+
+def subgroups_of(
+    frame: pd.DataFrame, columns: list[str], origin: Origin
+) -> tuple[dict[str, list[str]], Array | None]:
+    """Each column's levels, and by row and column the position among them."""
+    levels, codes = {}, []
+    for name in dict.fromkeys(columns):
+        positions, distinct = pd.factorize(tidy(frame[name], origin.missing).fillna(MISSING), True)
+        if not 1 < len(distinct) <= MOST_LEVELS or is_identifier(frame[name]):
+            raise InputError(
+                f"`subgroups` names {name!r}, which has {count(len(distinct), 'value')}. It takes "
+                f"a column of 2 to {MOST_LEVELS} levels that is no identifier, such as age bands."
+            )
+        levels[name] = list(distinct)
+        codes.append(positions.astype(np.int8))
+    return levels, np.column_stack(codes) if codes else None
 
 
 def _values(

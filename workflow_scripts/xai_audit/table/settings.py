@@ -1,5 +1,6 @@
 """A study of a table."""
 
+import os
 from collections import Counter
 from dataclasses import fields
 from itertools import chain
@@ -27,6 +28,7 @@ from xai_audit.settings.study import DelimitedStudy, ExplainedStudy
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.folded import fold_names
 from xai_audit.table.recipe import ROLES, TableRecipe
+from xai_audit.table.remote.interpreter import Python
 
 BUILT_IN = "xgboost"
 # Most methods finish a fold in less time than a job takes to start, so one job covers all folds.
@@ -51,7 +53,16 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
         *("lime", "random"),
     )
 
-    prepared_by = ("data", "test", "model", "output", *Delimited.model_fields, *_RECIPE)
+    prepared_by = (
+        "data",
+        "test",
+        "model",
+        "python",
+        "patience",
+        "output",
+        *Delimited.model_fields,
+        *_RECIPE,
+    )
     trained_by = ("model", "output", "score", "xgboost")
 
     kind: Literal["table"] = "table"
@@ -61,6 +72,12 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     model: Annotated[str | Download | Function | Live, PlainValidator(_model)] = BUILT_IN
     """`xgboost`, which the workflow trains on each fold; a saved model, by path or `{url, sha256}`;
     or `"file.py:name"`. Loading a model can run its code, so name only one that you trust."""
+    python: Text | None = None
+    """The interpreter in which `model` loads and answers, such as `../prod/.venv/bin/python`. It
+    needs Python 3.9 or newer, and nothing of ours. Default: the one that runs xai-audit."""
+    patience: float = Field(60, gt=0)
+    """For how many seconds that interpreter may neither answer nor compute. While it computes, it
+    gets 60 times as long."""
     test: OneOrMore[Source] = []
     """Files of test rows, which are cut into the data sets. `data` then only trains."""
     ignore: OneOrMore[Text] = []
@@ -94,6 +111,9 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     id: Text | None = None
     """A column that names each row, in the results and in imported values. Default: the rows are
     counted from 0."""
+    subgroups: OneOrMore[Text] = []
+    """Columns within whose levels fidelity is also measured. List one under `ignore` too, if it is
+    not a feature."""
     toward: Toward = None
     """The class that is explained: `predicted` (the default), `label`, or a class's name."""
     equal_rows: Literal["together", "independent"] | None = None
@@ -123,8 +143,17 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
         return [path_of(model.file if isinstance(model, Function) else model)]
 
     @property
+    def interpreter(self) -> Python | None:
+        return Python(os.path.expanduser(self.python), self.patience) if self.python else None  # noqa: PTH111
+
+    @property
     def recipe(self) -> TableRecipe:
         return TableRecipe(**{n: getattr(self, n) for n in _RECIPE}, test_files=len(self.test))
+
+    @property
+    def used_defaults(self) -> list[str]:
+        used = {"folds": not self.datasets_by, BUILT_IN: self.model == BUILT_IN}
+        return [*super().used_defaults, *filter(used.get, used)]
 
     @property
     def best_case(self) -> Outline:
@@ -140,12 +169,16 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
 
     def check_files(self, memory_mb: float | None = None) -> None:
         super().check_files()
+        if self.interpreter:
+            self.interpreter.check()
         if not isinstance(self.model, Download):
             for path in self.model_files:
                 check_readable(path)
-        named = [*self.ignore, *self.categorical, *chain(*self.groups.values())]
+        named = [*self.ignore, *self.categorical, *self.subgroups, *chain(*self.groups.values())]
         for path in filter(Path.exists, map(path_of, self.sources)):
-            check_table(path, self.dialect, self.recipe.roles, named, len(self.ignore), memory_mb)
+            check_table(
+                path, self.dialect, self.recipe.roles, named, len(self.recipe.unread), memory_mb
+            )
 
     def check_for_training(self) -> None:
         """For a model that is not fitted yet."""
@@ -163,6 +196,8 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
             raise ValueError(
                 "`xgboost` is for the model that the workflow trains, but `model` names another."
             )
+        if self.python and (self.model == BUILT_IN or isinstance(self.model, Live)):
+            raise ValueError('`python` is for a model in a file, or "file.py:name".')
         if self.datasets_by and "folds" in self.model_fields_set:
             raise ValueError("`datasets_by` takes the place of `folds`. Give only one.")
         for role in ROLES:

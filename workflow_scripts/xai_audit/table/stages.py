@@ -51,6 +51,9 @@ def prepare(study: TableStudy, files: dict[str, Path]) -> Prepared:
     if card:
         outline = replace(outline, allows=_allowed(card, study, len(folds.names)))
     overview = replace(overview, facts=overview.facts | {"Model": _in_words(study, card)})
+    if card:
+        whose = "the model's " if study.python else ""
+        overview = replace(overview, versions={whose + k: v for k, v in card.versions.items()})
     data = Table(folds, outline.shards[SHARD], predictor)
     return Prepared(outline, overview, data, _probe(data))
 
@@ -92,8 +95,8 @@ def predictor_for(study: TableStudy) -> Predictor | None:
     if isinstance(model, Live):
         return model.value
     if isinstance(model, Function):
-        return load_predictor(str(path_of(model.file)), model.function)
-    return load_predictor(str(path_of(model)))
+        return load_predictor(str(path_of(model.file)), model.function, study.interpreter)
+    return load_predictor(str(path_of(model)), python=study.interpreter)
 
 
 def _learner(study: TableStudy, predictor: Predictor | None) -> Learner | None:

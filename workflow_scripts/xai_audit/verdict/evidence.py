@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from xai_audit.common.options import JUDGED_ROWS, Criteria
-from xai_audit.common.results import Judged, Quality, Reference, RowScores
+from xai_audit.common.results import Judged, Quality, Reference, RowScores, Subgroup
 from xai_audit.core.attribution import Attribution, by_method
 from xai_audit.image.maps import Mapped
 from xai_audit.metrics._pooled import Pooled
@@ -26,6 +26,7 @@ class Measured:
     reference: list[Reference] = field(default_factory=list)
     randomised: list[Judged] = field(default_factory=list)
     asked: list[RowScores] = field(default_factory=list)
+    subgroups: list[Subgroup] = field(default_factory=list)
 
 
 def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evidence:

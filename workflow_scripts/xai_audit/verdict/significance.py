@@ -32,7 +32,7 @@ class Mean:
         mean = rows.mean(values)
         deviations = (values - mean) * rows.weight
         by_unit, by_split = (np.bincount(which, deviations) for which in (rows.unit, rows.split))
-        units, splits = len(by_unit), len(rows.parts)
+        units, splits = len(by_unit), len({part.split for part in rows.parts})
         unseen = 0 if made_up is None else (made_up - mean) / units
         of_rows = (by_unit @ by_unit + unseen**2) * units / (units - 1) if units > 1 else np.nan
         beyond = by_split @ by_split * splits / (splits - 1) - of_rows if splits > 1 else 0

@@ -10,12 +10,15 @@ from xai_audit.common.results import Overview, Quality
 from xai_audit.core.attribution import Attribution, by_method
 from xai_audit.metrics.base import Evidence, Measure
 from xai_audit.metrics.reference import self_agreement
+from xai_audit.support.errors import in_prose
 from xai_audit.verdict.answers import Answer, Status, answer
 from xai_audit.verdict.clones import find_clones, says_nothing
 from xai_audit.verdict.disputes import Dispute, disputes
 from xai_audit.verdict.evidence import Measured, gather
+from xai_audit.verdict.gate import failures
 from xai_audit.verdict.intervals import Estimate, estimates_of
 from xai_audit.verdict.leaders import Vote, vote
+from xai_audit.verdict.subgroups import Level, levels_of
 from xai_audit.verdict.thresholds import Miss, missed
 
 QUESTIONS = {"rows": "row_fidelity", "model": "fidelity", "task": "cumulative_auc"}
@@ -56,6 +59,17 @@ class Summary:
     """The reference's agreement with itself across data sets."""
     thresholds: dict[str, float]
     misses: list[Miss]
+    levels: list[Level]
+    """Those of the subgroups."""
+    required: Sequence[str]
+    failures: list[str]
+    """Why `--check` fails."""
+
+    @property
+    def explainer(self) -> str | None:
+        """The method that gives the reasons."""
+        answer = self.verdict.answers.get("rows")
+        return (answer.recommended or answer.leader) if answer else None
 
 
 def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Summary:
@@ -65,6 +79,14 @@ def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Sum
     measures = {m.name: m for metric in fitting for m in metric.function(evidence)}
     estimates = {name: estimates_of(measure) for name, measure in measures.items()}
     verdict = decide(evidence, measured.attributions, criteria)
+    rivals = [method for method in evidence.real if method not in criteria.own_model]
+    levels = levels_of(measured.subgroups, evidence.splits, rivals, criteria.margin)
+    for method in rivals:
+        if where := [level.name for level in levels if method in level.elsewhere]:
+            words = verdict.caveats.get(method), f"less faithful where {in_prose(where, 'or')}"
+            verdict.caveats[method] = "; ".join(filter(None, words))
+    held = evidence.real, criteria.untried, criteria.require
+    misses = missed(criteria.thresholds, measures, estimates, *held)
     repeats = {clone for group in verdict.clones["model"] for clone in group[1:]}
     distinct = [m for m in evidence.real or evidence.importances if m not in repeats]
     attributions = [attribution.first_rows(PREVIEW_ROWS) for attribution in measured.attributions]
@@ -81,7 +103,10 @@ def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Sum
         disputes((a for a in attributions if a.method not in repeats), evidence.features),
         np.nan if evidence.reference is None else self_agreement(evidence.reference),
         criteria.thresholds,
-        missed(criteria.thresholds, measures, estimates, evidence.real, criteria.untried),
+        misses,
+        levels,
+        criteria.require,
+        list(failures(verdict.answers, verdict.clones, criteria.require, misses)),
     )
 
 

@@ -3,10 +3,10 @@
 import ast
 import sys
 
-from xai_audit.config.record import LIBRARIES, version_of
 from xai_audit.support.digests import sha256
 from xai_audit.support.environments import PACKAGE
 from xai_audit.support.state import STATE, remembered
+from xai_audit.support.versions import LIBRARIES, version_of
 
 
 def code_digests() -> dict[str, str]:

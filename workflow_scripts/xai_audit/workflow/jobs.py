@@ -1,16 +1,25 @@
 """One function per rule. Each loads its inputs, calls a stage, and writes the outputs."""
 
 import itertools
+import sys
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from xai_audit import pipeline
+from xai_audit.common.results import Overview
 from xai_audit.report.ledger import STUDY_FILES
 from xai_audit.report.method_tables import detail_files, importance_table, reference_table
-from xai_audit.support.files import load
+from xai_audit.report.record import record_of
+from xai_audit.support.files import as_json, load
 from xai_audit.support.privacy import public
+from xai_audit.support.versions import LIBRARIES, versions_of
+from xai_audit.workflow import runs
 from xai_audit.workflow.runner import Job
+
+type Sources = tuple[dict[str, str], dict[str, str]]
+"""The checksums of the files that a job has read, and the versions of its libraries."""
 
 
 def fetch(job: Job) -> None:
@@ -29,7 +38,7 @@ def prepare(job: Job) -> None:
     prepared = pipeline.prepare(job.settings, {path.stem: job.temporary(path) for path in subsets})
     job.ask_again(prepared.probe)
     job.write(outline, prepared.outline)
-    job.write(overview, replace(prepared.overview, checksums=_checksums(job)))
+    job.write(overview, _with_sources(prepared.overview, _sources(job)))
     job.write(data, prepared.data)
 
 
@@ -38,7 +47,7 @@ def train_ranker(job: Job) -> None:
 
     ranker, quality = fit(job.settings, job.load("data"))
     job.write(job.outputs[0], ranker)
-    job.write(job.outputs[1], ([quality], {}))
+    job.write(job.outputs[1], ([quality], _sources(job)))
 
 
 def fine_tune(job: Job) -> None:
@@ -66,7 +75,7 @@ def train(job: Job) -> None:
     job.recorder.watch([*job.paths("model"), *filter(Path.is_dir, job.paths("fitted"))])
     trained = pipeline.train(job.settings, data, job.value("shard"), fitted, job.threads)
     job.ask_again(trained.probe)
-    values = trained.shard, trained.learner, (trained.qualities, _checksums(job))
+    values = trained.shard, trained.learner, (trained.qualities, _sources(job))
     for path, value in zip(job.outputs, values, strict=True):
         job.write(path, value)
 
@@ -108,7 +117,7 @@ def judge(job: Job) -> None:
 
 
 def measure(job: Job) -> None:
-    choices, metric, options = _methods(job)
+    choices, options, metric = _methods(job)
     given = job.load("shard"), metric, choices, job.load_all("attributions"), options
     job.write(job.outputs[0], pipeline.measure(*given, job.threads))
 
@@ -135,6 +144,27 @@ def retrain(job: Job) -> None:
         job.write(job.outputs[0], pipeline.retrain(*given, job.settings, job.threads, memo))
 
 
+def subgroups(job: Job) -> None:
+    choices, options = _methods(job)
+    given = {c.label: c for c in choices}, job.load_all("attributions"), job.load("removals")
+    job.write(job.outputs[0], pipeline.subgroups(job.load("shard"), *given, options, job.threads))
+
+
+def reasons(job: Job) -> None:
+    from xai_audit.report.tables import reason_files
+
+    choices, options = _methods(job)
+    given = (
+        job.load("summary").explainer,
+        {c.label: c for c in choices},
+        job.load_all("attributions"),
+    )
+    found = pipeline.reasons(job.load("shard"), *given, options, job.threads)
+    for name, value in reason_files(found).items():
+        job.write(job.ledger.folder / name, value)
+    job.write(job.outputs[0], replace(found, columns={}))
+
+
 def tabulate(job: Job) -> None:
     table = reference_table if job.outputs[0].stem == "reference" else importance_table
     job.write(job.outputs[0], table(job.load("overview").features, job.load_all("values")))
@@ -146,21 +176,21 @@ def evaluate(job: Job) -> None:
     from xai_audit.verdict.evidence import Measured
 
     overview, assessed = job.load("overview"), list(map(load, job.paths("qualities")))
-    checksums = {name: digest for _, some in assessed for name, digest in some.items()}
     measured = Measured(
         job.load_all("attributions"),
         list(itertools.chain(*(qualities for qualities, _ in assessed))),
-        *map(job.load_all, ("removals", "retrained", "reference", "randomised", "asked")),
+        *map(
+            job.load_all, ("removals", "retrained", "reference", "randomised", "asked", "subgroups")
+        ),
     )
-    overview = replace(overview, checksums=overview.checksums | checksums)
+    overview = reduce(_with_sources, (sources for _, sources in assessed), overview)
     summary = pipeline.evaluate(overview, measured, job.settings[0])
     job.write(job.outputs[0], summary)
     for name, value in (summary_tables(summary) | {"verdict.json": verdict_of(summary)}).items():
         job.write(job.ledger.folder / name, value)
     # No job would replace these, and they would pass for part of the new results.
-    outdated = (
-        rf"(?!{job.settings[1]})(explanations/|maps/|reference|importance|prediction_change).*"
-    )
+    tables = "reasons|reference|importance|prediction_change"
+    outdated = rf"(?!{job.settings[1]})(explanations/|maps/|{tables}).*"
     job.ledger.remove(job.ledger.matching(rf"(?=(?:{STUDY_FILES})$){outdated}"))
 
 
@@ -180,7 +210,13 @@ def figures(job: Job) -> None:
 def report(job: Job) -> None:
     from xai_audit.report.study_page import study_page
 
-    job.write(job.outputs[0], study_page(job.settings, job.load("summary"), job.load("figures")))
+    summary, reasons = job.load("summary"), next(map(load, job.paths("reasons")), None)
+    record = record_of(job.settings, summary.overview, runs.notes()["command"])
+    record["versions"] |= versions_of(["snakemake"])
+    job.write(
+        job.outputs[0], study_page(job.settings, summary, job.load("figures"), record, reasons)
+    )
+    job.write(job.outputs[1], as_json(record))
 
 
 def index(job: Job) -> None:
@@ -197,5 +233,11 @@ def _methods(job: Job) -> Any:
     return job.settings
 
 
-def _checksums(job: Job) -> dict[str, str]:
-    return {public(name): digest for name, digest in job.recorder.checksums().items()}
+def _sources(job: Job) -> Sources:
+    checksums = {public(name): digest for name, digest in job.recorder.checksums().items()}
+    return checksums, versions_of(library for library in LIBRARIES if library in sys.modules)
+
+
+def _with_sources(overview: Overview, sources: Sources) -> Overview:
+    checksums, versions = overview.checksums | sources[0], overview.versions | sources[1]
+    return replace(overview, checksums=checksums, versions=versions)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from xai_audit.common.stages import Outline
+from xai_audit.config.record import command_of
 from xai_audit.config.root import read_config
 from xai_audit.config.selection import Selection, installs, select
 from xai_audit.core.metric import Requires
@@ -33,7 +34,7 @@ TOGETHER = "_all"
 """Takes a method's place in the one job that explains a shard of images by all methods."""
 _STAGES = (
     "prepare|train_ranker|fine_tune|train|augment|coalitions|explain|judge|measure|randomise|drop_column"
-    "|retrain|tabulate|evaluate|figures|report"
+    "|retrain|subgroups|tabulate|evaluate|reasons|figures|report"
 )
 _PRIVATE_FILES = rf"logs/({_STAGES})(/.+)?\.log|work/(.+\.(pkl|jsonl)|figures/.+)"
 
@@ -87,11 +88,16 @@ class Work:
         return [own, "reference"] if self.chosen.requires(Requires.REFERENCE) else [own]
 
     @property
+    def has_reasons(self) -> bool:
+        return self.study.kind == "table" and "rows" in self.chosen.questions
+
+    @property
     def current_files(self) -> str:
         """A pattern for those of its tables, explanations and maps that belong to this run."""
         labels, shards = ("|".join(map(re.escape, s)) for s in (self.chosen.methods, self.shards))
         maps = rf"|maps/({shards})\." if self.study.kind == "image" else ""
-        return rf"({'|'.join(self.tables)})\.|explanations/({labels})/({shards})/{maps}"
+        tables = [*self.tables, *["reasons"] * self.has_reasons]
+        return rf"({'|'.join(tables)})\.|explanations/({labels})/({shards})/{maps}"
 
 
 class Plan:
@@ -112,7 +118,9 @@ class Plan:
             self._check(memory_mb)
             changed = changed_models(self.studies, [sys.executable, str(SCRIPT), "ask_again"])
             changed += runs.notes().get("changed", [])
-            runs.note(code=code_digests(), changed=changed, cores=cores or 1)
+            runs.note(
+                code=code_digests(), changed=changed, cores=cores or 1, command=command_of(sys.argv)
+            )
         self._notes = runs.notes()
         self.rerun_key = cache(self._rerun_key)
         Plan.latest = self

@@ -10,15 +10,11 @@ import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from xai_audit.common.stages import are_equal
 from xai_audit.support.files import load
+from xai_audit.table.remote.interpreter import interpreters
 from xai_audit.workflow.receipts import RECEIPTS
-
-# Of the largest answer. A GPU or another batch size rounds less than this.
-TOLERANCE = 1e-5
 
 
 def changed_models(studies: Collection[str], command: list[str]) -> list[str]:
@@ -35,18 +31,9 @@ def changed_models(studies: Collection[str], command: list[str]) -> list[str]:
 
 def ask_again(answer: str, *probes: str) -> None:
     def is_the_same(file: str) -> bool:
-        with suppress(Exception):
+        with suppress(Exception), interpreters():
             probe, before = load(Path(file))
-            return _equal(probe(), before)
+            return are_equal(probe(), before)
         return False
 
     Path(answer).write_text(json.dumps(list(filter(is_the_same, probes))))
-
-
-def _equal(now: Any, before: Any) -> bool:
-    if isinstance(before, list):
-        return len(now) == len(before) and all(map(_equal, now, before, strict=True))
-    if isinstance(before, np.ndarray) and before.dtype.kind == "f":
-        near = TOLERANCE * np.ptp(before)
-        return now.shape == before.shape and np.allclose(now, before, rtol=1e-9, atol=near)
-    return np.array_equal(now, before)

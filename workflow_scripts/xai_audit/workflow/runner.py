@@ -22,13 +22,14 @@ from xai_audit.support.files import load, write
 from xai_audit.support.memo import Memo
 from xai_audit.support.privacy import without_places
 from xai_audit.support.state import atomically, clear_leftovers
+from xai_audit.table.remote.interpreter import interpreters
 from xai_audit.workflow import runs
 from xai_audit.workflow.receipts import RECEIPTS, Receipt, Recorder
 
 # Once one of these starts, the study's verdict no longer tells all.
 _OUTDATES_THE_VERDICT = (
     *("train_ranker", "fine_tune", "train", "augment", "coalitions", "explain", "judge"),
-    *("measure", "randomise", "drop_column", "retrain", "evaluate"),
+    *("measure", "randomise", "drop_column", "retrain", "subgroups", "evaluate"),
 )
 
 log = logging.getLogger(__name__)
@@ -138,7 +139,8 @@ class Job:
             if self.stage in _OUTDATES_THE_VERDICT:
                 self._withdraw_verdict()
             with self._renames:
-                work(self)
+                with interpreters():
+                    work(self)
                 runs.end_if_superseded()
                 self._enter_public_outputs()
             self._leave_receipt()

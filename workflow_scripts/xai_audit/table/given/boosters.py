@@ -13,6 +13,7 @@ from xai_audit.support.errors import InputError, listing, spell
 from xai_audit.table.cards import TableCard
 from xai_audit.table.given.parts import is_fitted, library_of, parts_of
 from xai_audit.table.given.predictor import Predictor, Scale
+from xai_audit.table.remote.proxies import Proxy, beside
 from xai_audit.table.trees.forest import Forest
 
 _IDENTITY = (
@@ -45,18 +46,20 @@ def from_booster(model: Any, task: str | None = None) -> Predictor:
 
 
 def _xgboost(model: Any, task: str | None) -> Predictor:
-    import xgboost
-
+    xgboost = beside(model, "xgboost")
     booster, missing = _booster_in(model), getattr(model, "missing", np.nan)
     # Only an estimator stops at its best round, and its file says that it was one.
     to_best_round = booster is not model or booster.attr("scikit_learn")
     config = json.loads(booster.save_config())["learner"]
     objective = config["objective"]["name"]
     kind = config["gradient_booster"]["name"]
-    stopped = to_best_round and booster.attr("best_iteration") and kind != "gblinear"
-    rounds = booster.best_iteration + 1 if stopped else 0
+    stopped = to_best_round and kind != "gblinear" and booster.attr("best_iteration")
+    rounds = int(stopped) + 1 if stopped else 0
     booster = booster.copy()
-    booster.set_param({"nthread": 1, "device": "cpu"})
+    on_a_device = "device" in config["generic_param"]
+    booster.set_param(
+        {"nthread": 1} | ({"device": "cpu"} if on_a_device else {"predictor": "cpu_predictor"})
+    )
     classifies = task == "classification" if task else objective.startswith(("binary:", "multi:"))
     names = booster.feature_names
     on_margin = classifies or objective.startswith(_IDENTITY)
@@ -65,11 +68,14 @@ def _xgboost(model: Any, task: str | None) -> Predictor:
     plain_numbers = "c" not in types and bool(np.isnan(missing))
     positions = [column for column, given in enumerate(types) if given == "c"]
     levelled = [names[column] for column in positions] if names else []
-    known = dict(booster.get_categories(export_to_arrow=True).to_arrow()) if levelled else {}
+    tells = hasattr(booster, "get_categories") and not booster.attr(_OLD)
+    known = (
+        dict(booster.get_categories(export_to_arrow=True).to_arrow()) if levelled and tells else {}
+    )
     # It has then learned the numbers themselves as codes, and not their places among the levels.
-    coded = [] if booster.attr(_OLD) else [name for name in levelled if not known.get(name)]
+    coded = [name for name in levelled if tells and not known.get(name)]
     # A slice forgets the levels, so it serves only as the source of our copy.
-    used = booster[:rounds] if rounds else booster
+    used = partial(_copy_here, booster[:rounds] if rounds else booster)
 
     def ask(table: Any, **options: bool) -> Any:
         if isinstance(table, pd.DataFrame):
@@ -105,8 +111,16 @@ def _xgboost(model: Any, task: str | None) -> Predictor:
         "margin" if on_margin else "margin, before the link of its objective",
         linked=not on_margin,
         booster=used,
-        forest=partial(Forest.of_xgboost, used) if card.trees and np.isnan(missing) else None,
+        forest=(lambda: Forest.of_xgboost(used())) if card.trees and np.isnan(missing) else None,
     )
+
+
+def _copy_here(booster: Any) -> Any:
+    import xgboost
+
+    if isinstance(booster, Proxy):
+        return xgboost.Booster({"nthread": 1}, model_file=booster.save_raw("json"))
+    return booster.copy()
 
 
 def _lightgbm(model: Any, task: str | None) -> Predictor:
@@ -225,8 +239,7 @@ def dense(table: Any) -> Any:
 
 
 def _catboost(model: Any, _task: str | None) -> Predictor:
-    import catboost
-
+    catboost = beside(model, "catboost")
     loss = model.get_all_params().get("loss_function", "RMSE")
     names = list(model.feature_names_)
     classes = [spell(c) for c in np.asarray(model.classes_).tolist()]

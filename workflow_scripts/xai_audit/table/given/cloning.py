@@ -5,15 +5,12 @@ import re
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from xai_audit.core.split import Schema
 from xai_audit.support.errors import spell
 from xai_audit.table.given.boosters import declared_by_lightgbm
 from xai_audit.table.given.parts import library_of, parts_of
+from xai_audit.table.remote.proxies import beside, is_a
 
 _EARLY_STOPPING = "early_stopping(_rounds?)?|n_iter_no_change"
 _ROUNDS = ("iterations", "n_estimators", "num_boost_round", "num_trees")
@@ -21,7 +18,7 @@ _ROUNDS = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 
 def core_of(estimator: Any) -> Any:
     """Without the wrappers that leave its answers as they are: a search, or a freeze."""
-    if isinstance(estimator, FrozenEstimator):
+    if is_a(estimator, "FrozenEstimator"):
         return core_of(estimator.estimator)
     return (
         core_of(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
@@ -30,7 +27,7 @@ def core_of(estimator: Any) -> Any:
 
 def steps_of(estimator: Any) -> list[Any]:
     """With a pipeline at the end of a pipeline opened too."""
-    if not isinstance(core := core_of(estimator), Pipeline):
+    if not is_a(core := core_of(estimator), "Pipeline"):
         return [core]
     *front, last = (step for _, step in core.steps)
     return [*front, *steps_of(last)]
@@ -57,7 +54,7 @@ def clone_of(estimator: Any, thaw: bool = True) -> Any:
         return type(estimator)(
             clone_of(part, thaw) if _has_parts(part) else part for part in estimator
         )
-    if isinstance(estimator, FrozenEstimator):
+    if is_a(estimator, "FrozenEstimator"):
         return clone_of(estimator.estimator) if thaw else copy.deepcopy(estimator)
     if library_of(estimator) == "catboost":
         return _catboost_like(estimator)
@@ -71,7 +68,8 @@ def clone_of(estimator: Any, thaw: bool = True) -> Any:
         changes["prefit"] = False
     if thaw and isinstance(settings.get("cv"), str):
         changes["cv"] = None
-    return clone(shell).set_params(**changes) if changes else clone(shell)
+    fresh = beside(shell, "sklearn.base").clone(shell)
+    return fresh.set_params(**changes) if changes else fresh
 
 
 def _has_parts(value: Any) -> bool:
@@ -107,15 +105,18 @@ def _catboost_like(estimator: Any) -> Any:
     # scikit-learn can clone it only if these cannot be copied.
     settings["cat_features"] = tuple(settings.get("cat_features", ())) or None
     settings.pop("devices", None)
-    return type(estimator)(**settings | {"task_type": "CPU"})
+    return beside(estimator, "builtins").type(estimator)(**settings | {"task_type": "CPU"})
 
 
 def clone_for(schema: Schema, estimator: Any, seed: int, thaw: bool = True) -> Any:
     fresh = clone_of(estimator, thaw)
     use_one_cpu(fresh)
-    frozen = set(map(id, parts_of([p for p in parts_of(fresh) if isinstance(p, FrozenEstimator)])))
+    identity = beside(fresh, "builtins").id
+    frozen = set(
+        map(identity, parts_of([p for p in parts_of(fresh) if is_a(p, "FrozenEstimator")]))
+    )
     for part, settings in _settings_within(fresh):
-        if id(part) in frozen:
+        if frozen and identity(part) in frozen:
             continue
         changes = _allowances(type(part).__name__, settings)
         if settings.get("random_state", seed) is None:
@@ -129,14 +130,15 @@ def clone_for(schema: Schema, estimator: Any, seed: int, thaw: bool = True) -> A
             part.set_params(**changes)
     flags = [feature.heading for feature in schema.features if feature.flag]
     last = steps_of(fresh)[-1]
-    if library_of(last) == "xgboost" and last.feature_types:
+    if library_of(last) == "xgboost" and getattr(last, "feature_types", None):
         types = [*last.feature_types, *"q" * len(flags)]
         last.set_params(feature_types=types, enable_categorical=True)
-    if not flags or not isinstance(fresh, Pipeline) or len(fresh) == 1:
+    if not flags or not is_a(fresh, "Pipeline") or len(fresh) == 1:
         return fresh
     own = [feature.heading for feature in schema.features if not feature.flag]
-    both = ColumnTransformer([("own", fresh[:-1], own), ("flags", "passthrough", flags)])
-    return Pipeline([("with flags", both), fresh.steps[-1]])
+    steps = [("own", fresh[:-1], own), ("flags", "passthrough", flags)]
+    both = beside(fresh, "sklearn.compose").ColumnTransformer(steps)
+    return beside(fresh, "sklearn.pipeline").Pipeline([("with flags", both), fresh.steps[-1]])
 
 
 def _settings_within(estimator: Any) -> list[tuple[Any, dict[str, Any]]]:
@@ -150,13 +152,10 @@ def _allowances(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     if kind == "OneHotEncoder" and strict:
         return {"handle_unknown": "ignore"}
     if kind == "OrdinalEncoder" and strict:
-        return {
-            "handle_unknown": "use_encoded_value",
-            "unknown_value": -1,
-            "encoded_missing_value": -1,
-        }
+        codes = {name: -1 for name in settings if name.endswith("_value")}
+        return {"handle_unknown": "use_encoded_value", **codes}
     if kind.startswith("XGB"):
-        return {"early_stopping_rounds": None, "callbacks": None}
+        return {name: None for name in ("early_stopping_rounds", "callbacks") if name in settings}
     if kind.startswith("CatBoost"):
         return {"thread_count": 1, "allow_writing_files": False, "use_best_model": False}
     if kind.startswith("LGBM"):

@@ -20,7 +20,11 @@ TREES = ("DecisionTree", "ExtraTree", *_ENSEMBLES)
 
 def with_trees(found: Predictor) -> Predictor:
     estimator = found.estimator
-    is_ensemble = type(estimator).__name__.startswith(_ENSEMBLES)
+    members = np.ravel(np.array([*getattr(estimator, "estimators_", [estimator])], dtype=object))
+    trees = [member.tree_ for member in members if hasattr(member, "tree_")]
+    # Treelite reads no single tree, and none from before scikit-learn 1.3.
+    recent = all(hasattr(tree, "missing_go_to_left") for tree in trees[:1])
+    readable = recent and type(estimator).__name__.startswith(_ENSEMBLES)
     forest = cache(partial(_forest_of, estimator))
 
     def tree_shap(table: Any) -> Any:
@@ -30,10 +34,8 @@ def with_trees(found: Predictor) -> Predictor:
                 codes = pd.Index(levels).dropna().get_indexer(pd.Index(x[:, column]))
                 x[:, column] = np.where(codes < 0, np.nan, codes)
         x = x.astype(float, copy=False)
-        return ForestModel(forest()).by_sum(x) if is_ensemble else _by_shap(estimator, x)
+        return ForestModel(forest()).by_sum(x) if readable else _by_shap(estimator, x)
 
-    members = np.ravel(np.array([*getattr(estimator, "estimators_", [estimator])], dtype=object))
-    trees = [member.tree_ for member in members if hasattr(member, "tree_")]
     # A prediction walks one path of each tree, and TreeSHAP all of them.
     cost = np.mean([tree.n_leaves * tree.max_depth / 8 for tree in trees]) if trees else 100
     linked = getattr(estimator, "loss", None) in ("poisson", "gamma", "exponential")
@@ -43,7 +45,7 @@ def with_trees(found: Predictor) -> Predictor:
         shap_scale="probability" if found.scale == "probability" and not linked else "margin",
         shap_cost=max(20, int(cost)),
         linked=linked,
-        forest=forest if is_ensemble else None,
+        forest=forest if readable else None,
     )
 
 
@@ -62,8 +64,8 @@ def _forest_of(ensemble: Any) -> Forest:
 
 
 def _by_shap(tree: Any, x: Any) -> Any:
-    """Treelite reads no single tree."""
     import shap
+    import sklearn.ensemble  # noqa: F401  shap knows only the classes that are imported.
 
     explainer = shap.TreeExplainer(tree)
     by_output = np.atleast_3d(explainer.shap_values(x, check_additivity=False)).mT

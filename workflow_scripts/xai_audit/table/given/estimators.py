@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier, is_regressor
-from sklearn.pipeline import Pipeline, make_pipeline
 
 from xai_audit.support.errors import spell
 from xai_audit.table.cards import TableCard
@@ -19,6 +17,7 @@ from xai_audit.table.given.cloning import clone_of, core_of, steps_of, use_one_c
 from xai_audit.table.given.ensembles import TREES, with_trees
 from xai_audit.table.given.parts import BOOSTERS, is_fitted, library_of, parts_of
 from xai_audit.table.given.predictor import Predictor, Scale
+from xai_audit.table.remote.proxies import beside, is_a
 
 # Their decision function is the log-odds, which is exact where a probability rounds to 1.
 _LOG_ODDS = (
@@ -63,9 +62,7 @@ def _card_of(estimator: Any) -> TableCard:
     name = type(estimator).__name__
     last = steps_of(estimator)[-1]
     library = library_of(last)
-    steps = (
-        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
-    )
+    steps = [step for _, step in estimator.steps] if is_a(estimator, "Pipeline") else [estimator]
     card = TableCard(
         " then ".join(type(step).__name__ for step in steps),
         wants_category_type=_wants_category_type(estimator),
@@ -74,9 +71,12 @@ def _card_of(estimator: Any) -> TableCard:
         trees=library in BOOSTERS
         or (library == "sklearn" and type(last).__name__.startswith(TREES)),
     )
-    if name.endswith("Classifier") or _is(is_classifier, estimator):
+    if name.endswith("Classifier") or _is(
+        lambda e: beside(e, "sklearn.base").is_classifier(e), estimator
+    ):
         return replace(card, task="classification")
-    return replace(card, task="regression") if _is(is_regressor, estimator) else card
+    regresses = _is(lambda e: beside(e, "sklearn.base").is_regressor(e), estimator)
+    return replace(card, task="regression") if regresses else card
 
 
 def _from_fitted(estimator: Any, card: TableCard) -> Predictor:
@@ -100,7 +100,7 @@ def _from_fitted(estimator: Any, card: TableCard) -> Predictor:
         found = replace(found, decide=partial(ask, "predict"))
     if not card.trees:
         return found
-    return _behind_steps(found) if isinstance(estimator, Pipeline) else with_trees(found)
+    return _behind_steps(found) if is_a(estimator, "Pipeline") else with_trees(found)
 
 
 def _as_trained(card: TableCard, table: Any) -> Any:
@@ -112,7 +112,7 @@ def _behind_steps(whole: Predictor) -> Predictor:
     """A pipeline that ends in trees, which are read as they would be alone."""
     *steps, last = steps_of(whole.estimator)
     trees = from_estimator(last)
-    front = make_pipeline(*steps) if steps else None
+    front = beside(last, "sklearn.pipeline").make_pipeline(*steps) if steps else None
     columns = whole.card.columns or []
     declared: dict[str, list[Any]] = {}
     with suppress(AttributeError, ValueError, IndexError):
@@ -148,7 +148,7 @@ def _wants_category_type(estimator: Any) -> bool:
 def _is(test: Any, estimator: Any) -> bool:
     try:
         return test(estimator) is not False
-    except AttributeError, TypeError, RuntimeError:
+    except AttributeError, TypeError, RuntimeError, ImportError:
         return False
 
 
@@ -168,7 +168,7 @@ def _way_to_predict(estimator: Any, card: TableCard) -> tuple[str, Scale | None]
 def _encoded_columns(estimator: Any) -> Iterator[tuple[str, list[Any]]]:
     """The columns that go to an encoder, perhaps by way of an imputer, and its levels."""
     for part in parts_of(estimator):
-        steps = [step for _, step in part.steps] if isinstance(part, Pipeline) else [part]
+        steps = [step for _, step in part.steps] if is_a(part, "Pipeline") else [part]
         encoder = next((s for s in steps if not type(s).__name__.endswith("Imputer")), None)
         names = getattr(part, "feature_names_in_", [])
         if len(known := getattr(encoder, "categories_", [])) == len(names):

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from xai_audit.common.baselines import baseline
 from xai_audit.common.learner import Learner, Refit
@@ -24,6 +23,7 @@ from xai_audit.table.given.model import GivenModel, adapted, quickest
 from xai_audit.table.given.parts import library_of
 from xai_audit.table.given.predictor import Predictor
 from xai_audit.table.given.versions import blaming
+from xai_audit.table.remote.proxies import is_a
 
 # Any learner but these is taken to be as slow as a random forest.
 _QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analysis)\.|HistGradient"
@@ -89,7 +89,7 @@ class EstimatorLearner(Learner):
 
 
 def _weight_parameter(estimator: Any) -> str:
-    if not isinstance(estimator, Pipeline):
+    if not is_a(estimator, "Pipeline"):
         return "sample_weight"
     name, last = estimator.steps[-1]
     return f"{name}__{_weight_parameter(last)}"

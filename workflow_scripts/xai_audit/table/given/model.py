@@ -119,13 +119,11 @@ def _verified_copy(model: GivenModel, x: Array) -> Model | None:
     """None where it answers otherwise, as when a library applies a link or takes 0 for missing."""
     if model.predictor.forest is None:
         return None
-    from treelite import TreeliteError
-
     trial = _trial_rows(model.schema, x)
     try:
         copy = _copy_of(model)
         expected, found = model.predict(trial), copy.predict(trial)
-    except TreeliteError, InputError, MemoryError, NotImplementedError, ValueError:
+    except Exception:  # Treelite may raise anything on trees that it does not know.
         return None
     close = 1e-5 * np.ptp(expected)
     return (
@@ -135,8 +133,12 @@ def _verified_copy(model: GivenModel, x: Array) -> Model | None:
 
 def _copy_of(model: GivenModel) -> Model:
     predictor, features = model.predictor, model.schema.features
-    if predictor.card.xgboost and not any(feature.unordered for feature in features):
-        (booster := predictor.booster.copy()).feature_names = None
+    if (
+        predictor.booster
+        and predictor.card.xgboost
+        and not any(feature.unordered for feature in features)
+    ):
+        (booster := predictor.booster()).feature_names = None
         return BoostedModel(booster)
     assert predictor.forest is not None
     conversions = to_the_librarys(model.schema, predictor.card.categories)

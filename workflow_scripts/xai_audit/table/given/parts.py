@@ -1,36 +1,34 @@
 """Looking into an estimator."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+from xai_audit.table.remote import worker
+from xai_audit.table.remote.proxies import Proxy, beside, is_a
+from xai_audit.table.remote.worker import library_of
+
+__all__ = ["BOOSTERS", "is_fitted", "library_of", "parts_of"]
 
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
 
 
-def library_of(thing: Any) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
-def parts_of(thing: Any, depth: int = 8) -> Iterator[Any]:
+def parts_of(thing: Any) -> Iterator[Any]:
     """The thing and all estimators and selectors within it, fitted or not."""
-    inner = thing if isinstance(thing, list | tuple) else []
-    is_estimator = hasattr(thing, "get_params") and not isinstance(thing, type)
-    if is_estimator or library_of(thing) == "sklearn":
-        yield thing
-        inner = list(getattr(thing, "__dict__", {}).values())
-    for part in inner if depth else []:
-        yield from parts_of(part, depth - 1)
+    if isinstance(thing, list | tuple):
+        return (part for item in thing for part in parts_of(item))
+    if isinstance(thing, Proxy):
+        return iter(beside(thing, "builtins").list(beside(thing, "__main__").parts_of(thing)))
+    return worker.parts_of(thing)
 
 
 def is_fitted(estimator: Any) -> bool:
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
     if hasattr(estimator, "is_fitted"):
         return bool(estimator.is_fitted())
-    try:
-        check_is_fitted(estimator)
-    except NotFittedError:
-        return False
-    except TypeError, AttributeError:
-        pass  # It cannot be fitted, so it is as it will be.
+    # What cannot be fitted is as it will be.
+    with suppress(TypeError, AttributeError, ImportError):
+        try:
+            beside(estimator, "sklearn.utils.validation").check_is_fitted(estimator)
+        except ValueError as error:
+            return not is_a(error, "NotFittedError")
     return True

@@ -42,7 +42,8 @@ class Predictor:
     """Its own `predict`, where that gives labels and is not what is explained."""
     estimator: Any = None
     """What scikit-learn can clone."""
-    booster: Any = None
+    booster: Callable[[], Any] | None = None
+    """Gives a copy of an XGBoost model's booster."""
     thread_safe: bool = True
     forest: Callable[[], Forest] | None = None
     """Reads its trees."""
@@ -65,7 +66,7 @@ class Predictor:
             answer = call_users(name, function, frame)
         if hasattr(answer, "new_tensor"):
             # NumPy reads no tensor that is on a GPU or has a gradient.
-            answer = answer.detach().cpu().double()
+            answer = answer.detach().cpu().double().numpy()
         index = getattr(answer, "index", None)
         if hasattr(index, "equals") and _is_shuffled(index, frame.index):
             raise InputError(f"{name} returned its answers in another order than the rows.")

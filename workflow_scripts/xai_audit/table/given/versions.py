@@ -2,16 +2,19 @@
 
 import bz2
 import gzip
+import inspect
 import lzma
 import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from xai_audit.support.errors import InputError
+from xai_audit.table.given.parts import parts_of
+from xai_audit.table.remote.proxies import Importer, Proxy, beside, lineage_of
 
 type Version = tuple[int, ...]
 
@@ -45,21 +48,21 @@ def versions_in(path: Path) -> dict[str, Version]:
     return found
 
 
-def check_not_newer(title: str, saved: dict[str, Version]) -> None:
+def check_not_newer(title: str, saved: dict[str, Version], modules: Importer) -> None:
     """XGBoost reads a later format without complaint, and may misread it."""
-    if "xgboost" in saved and saved["xgboost"][:2] > _installed("xgboost")[:2]:
+    if "xgboost" in saved and saved["xgboost"][:2] > _installed("xgboost", modules)[:2] > ():
+        difference = differences({"xgboost": saved["xgboost"]}, modules)
         raise InputError(
-            f"The model {title} was {differences({'xgboost': saved['xgboost']})}, which may "
-            "misread it. Upgrade XGBoost."
+            f"The model {title} was {difference}, which may misread it. Upgrade XGBoost."
         )
 
 
-def differences(saved: dict[str, Version]) -> str:
+def differences(saved: dict[str, Version], modules: Importer) -> str:
     names = {"sklearn": "scikit-learn", "torch": "PyTorch", "xgboost": "XGBoost"}
     return ", and ".join(
         f"saved with {names[library]} {_spelt(version)} but is read with {_spelt(installed)}"
         for library, version in saved.items()
-        if (installed := _installed(library)) and installed[:2] != version[:2]
+        if (installed := _installed(library, modules)) and installed[:2] != version[:2]
     )
 
 
@@ -93,13 +96,28 @@ def blaming(difference: str) -> Iterator[None]:
         reason = str(cause).strip().partition("\n")[0][:120]
         raise InputError(
             f"The model was {difference}, and fails ({type(cause).__name__}: {reason}). "
-            "Train and save it again with the installed version."
+            "Name the environment that it came from as `python`, or train it again here."
         ) from None
 
 
-def _installed(library: str) -> Version:
+def versions_behind(model: Any) -> dict[str, str]:
+    """Of its Python, and of the libraries that its parts come from or that its code names."""
+    modules = [module for part in (model, *parts_of(model)) for module, _ in lineage_of(part)]
+    if isinstance(model, Proxy):
+        modules += ["numpy", "pandas", "scipy"]
+    elif inspect.isfunction(model):
+        named = map(model.__globals__.get, model.__code__.co_names)
+        modules += [module.__name__ for one in named if (module := inspect.getmodule(one))]
+    found = {"python": beside(model, "platform").python_version()}
+    for library in sorted({module.partition(".")[0] for module in modules} - {"", "__main__"}):
+        with suppress(ImportError, AttributeError):
+            found[library] = str(beside(model, library).__version__)
+    return found
+
+
+def _installed(library: str, modules: Importer) -> Version:
     try:
-        return _parsed(import_module(library).__version__)
+        return _parsed(modules(library).__version__)
     except ModuleNotFoundError:
         return ()
 

@@ -1,6 +1,7 @@
 """A model's trees as flat arrays, read through Treelite."""
 
 import json
+import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -64,7 +65,10 @@ class Forest(Uncached):
     def of_lightgbm(cls, booster: Any) -> Self:
         import treelite
 
-        return cls._read(treelite.frontend.from_lightgbm(booster), "data_count", False)
+        # By way of a file, which needs no LightGBM here.
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+            print(booster.model_to_string(), file=file, flush=True)
+            return cls._read(treelite.frontend.load_lightgbm_model(file.name), "data_count", False)
 
     @classmethod
     def of_scikit_learn(cls, ensemble: Any) -> Self:

@@ -1,15 +1,16 @@
 """`audit()`: the stages of the pipeline in turn, on a model and a table in memory."""
 
-import sys
+import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+import numpy as np
+import pandas as pd
 from tqdm.auto import tqdm
 
 from xai_audit import pipeline
+from xai_audit.auditing.serving import Served, as_in_a_job
 from xai_audit.common.options import (
     CumulativeOptions,
     DropColumnOptions,
@@ -22,15 +23,20 @@ from xai_audit.config.root import read_study
 from xai_audit.config.selection import Selection, installs, select
 from xai_audit.core.metric import Metric, Requires
 from xai_audit.importances.in_memory import given_values
+from xai_audit.importances.rows import RowValues
 from xai_audit.methods.base import MethodChoice
 from xai_audit.methods.imported import given_as
+from xai_audit.report.record import record_of
 from xai_audit.report.result import Result
 from xai_audit.settings.sources import Live
 from xai_audit.settings.study import Study
 from xai_audit.support import parallel
+from xai_audit.support.digests import digest_of
 from xai_audit.support.errors import InputError
+from xai_audit.support.privacy import public
+from xai_audit.support.versions import versions_of
 from xai_audit.table.in_memory import as_settings
-from xai_audit.table.settings import TableStudy
+from xai_audit.table.settings import BUILT_IN, TableStudy
 from xai_audit.table.stages import Table
 from xai_audit.verdict.evidence import Measured
 
@@ -61,12 +67,13 @@ def audit(
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"cores: should be a whole number above 0, but is {cores!r}.")
     threads = cores or parallel.cores()
-    with _one_thread_each(), tqdm(total=1, unit="step", leave=False, disable=not progress) as bar:
+    with as_in_a_job(), tqdm(total=1, unit="step", leave=False, disable=not progress) as bar:
         bar.set_description("Preparing")
         study = read_study(as_settings(model, X, y, background, settings))
         assert isinstance(study, TableStudy)
         prepared = pipeline.prepare(study)
-        given = [] if attributions is None else _given(attributions, study, prepared.data)
+        values = {} if attributions is None else _given(attributions, study, prepared.data)
+        given = [given_as(label, own) for label, own in values.items()]
         for need in installs(study, given):
             need.check()
         chosen = select(study, prepared.outline, retraining=False, given=given)
@@ -83,10 +90,31 @@ def audit(
         summary = pipeline.evaluate(
             prepared.overview, measured, pipeline.criteria_of(study, chosen)
         )
-    return Result(described("audit", study, chosen), summary, shard, measured)
+        held = trained, prepared.data.predictor
+        served = Served(study, chosen.methods, measured.attributions, threads, held)
+        served.put_away()
+    about = described("audit", study, chosen)
+    record = record_of(about, prepared.overview, "xai_audit.audit")
+    record["checksums"] |= _checksums(study, prepared.data, values)
+    record["versions"] |= versions_of(["pandas", *["xgboost"] * (study.model == BUILT_IN)])
+    return Result(about, summary, shard, measured, served, record)
 
 
-def _given(attributions: Any, study: TableStudy, table: Table) -> list[MethodChoice]:
+def _checksums(study: TableStudy, table: Table, values: Mapping[str, RowValues]) -> dict[str, str]:
+    rows = table.folds.rows
+    parts = {"X": [rows.x], "y": [rows.y]} if study.target else {"X": [rows.x]}
+    parts |= {
+        label: [pd.util.hash_pandas_object(f).to_numpy() for f in own.frames]
+        for label, own in values.items()
+    }
+    found = {
+        name: hashlib.sha256(np.concat(arrays).tobytes()).hexdigest()
+        for name, arrays in parts.items()
+    }
+    return found | {public(path): digest_of(path) for path in study.model_files}
+
+
+def _given(attributions: Any, study: TableStudy, table: Table) -> dict[str, RowValues]:
     """They are matched to the rows now, so that a fault shows before the long work."""
     (live,), folds = study.data, table.folds
     assert isinstance(live, Live)
@@ -95,7 +123,7 @@ def _given(attributions: Any, study: TableStudy, table: Table) -> list[MethodCho
     split = folds.split(folds.names[0])
     for values in given.values():
         values.match(split, split.explain)
-    return [given_as(label, values) for label, values in given.items()]
+    return given
 
 
 def _steps(
@@ -123,6 +151,10 @@ def _steps(
     def judge() -> None:
         measured.removals.extend(pipeline.judge(shard, attributions, judging, threads))
 
+    def subgroups() -> None:
+        given = chosen.methods, attributions, measured.removals, (options, judging)
+        measured.subgroups.extend(pipeline.subgroups(shard, *given, threads))
+
     def measure(metric: Metric) -> None:
         given = metric, list(chosen.methods.values()), attributions, (options, judging)
         measured.asked.extend(pipeline.measure(shard, *given, threads))
@@ -141,20 +173,10 @@ def _steps(
         yield f"Explaining by {label}", partial(explain, choice)
     if chosen.questions:
         yield "Removing the top features", judge
+    if getattr(study, "subgroups", None):
+        yield "Judging the subgroups", subgroups
     for name, metric in chosen.asking.items():
         yield f"Measuring {name}", partial(measure, metric)
     for evidence, stage in ((Requires.REFERENCE, drop_column), (Requires.CURVES, retrain)):
         for number in numbers if chosen.requires(evidence) else []:
             yield "Retraining", partial(stage, number)
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """As in a job, so that both give the same numbers. The caller gets their settings back."""
-    with ExitStack() as undo:
-        if "torch" in sys.modules:
-            from xai_audit.networks.devices import keeping_settings
-
-            undo.enter_context(keeping_settings())
-        undo.enter_context(threadpool_limits(1))
-        yield

@@ -1,0 +1,85 @@
+"""A row's reasons, and whether removing them bears them out."""
+
+import numpy as np
+
+from xai_audit.core.masker import Masker
+from xai_audit.core.split import Rows, Schema
+from xai_audit.metrics._trial import Trial, by_removal
+from xai_audit.support.arrays import Array
+
+MOST_REASONS = 4
+# The reasons are held against the best that can be picked from this many features.
+CANDIDATES = 16
+FAITHFUL_SHARE = 0.5
+BLOCK_CELLS = 500_000
+
+
+def toward_the_class(masker: Masker, values: Array) -> tuple[Array, Array]:
+    """From the signed values of the masker's explained rows to their effects on the explained
+    class, and that class."""
+    classes = masker.look(masker.split.explain)[1]
+    against = (classes == 0) & (masker.split.schema.task == "binary")
+    return values * np.where(against, -1, 1)[:, None], classes
+
+
+def first_reasons(effects: Array) -> Array:
+    return np.where(effects.max(axis=1) > 0, effects.argmax(axis=1), -1)
+
+
+def cost_of_checking(width: int, draws: int) -> int:
+    return (min(width, CANDIDATES) + 2) * (1 + draws)
+
+
+def borne_out(masker: Masker, effects: Array, classes: Array, draws: int, threads: int) -> Array:
+    """Whether removing a row's reasons lowers the output for its class, and by at least half as
+    much as removing as many of the features that lower it most on their own."""
+    candidates = np.argsort(-np.abs(effects).mean(axis=0), kind="stable")[:CANDIDATES]
+    alone = np.eye(masker.width, dtype=bool)[candidates, None]
+    found, step = [], max(1, BLOCK_CELLS // masker.width)
+    for block in np.split(np.arange(len(effects)), range(step, len(effects), step)):
+        trial = Trial(masker, masker.split.explain.take(block), draws, "reasons", threads)
+        sign = (
+            np.where(trial.classes == classes[block], 1, -1) if masker.split.schema.classes else 1
+        )
+        own = _leading(effects[block], MOST_REASONS)
+        singly = np.zeros(own.shape)
+        singly[:, candidates] = (-sign * by_removal(trial.changes(alone)).mean(axis=-1)).T
+        best = _leading(singly, own.sum(axis=1, keepdims=True))
+        drop, most = -sign * by_removal(trial.changes(np.stack([own, best]))).mean(axis=-1)
+        found.append((drop > 0) & (drop >= FAITHFUL_SHARE * most))
+    return np.concatenate(found)
+
+
+def reason_lines(
+    schema: Schema, rows: Rows, effects: Array, classes: Array, faithful: Array
+) -> dict[str, Array]:
+    """The columns of reasons.csv. A group's value is that of each of its columns."""
+    order = np.argsort(-effects, axis=1, kind="stable")[:, :MOST_REASONS]
+    row, place = np.nonzero(np.take_along_axis(effects, order, axis=1) > 0)
+    unit, values = order[row, place], np.empty(len(row), object)
+    for number, (name, columns) in enumerate(schema.units.items()):
+        cells, again = np.unique(rows.x[row[unit == number]][:, columns], True, True, axis=0)[::2]
+        labels = [f"{schema.names[c]} = " * (name in schema.groups) for c in columns]
+        features = [schema.features[column] for column in columns]
+        words = [
+            "; ".join(
+                label + f.spell(v) for label, f, v in zip(labels, features, line, strict=True)
+            )
+            for line in cells.tolist()
+        ]
+        values[unit == number] = np.array(words, object)[again]
+    names = np.array(schema.classes or [""], object)
+    return {
+        "row": rows.ids[row],
+        "rank": place + 1,
+        "feature": np.array(list(schema.units), object)[unit],
+        "value": values,
+        "effect": effects[row, unit],
+        "faithful": faithful[row],
+        "class": names[classes[row].astype(int) if schema.classes else 0 * row],
+    }
+
+
+def _leading(effects: Array, most: int | Array) -> Array:
+    places = np.argsort(np.argsort(-effects, axis=1, kind="stable"), axis=1)
+    return (effects > 0) & (places < most)

@@ -1,0 +1,110 @@
+"""The stages that run the methods."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from xai_audit.common.learner import Learner
+from xai_audit.common.options import (
+    ExplainOptions,
+    Options,
+)
+from xai_audit.common.results import Coalitions
+from xai_audit.common.stages import Shard
+from xai_audit.core.attribution import Attribution, Effort
+from xai_audit.core.model import Model
+from xai_audit.core.split import Rows
+from xai_audit.image.maps import with_few_pictures
+from xai_audit.methods.base import MethodChoice
+from xai_audit.methods.case import Case
+from xai_audit.methods.game import coalitions_of
+from xai_audit.pipeline.shards import for_each, masker_of
+from xai_audit.support.arrays import Array
+from xai_audit.support.memo import Memo
+from xai_audit.support.seeds import stream
+
+if TYPE_CHECKING:
+    pass
+
+CONTEXT_ROWS = 1000
+
+type SecondModels = dict[str, tuple[Model, Effort]]
+"""By data set, the model that a method has trained for itself, and what that took."""
+
+
+def augment(
+    shard: Shard, learner: Learner, number: int, choice: MethodChoice, options: Options
+) -> SecondModels:
+    """Train a method's own model, as Hybrid Feature Dropout does on its zeroed copies."""
+    assert choice.method.train_second_model is not None
+    split = next(shard.training(number))
+    rng = stream(options.seed, "second model", choice.label, split.name)
+    started = time.perf_counter()
+    model = choice.method.train_second_model(split, learner, rng, **choice.parameters)
+    effort = Effort(seconds=time.perf_counter() - started)
+    return dict.fromkeys(shard.trainings[number - 1], (model, effort))
+
+
+def coalitions(
+    shard: Shard, options: ExplainOptions, threads: int = 1
+) -> dict[str, Coalitions | None]:
+    """The one table of outputs from which four masking methods read their values."""
+    return {
+        name: coalitions_of(
+            Case(masker_of(shard, name, options, threads), options, threads=threads)
+        )
+        for name in shard.names
+    }
+
+
+def explain(
+    shard: Shard,
+    choices: Sequence[MethodChoice],
+    options: ExplainOptions,
+    threads: int = 1,
+    coalitions: Mapping[str, Coalitions | None] = {},
+    second_models: SecondModels | None = None,
+    memo: Memo | None = None,
+) -> list[Attribution]:
+    """Methods that are explained together share a pass of the model, as an image's do."""
+    by_column = any(choice.method.by_column for choice in choices)
+
+    def explain_one(name: str, threads: int) -> list[Attribution]:
+        masker = masker_of(shard, name, options, threads, memo, by_column)
+        second, spent = second_models[name] if second_models else (None, Effort())
+        shared = threads, second, coalitions.get(name), spent
+        return masker.completed(
+            [c.explain(Case(masker, options, c.label, *shared)) for c in choices]
+        )
+
+    attributions = for_each(shard, explain_one, shard.names, threads)
+    return with_few_pictures(
+        attributions, [choice.label for choice in choices if choice.is_control]
+    )
+
+
+def signed_values(
+    shard: Shard,
+    said: Sequence[Attribution],
+    choices: Mapping[str, MethodChoice],
+    rows: Rows,
+    options: ExplainOptions,
+    threads: int = 1,
+) -> dict[str, Array]:
+    """For other rows, by the methods that have `said` this of one data set. One that draws curves
+    through the rows also gets some of the data set's own."""
+    name, options = said[0].split, replace(options, explain_rows="all", signed=True)
+    table = cache(lambda: coalitions(shard.explaining(name, rows), options, threads))
+    values = {}
+    for attribution in said:
+        choice, given = choices[attribution.method], rows
+        if attribution.explanation.curves:
+            split = shard.split(name)
+            given += split.explain.take(split.draw_order(options.seed)[:CONTEXT_ROWS])
+        shared = table() if choice.method.uses_coalitions else {}
+        (found,) = explain(shard.explaining(name, given), [choice], options, threads, shared)
+        assert found.signed_rows is not None
+        values[choice.label] = found.signed_rows[: len(rows)]
+    return values
