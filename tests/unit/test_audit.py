@@ -201,6 +201,18 @@ def test_a_function_gets_its_rows_in_their_own_form(form, function):
     assert found.tolist() == pytest.approx([2 * X.a.abs().mean(), 0, 0])
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(
+    "model", [linear_module(), lambda x: 3 * x[:, 0]], ids=["module", "lambda"]
+)
+def test_tensors_that_numpy_cannot_read_serve_as_rows_and_labels(model, dtype):
+    x = torch.tensor(X.to_numpy(), dtype=dtype, requires_grad=True)
+    y = 3 * x[:, 0] + x[:, 1]
+    rows = {"test": (x[:50], y[:50]), "background": 0 * x[:1]}
+    found = means(audit(model, x, y, explain_rows="all", **rows, **QUICK))
+    assert found.x0 == pytest.approx(3 * X.a.iloc[:50].abs().mean(), rel=0.01)
+
+
 def test_answers_in_another_order_are_refused():
     with pytest.raises(InputError, match="another order than the rows"):
         audit(lambda x: x.a.sort_values(), X, **QUICK)

@@ -58,7 +58,7 @@ def as_settings(
             *np.atleast_1d(settings.get("ignore", [])).tolist(),
             *settings["subgroups"],
         ]
-    if y is not None:
+    if (y := _readable(y)) is not None:
         if "target" in settings:
             raise InputError("Give the labels as `y`, or name their column as `target`: not both.")
         settings["target"] = _name_for_labels(y, frame)
@@ -70,7 +70,7 @@ def as_settings(
         if labels is not None:
             if "target" not in settings:
                 raise InputError("`test` has labels, so `X` needs its own as `y`.")
-            tested = _with_labels(tested, labels, settings["target"], "test")
+            tested = _with_labels(tested, _readable(labels), settings["target"], "test")
         table = InMemory(stacked(frame, _like(frame, tested, "test")), tested.index, len(frame))
         settings["test"] = [Live(test)]
     if background is not None:
@@ -101,6 +101,14 @@ def _of_matrices(function: Callable[[Any], Any], like: Any) -> Callable[[pd.Data
     return lambda frame: function(form(frame.to_numpy()))
 
 
+def _readable(given: Any) -> Any:
+    """NumPy reads no tensor that is on a GPU, has a gradient, or is in bfloat16."""
+    if not hasattr(given, "new_tensor"):
+        return given
+    tensor = given.detach().cpu()
+    return tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
+
+
 def _plain(value: Any) -> Any:
     """A setting as YAML would give it."""
     if isinstance(value, dict):
@@ -128,7 +136,7 @@ def frame_of(rows: Any, argument: str, names: list[str] | None, key: Any = None)
     try:
         if _has_columns(rows):
             return rows.to_pandas() if hasattr(rows, "to_pandas") else pd.DataFrame(rows)
-        matrix = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
+        matrix = np.asarray(rows.toarray() if hasattr(rows, "toarray") else _readable(rows))
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"`{argument}` cannot be read as a table: {error}") from error
     if matrix.ndim != 2:
