@@ -1,12 +1,16 @@
-"""`audit()` with its defaults, on a fitted XGBoost model."""
+"""Given models: by `audit()`, and in a Python of their own."""
 
+import subprocess
+import sys
 from functools import partial
 
 from xgboost import XGBClassifier
 
 import xai_audit
+from benchmarks.runs import new_folder, run_study
 from benchmarks.shapes import SHAPES, table_of
-from benchmarks.timing import by_turns
+from benchmarks.timing import Comparison, by_turns
+from xai_audit.support.environments import ROOT
 
 
 def live(data):
@@ -18,4 +22,32 @@ def live(data):
         yield f"| {name}, by `audit()` | | | {first:.1f} s | | {again:.1f} s when called again |"
 
 
-BENCHMARKS = {"live": live}
+TRAIN = """
+import sys, joblib, pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+x = pd.read_csv(sys.argv[1]); y = x.pop("y")
+columns = make_column_transformer((OneHotEncoder(), ["city"]), remainder=StandardScaler())
+joblib.dump(make_pipeline(columns, eval(sys.argv[3])).fit(x, y), sys.argv[2])
+"""
+
+
+def their_python(data):
+    """Whole runs with every default, on one pipeline that each Python has trained and pickled."""
+    folder, old = new_folder(), ROOT / ".venv-old/bin/python"
+    table = table_of(SHAPES["usual"])[:2000]
+    table = table.iloc[:, :13].assign(y=table.y, city=[f"c{n % 7}" for n in range(2000)])
+    table.to_csv(file := folder / "table.csv", index=False)
+    for last in ("LogisticRegression()", "GradientBoostingClassifier(n_estimators=30)"):
+        seconds = []
+        for python, more in ((sys.executable, {}), (old, {"python": str(old)})):
+            subprocess.run([python, "-c", TRAIN, file, folder / "m.joblib", last], check=True)
+            study = {"data": str(file), "target": "y", "model": str(folder / "m.joblib")}
+            seconds.append(run_study(study | {"folds": 2} | more).seconds)
+        yield Comparison(f"{last} behind an encoder, with `python`", "In process", *seconds)
+
+
+BENCHMARKS = {"live": live, "their_python": their_python}

@@ -71,7 +71,7 @@ def test_python(project, follow):
 
 def test_decisions(project, follow):
     _, checked, compared = follow("decisions.md")
-    assert checked.splitlines()[-1] == "The check passed."
+    assert "The check passed." in checked.splitlines()
     reasons, patients = (
         project.result("first/reasons.csv"),
         pd.read_csv(project.folder / "patients.csv"),

@@ -1,6 +1,7 @@
 """`audit()`: the stages of the pipeline in turn, on a model and a table in memory."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
@@ -41,6 +42,13 @@ from xai_audit.table.stages import Table
 from xai_audit.verdict.evidence import Measured
 
 
+class _Bar(tqdm):  # type: ignore[misc]
+    """With a lock of its own, since tqdm's leaves a helper process behind."""
+
+
+_Bar.set_lock(threading.RLock())
+
+
 def audit(
     model: Any,
     X: Any,
@@ -67,7 +75,7 @@ def audit(
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"cores: should be a whole number above 0, but is {cores!r}.")
     threads = cores or parallel.cores()
-    with as_in_a_job(), tqdm(total=1, unit="step", leave=False, disable=not progress) as bar:
+    with as_in_a_job(), _Bar(total=1, unit="step", leave=False, disable=not progress) as bar:
         bar.set_description("Preparing")
         study = read_study(as_settings(model, X, y, background, settings))
         assert isinstance(study, TableStudy)

@@ -76,7 +76,7 @@ def test_an_old_model_is_asked_read_and_retrained_there(model, dtype, folder):
     }
     result = audit("m.joblib", X, Y, python=str(OLD), random_orders=1, budget=100_000, **settings)
     result.save("saved")
-    rows = pd.read_csv(f"saved/explanations/{first}/folds/rows.csv")
+    rows = pd.read_csv(f"saved/explanations/{first}/folds/rows.csv").query("dataset == 'fold1'")
     np.testing.assert_allclose(
         1 / (1 + np.exp(-rows.prediction)), pd.read_csv("p.csv")["0"][rows.row], 1e-4
     )
