@@ -119,6 +119,8 @@ def clone_for(schema: Schema, estimator: Any, seed: int, thaw: bool = True) -> A
         if frozen and identity(part) in frozen:
             continue
         changes = _allowances(type(part).__name__, settings)
+        if settings.get("decision_function_shape") == "ovo":
+            changes["decision_function_shape"] = "ovr"
         if settings.get("random_state", seed) is None:
             changes["random_state"] = seed
         if isinstance(weights := settings.get("class_weight"), dict):

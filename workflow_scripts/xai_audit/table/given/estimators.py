@@ -28,13 +28,15 @@ _LOG_ODDS = (
 )
 
 
-def from_estimator(given: Any, shared: bool = False) -> Predictor:
-    """`shared` says that others hold the object, which must then stay as it is."""
+def from_estimator(given: Any, shared: bool = False, adjusted: bool = False) -> Predictor:
+    """`shared` says that others hold the object, which must then stay as it is. A clone of ours is
+    `adjusted` already."""
     estimator = core_of(given)
     card = _card_of(estimator)
+    card = replace(card, retrainable=adjusted or _is(clone_of, estimator))
     if not card.fitted:
         return Predictor(card, estimator.predict, estimator=estimator)
-    estimator = _adjusted(estimator, shared)
+    estimator = estimator if adjusted else _adjusted(estimator, shared)
     if card.task != "regression" and np.ndim(getattr(estimator, "classes_", 0)) == 1:
         classes = list(map(spell, np.asarray(estimator.classes_).tolist()))
         card = replace(card, task="classification", classes=classes)
@@ -67,7 +69,6 @@ def _card_of(estimator: Any) -> TableCard:
         " then ".join(type(step).__name__ for step in steps),
         wants_category_type=_wants_category_type(estimator),
         fitted=is_fitted(estimator),
-        retrainable=_is(clone_of, estimator),
         trees=library in BOOSTERS
         or (library == "sklearn" and type(last).__name__.startswith(TREES)),
     )
@@ -111,7 +112,7 @@ def _as_trained(card: TableCard, table: Any) -> Any:
 def _behind_steps(whole: Predictor) -> Predictor:
     """A pipeline that ends in trees, which are read as they would be alone."""
     *steps, last = steps_of(whole.estimator)
-    trees = from_estimator(last)
+    trees = from_estimator(last, adjusted=True)
     front = beside(last, "sklearn.pipeline").make_pipeline(*steps) if steps else None
     columns = whole.card.columns or []
     declared: dict[str, list[Any]] = {}

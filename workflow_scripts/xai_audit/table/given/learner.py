@@ -1,8 +1,9 @@
 """Training clones of a user's estimator."""
 
+import copy
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from xai_audit.common.baselines import baseline
 from xai_audit.common.learner import Learner, Refit
-from xai_audit.core.model import Model
+from xai_audit.core.model import Model, Uncached
 from xai_audit.core.split import Rows, Schema, Split
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import spell
@@ -30,7 +31,7 @@ _QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analys
 FOREST_COST = 15
 
 
-class EstimatorLearner(Learner):
+class EstimatorLearner(Uncached, Learner):
     # Its stack of rows is made whole, and as a DataFrame.
     large_cells = 15_000_000
 
@@ -70,9 +71,17 @@ class EstimatorLearner(Learner):
 
     def _clone(self, schema: Schema) -> Any:
         # In an estimator that is yet to be trained, a frozen part is meant to stay.
-        template = self._template
+        template, names = self._template, tuple(schema.names)
         with blaming(template.card.other_version):
-            return clone_for(schema, template.estimator, self._seed, thaw=template.card.fitted)
+            if names not in self._clones:
+                thaw = template.card.fitted
+                self._clones[names] = clone_for(schema, template.estimator, self._seed, thaw)
+            return copy.deepcopy(self._clones[names])
+
+    @cached_property
+    def _clones(self) -> dict[tuple[str, ...], Any]:
+        """Untrained, by their columns. A copy of one is made far sooner than another clone."""
+        return {}
 
     def cost(self, schema: Schema) -> int:
         last = steps_of(self._template.estimator)[-1]
@@ -97,4 +106,4 @@ def _weight_parameter(estimator: Any) -> str:
 
 def _trained(template: Predictor, clone: Any) -> Predictor:
     """The template is pickled ahead of the clone, since its file may define the clone's class."""
-    return replace(from_estimator(clone), origin=partial(_trained, template, clone))
+    return replace(from_estimator(clone, adjusted=True), origin=partial(_trained, template, clone))

@@ -18,7 +18,7 @@ def parts_of(thing: Any) -> Iterator[Any]:
     if isinstance(thing, list | tuple):
         return (part for item in thing for part in parts_of(item))
     if isinstance(thing, Proxy):
-        return iter(beside(thing, "builtins").list(beside(thing, "__main__").parts_of(thing)))
+        return iter(beside(thing, "__main__").all_parts_of(thing))
     return worker.parts_of(thing)
 
 

@@ -57,10 +57,12 @@ class Interpreter:
         self.python, self.fault = python, ""
         self.dropped = deque[int]()
         """The numbers of objects that are no longer needed."""
+        self.modules = dict[str, Any]()
         self._numbers, self._sending = itertools.count(0, 2), threading.Lock()
         self._waiting, self._said = dict[int, Future[bytes]](), deque[bytes](maxlen=200)
         self._closed = Future[bytes]()
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        pipes["pipesize"] = 2**20
         command = [python.command, "-u", worker.__file__]
         environment = os.environ | _ONE_THREAD
         self._process = subprocess.Popen(command, env=environment, start_new_session=True, **pipes)

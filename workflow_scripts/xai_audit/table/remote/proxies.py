@@ -62,6 +62,17 @@ class Proxy:
             self._home_.dropped.append(self._number_)
 
 
+class _Module:
+    """Asks for each member once."""
+
+    def __init__(self, module: Proxy) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, member := getattr(self._module, name))
+        return member
+
+
 def importer(python: Python | None) -> Importer:
     """Gives modules of that Python, or else of this one."""
     return partial(_call, Proxy(Interpreter.of(python), 0)) if python else importlib.import_module
@@ -70,7 +81,9 @@ def importer(python: Python | None) -> Importer:
 def beside(thing: Any, module: str) -> Any:
     """A module of the Python in which the thing lives."""
     if isinstance(thing, Proxy):
-        return _call(Proxy(thing._home_, 0), module)
+        if module not in (known := thing._home_.modules):
+            known[module] = _Module(_call(Proxy(thing._home_, 0), module))
+        return known[module]
     return importlib.import_module(module)
 
 

@@ -47,6 +47,10 @@ def parts_of(thing: Any, depth: int = 8) -> Iterator[Any]:
         yield from parts_of(part, depth - 1)
 
 
+def all_parts_of(thing: Any) -> list[Any]:
+    return list(parts_of(thing))
+
+
 def send(pipe: IO[bytes], number: int, content: bytes) -> None:
     pipe.write(HEADER.pack(number, len(content)))
     pipe.write(content)
@@ -95,8 +99,8 @@ def _taken_apart(thing: Any) -> tuple[Any, ...] | None:
     kind, library = type(thing).__name__, library_of(thing)
     if issubclass(type(thing), (np.ndarray, np.generic)):
         if thing.dtype != object:
-            np.save(file := io.BytesIO(), thing, allow_pickle=False)
-            return "array", file.getvalue(), isinstance(thing, np.generic)
+            described = np.lib.format.dtype_to_descr(thing.dtype)
+            return "array", thing.tobytes(), described, thing.shape, isinstance(thing, np.generic)
         cells = thing.ravel().tolist()
         # Plain cells need not be looked at one by one.
         plain = set(map(type, cells)) <= _CELLS
@@ -131,8 +135,8 @@ def _column(column: Any) -> tuple[Any, ...]:
 
 def _put_together(kind: str, *parts: Any) -> Any:
     if kind == "array":
-        array = np.load(io.BytesIO(parts[0]))
-        return array[()] if parts[1] else array
+        array = np.frombuffer(parts[0], np.lib.format.descr_to_dtype(parts[1])).reshape(parts[2])
+        return array[()] if parts[3] else array.copy()
     if kind == "objects":
         cells = pickle.loads(parts[0]) if isinstance(parts[0], bytes) else parts[0]
         return np.frompyfunc(cells.__getitem__, 1, 1)(np.arange(len(cells))).reshape(parts[1])
@@ -143,7 +147,7 @@ def _put_together(kind: str, *parts: Any) -> Any:
     if kind == "NAType":
         return pd.NA
     if kind == "Series":
-        found = _series(*parts[0])
+        found: Any = pd.Series(_series(*parts[0]))
     else:
         found = pd.DataFrame({number: _series(*one) for number, one in enumerate(parts[0])})
         found.columns = parts[1]
@@ -155,7 +159,7 @@ def _series(kind: Any, values: Any, *more: Any) -> Any:
     import pandas as pd
 
     if kind == "plain":
-        return pd.Series(values, dtype=object if values.dtype == object else None)
+        return pd.Series(values, dtype=object) if values.dtype == object else values
     if kind == "category":
         return pd.Series(pd.Categorical.from_codes(values, _series(*more[0]), more[1]))
     if kind == "zoned":
