@@ -63,11 +63,16 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
     local.run()
     waiting = project.folder / "waiting"
 
-    def held_job():
+    def held_job(other_than=None):
+        def running():
+            listed = slurm.ask(inside, "squeue", "-h", "-t", "RUNNING", "-o", "%i %k").splitlines()
+            numbers = [line.split()[0] for line in listed if "explain." in line]
+            return [] if other_than in numbers else numbers
+
+        wait_for(running, 200)
         waiting.unlink(missing_ok=True)
         wait_for(waiting.exists, 200)
-        listed = slurm.ask(inside, "squeue", "-h", "-t", "RUNNING", "-o", "%i %k").splitlines()
-        return next(line.split()[0] for line in listed if "explain." in line)
+        return running()[0]
 
     with slurm.cluster() as inside:
         run = project.start(*OPTIONS, inside=inside)
@@ -76,8 +81,7 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
         run.wait()
         run = project.start(*OPTIONS, inside=inside)
         try:
-            wait_for(lambda: "Job stats" in (project.folder / "run.log").read_text())
-            slurm.ask(inside, "scancel", cancelled := held_job())
+            slurm.ask(inside, "scancel", cancelled := held_job(other_than=orphan))
             (project.folder / "hold").unlink()
             assert run.wait(400) == 0, (project.folder / "run.log").read_text()[-3000:]
         finally:

@@ -1,3 +1,4 @@
+from xai_audit.report.record import record_of
 import html
 import shutil
 from dataclasses import replace
@@ -73,7 +74,8 @@ def page_of(summary, drawn):
         dict.fromkeys(summary.evidence.importances, "A method."),
         dict.fromkeys(all_metrics(), ""),
     )
-    return study_page(Described("s", 8, *lines), summary, drawn)
+    described = Described("s", 8, *lines)
+    return study_page(described, summary, drawn, record_of(described, summary.overview, "run"))
 
 
 def test_users_names_stay_text():

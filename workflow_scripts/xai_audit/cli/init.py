@@ -56,7 +56,7 @@ def init(
             raise
         # The message names a setting, so there must be a file to put it in.
         _write(config, select(study, study.best_case))
-        raise InputError(f"{error}\nWrote {USUAL_CONFIGS[0]}, which needs that change.") from error
+        raise InputError(f"{error} Wrote {USUAL_CONFIGS[0]}, which needs that change.") from error
     _write(config, chosen := select(study, prepared.outline))
     overview = prepared.overview
     facts = (f"{what}: {fact}" for what, fact in overview.facts.items())

@@ -29,6 +29,8 @@ def verdict_of(summary: Summary) -> str:
         "require": list(summary.required),
         "failed": summary.failures,
     }
+    if summary.evidence.maps and content["model"]:
+        content["rows"] = content["model"]
     return as_json(content)
 
 
