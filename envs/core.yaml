@@ -17,12 +17,13 @@ dependencies:
       - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
-      - fastjsonschema==2.22.3
+      - fastjsonschema==2.23.0
       - fonttools==4.69.1
       - gitdb==4.0.12
-      - gitpython==3.3.1
+      - gitpython==3.3.2
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - humanfriendly==10.1
+      - icu4py==1.2.0
       - idna==3.22
       - immutables==0.21
       - isal==1.9.1 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'
@@ -56,6 +57,7 @@ dependencies:
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0
+      - regex==2027.1.3
       - requests==2.34.2
       - rpds-py==2026.12.2
       - scikit-learn==1.10.0

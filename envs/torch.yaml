@@ -8,6 +8,7 @@ dependencies:
       - anyio==4.17.0 ; sys_platform != 'emscripten'
       - argparse-dataclass==2.0.0
       - attrs==26.2.0
+      - captum==0.9.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
@@ -20,12 +21,12 @@ dependencies:
       - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
-      - fastjsonschema==2.22.3
+      - fastjsonschema==2.23.0
       - filelock==4.7.0
       - fonttools==4.69.1
       - fsspec==2026.9.0
       - gitdb==4.0.12
-      - gitpython==3.3.1
+      - gitpython==3.3.2
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - h11==0.16.0 ; sys_platform != 'emscripten'
       - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
@@ -34,6 +35,7 @@ dependencies:
       - httpx2-jsfetch==1.0 ; sys_platform == 'emscripten'
       - huggingface-hub==2.9.0
       - humanfriendly==10.1
+      - icu4py==1.2.0
       - idna==3.22
       - imageio==2.39.0
       - immutables==0.21

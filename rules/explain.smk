@@ -23,7 +23,7 @@ rule coalitions:
 
 
 rule explain:
-    """One method on one shard, or all methods on a shard of images. It also writes the method's
+    """One method on one shard, or all on a shard of images or words. It also writes the method's
     files in explanations/, or the maps."""
     input:
         shard=rules.train.output.shard,

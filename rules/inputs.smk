@@ -40,7 +40,7 @@ def chosen_methods(wildcards):
 
 def shared_coalitions(wildcards):
     wanted = any(choice.method.uses_coalitions for choice in chosen_methods(wildcards))
-    return rules.coalitions.output if wanted else []
+    return rules.coalitions.output if wanted and not work(wildcards).outline.has_one_row else []
 
 
 def second_models(wildcards):

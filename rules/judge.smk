@@ -74,7 +74,7 @@ rule subgroups:
 
 
 rule randomise:
-    """The maps again, after the network's weights are shuffled."""
+    """The maps or the words' values again, after the network's weights are shuffled."""
     input:
         shard=rules.train.output.shard,
         attributions=attributions,

@@ -5,7 +5,7 @@ OTHER_TABLES = [
 
 
 rule tabulate:
-    """The importances, the prediction changes of images, or the drop-column importances."""
+    """The importances, images' prediction changes, words' values, or the drop-column importances."""
     input:
         overview="results/{study}/work/overview.pkl",
         values=tabulated,
@@ -14,7 +14,7 @@ rule tabulate:
     log:
         "results/{study}/logs/tabulate/{table}.log",
     wildcard_constraints:
-        table="importance|prediction_change|reference",
+        table="importance|prediction_change|words|reference",
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -120,12 +120,34 @@ rule figures:
         stage("figures --summary {input.summary:q}")
 
 
+rule rows:
+    """The page that holds the user's texts, with each method's values on them."""
+    input:
+        summary=rules.evaluate.output.summary,
+    output:
+        "results/{study}/rows.html",
+    log:
+        "results/{study}/logs/rows.log",
+    conda:
+        "../envs/core.yaml"
+    threads: 1
+    resources:
+        **needs(1000),
+    params:
+        **told("rows", lambda w: study(w).report.title or w.study),
+    message:
+        "{wildcards.study}: highlight the texts"
+    shell:
+        stage("rows --summary {input.summary:q}")
+
+
 rule report:
     """The study's page."""
     input:
         summary=rules.evaluate.output.summary,
         figures=rules.figures.output.drawn,
         tables=tables,
+        rows=lambda w: rules.rows.output if work(w).has_rows_page else [],
         reasons=lambda w: rules.reasons.output.facts if work(w).has_reasons else [],
     output:
         page=report("results/{study}/report.html", category="{study}"),

@@ -39,7 +39,7 @@ rule fine_tune:
     resources:
         **needs(10000, minutes=1440, network=has_network),
     params:
-        **told("fine_tune", lambda w: study(w).only(study(w).trained_by)),
+        **told("fine_tune", lambda w: study(w).only(study(w).tuned_by)),
     message:
         "{wildcards.study}: fine-tune on {wildcards.shard}"
     shell:

@@ -20,7 +20,7 @@ def planted(size=150, classes=2, seed=0):
     return pd.DataFrame(rows, columns=["first", "middle", "last", "label"])
 
 
-def transformer(folder, kind="bert", classes=None):
+def transformer(folder, kind="bert", classes=None, layers=1, **special):
     """With random weights. XLNet's pads on the left, and has its special tokens at the end."""
     import tokenizers
     import torch
@@ -37,12 +37,12 @@ def transformer(folder, kind="bert", classes=None):
         tokenizer_object=core,
         padding_side="right" if kind == "bert" else "left",
         model_input_names=["input_ids", "token_type_ids", "attention_mask"],
-        **_SPECIAL,
+        **_SPECIAL | special,
     ).save_pretrained(folder)
     shared = {"vocab_size": len(vocabulary), "pad_token_id": 0, "initializer_range": 0.2}
     if kind == "bert":
         sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 32}
-        config = transformers.BertConfig(num_hidden_layers=1, **sizes, **shared)
+        config = transformers.BertConfig(num_hidden_layers=layers, **sizes, **shared)
     else:
         config = transformers.XLNetConfig(d_model=16, n_layer=1, n_head=2, d_inner=32, **shared)
     torch.manual_seed(0)

@@ -28,7 +28,7 @@ def prepared(project, count):
 def test_from_photographs_to_a_verdict(project):
     prepared(project, 24).configure(s=STUDY | {"judge_images": 16}).run()
     changes = project.result("s/prediction_change.csv")
-    assert list(changes) == ["image", "method", "value"] and len(changes) == 24 * 8
+    assert list(changes) == ["image", "method", "value"] and len(changes) == 24 * 16
     assert np.load(project.folder / "results/s/maps/1.npz")["maps"].shape == (24, 8, 8, 8)
     verdict = json.loads((project.folder / "results/s/verdict.json").read_text())
     assert verdict["task"] is None and verdict["clones"][0][:1] == ["grad_cam"]

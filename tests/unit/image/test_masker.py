@@ -22,7 +22,7 @@ def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
     module.register_forward_hook(lambda _, inputs, __: passes.append(len(inputs[0])))
 
     def completed():
-        masker = masker_for(model, model.pixels("china.jpg"), 3, memo=memo)
+        masker = masker_for(model, model.pixels(model.image("china.jpg")), 3, memo=memo)
         return masker.completed(explained(masker, METHODS))
 
     found = completed()[1]
@@ -30,7 +30,7 @@ def test_the_raw_pixels_are_masked_and_equal_maps_are_scored_once():
     completed()
     assert sum(passes) == 1 + 4 + 1
     raw = np.moveaxis(np.float32(Image.open(PHOTOS / "china.jpg").resize((64, 64))), 2, 0)
-    both = np.array([raw, raw * enlarged(found.explanation.importance, (64, 64))])
+    both = np.array([raw, raw * enlarged(found.explanation.map, (64, 64))])
     before, after = module.cpu()(torch.from_numpy(both / 127.5 - 1))[:, 3].tolist()
     assert found.change == pytest.approx(100 * abs(after - before) / abs(before), rel=1e-3)
 
@@ -59,6 +59,6 @@ def test_every_map_loses_equal_areas_even_a_flat_one(monkeypatch):
     monkeypatch.setattr(masking, "impute", lambda x, mask: areas.append(mask.mean()) or x)
     masker = masker_for(model_of(patch_finder()), np.ones((3, SIZE, SIZE)), 0)
     maps = {"flat": np.zeros((4, 4)), "diagonal": np.eye(4)}
-    said = [Attribution("one", m, Explanation(one), image=True) for m, one in maps.items()]
+    said = [Attribution("one", m, Explanation(one), seen=True) for m, one in maps.items()]
     Judge(masker, JudgeOptions(steps=3)).of_rows(said)
     assert sorted(areas) == sorted([0.125, 0.5, 0.875] * 4)

@@ -1,5 +1,6 @@
 import copy
 import gc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,14 +11,18 @@ from pytorch_grad_cam.utils.reshape_transforms import vit_reshape_transform
 from benchmarks.plain_cam import METHODS
 from image_cases import architecture, explained, masker_for, model_of
 from networks import SIZE, Halves, patch_finder, planted
-from xai_audit.image.views import View, enlarged, scaled
+from xai_audit.image.views import enlarged, scaled
 from xai_audit.methods.cam import eigen_cam, grad_cam
 from xai_audit.support.errors import InputError
 
 
+def view_of(activations, gradients):
+    return SimpleNamespace(activations=activations, gradients=gradients, shape=(4, 4))
+
+
 def maps_of(model, pixels, label, names=METHODS, image="one"):
     found = explained(masker_for(model, pixels, label, image), names)
-    return np.array([one.explanation.importance for one in found])
+    return np.array([one.explanation.map for one in found])
 
 
 @pytest.mark.parametrize(
@@ -30,7 +35,7 @@ def maps_of(model, pixels, label, names=METHODS, image="one"):
 def test_each_map_is_the_librarys(name, layer, reshape):
     model = model_of(copy.deepcopy(module := architecture(name)), size=224)
     assert model.network.layer == layer
-    pixels = model.pixels("china.jpg")
+    pixels = model.pixels(model.image("china.jpg"))
     logits, maps = model.predict(pixels[None]), maps_of(model, pixels, None)
     given = torch.from_numpy(2 * pixels[None] - 1).contiguous(memory_format=torch.channels_last)
     for (method, library), found in zip(METHODS.items(), maps, strict=True):
@@ -74,13 +79,13 @@ def test_eigen_cams_peak_stays_in_the_hot_corner_under_either_sign(sign, monkeyp
     for channels in (3, 30):
         activations = np.arange(1.0, channels + 1)[:, None, None] * hot
         np.testing.assert_allclose(
-            scaled(eigen_cam.function(View(activations, activations, None))), hot, atol=1e-6
+            scaled(eigen_cam.function(view_of(activations, activations))), hot, atol=1e-6
         )
 
 
 def test_an_empty_map_is_finite_zeros():
     activations = 1 + np.random.default_rng(0).random((3, 4, 4))
-    found = scaled(grad_cam.function(View(activations, -np.ones((3, 4, 4)), None)))
+    found = scaled(grad_cam.function(view_of(activations, -np.ones((3, 4, 4)))))
     assert enlarged(found, (8, 8)).tolist() == np.zeros((8, 8)).tolist()
 
 

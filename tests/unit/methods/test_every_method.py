@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from builders import awkward, booster, case_of, fitted, split_of
+from xai_audit.common.stages import Need
 from xai_audit.config.catalogue import all_methods
 from xai_audit.methods.base import Family
 from xai_audit.methods.control import random
@@ -13,7 +14,10 @@ from xai_audit.methods.tree_shap import tree_shap
 METHODS = [
     m
     for m in all_methods().values()
-    if "table" in m.kinds and m.family not in (Family.CONTROL, Family.OWN) and not m.environment
+    if "table" in m.kinds
+    and m.family not in (Family.CONTROL, Family.OWN)
+    and not m.environment
+    and Need.GRADIENTS not in m.needs
 ]
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 

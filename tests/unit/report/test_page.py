@@ -1,4 +1,3 @@
-from xai_audit.report.record import record_of
 import html
 import shutil
 from dataclasses import replace
@@ -18,6 +17,7 @@ from xai_audit.report.colours import colours_of
 from xai_audit.report.described import Described
 from xai_audit.report.figures.drawing import draw_all
 from xai_audit.report.pages import number
+from xai_audit.report.record import record_of
 from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards

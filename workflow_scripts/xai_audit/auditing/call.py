@@ -1,44 +1,37 @@
-"""`audit()`: the stages of the pipeline in turn, on a model and a table in memory."""
+"""`audit()`: the stages of the pipeline in turn, on a model and data in memory."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from tqdm.auto import tqdm
 
 from xai_audit import pipeline
-from xai_audit.auditing.serving import Served, as_in_a_job
+from xai_audit.auditing.doors import door_for
+from xai_audit.auditing.serving import as_in_a_job, train_all
 from xai_audit.common.options import (
     CumulativeOptions,
     DropColumnOptions,
     ExplainOptions,
     Options,
 )
-from xai_audit.common.stages import Trained
+from xai_audit.common.stages import Shard, Trained
 from xai_audit.config.record import described
 from xai_audit.config.root import read_study
 from xai_audit.config.selection import Selection, installs, select
 from xai_audit.core.metric import Metric, Requires
-from xai_audit.importances.in_memory import given_values
-from xai_audit.importances.rows import RowValues
 from xai_audit.methods.base import MethodChoice
 from xai_audit.methods.imported import given_as
 from xai_audit.report.record import record_of
 from xai_audit.report.result import Result
-from xai_audit.settings.sources import Live
 from xai_audit.settings.study import Study
 from xai_audit.support import parallel
 from xai_audit.support.digests import digest_of
 from xai_audit.support.errors import InputError
 from xai_audit.support.privacy import public
 from xai_audit.support.versions import versions_of
-from xai_audit.table.in_memory import as_settings
-from xai_audit.table.settings import BUILT_IN, TableStudy
-from xai_audit.table.stages import Table
 from xai_audit.verdict.evidence import Measured
 
 
@@ -60,7 +53,7 @@ def audit(
     progress: bool = True,
     **settings: Any,
 ) -> Result:
-    """Run explanation methods on a model of a table, and measure which of them to trust.
+    """Run explanation methods on a model, and measure which of them to trust.
 
     `model` is an estimator or pipeline, a booster, a PyTorch module or any function of rows. One
     that is not fitted is trained on each fold. `X` is a DataFrame or a matrix. `y` holds the
@@ -68,6 +61,10 @@ def audit(
     row of `X`, which compete under their names. `background` holds the rows from which removed
     values are drawn, if those should not be rows of `X`. Any setting of a table study is a keyword,
     such as `methods`, `folds` or `seed`. What retrains the model runs only if it is named.
+
+    `X` may also be a list of strings, for a transformers pipeline, a (model, tokenizer) pair or a
+    function of strings. Or it holds images, for a PyTorch module: a tensor as that takes it, a list
+    of PIL images, or a folder. The settings are then those of a text or an image study.
 
     Neither the model nor the data is changed, and no file is written. Bad input raises
     `InputError`.
@@ -77,16 +74,15 @@ def audit(
     threads = cores or parallel.cores()
     with as_in_a_job(), _Bar(total=1, unit="step", leave=False, disable=not progress) as bar:
         bar.set_description("Preparing")
-        study = read_study(as_settings(model, X, y, background, settings))
-        assert isinstance(study, TableStudy)
+        door = door_for(X, settings.get("kind"))
+        study = read_study(door.settings(model, X, y, background, settings))
         prepared = pipeline.prepare(study)
-        values = {} if attributions is None else _given(attributions, study, prepared.data)
+        values = {} if attributions is None else door.given(attributions, study, prepared.data)
         given = [given_as(label, own) for label, own in values.items()]
         for need in installs(study, given):
             need.check()
         chosen = select(study, prepared.outline, retraining=False, given=given)
-        (shard,) = prepared.outline.shards
-        trained = pipeline.train(study, prepared.data, shard, threads=threads)
+        shard, trained = train_all(study, prepared, threads)
         measured = Measured([], trained.qualities)
         steps = list(_steps(study, chosen, trained, measured, threads))
         bar.reset(total=len(steps) + 1)
@@ -98,40 +94,15 @@ def audit(
         summary = pipeline.evaluate(
             prepared.overview, measured, pipeline.criteria_of(study, chosen)
         )
-        held = trained, prepared.data.predictor
-        served = Served(study, chosen.methods, measured.attributions, threads, held)
-        served.put_away()
+        served = door.served(
+            study, chosen.methods, measured.attributions, threads, trained, prepared.data
+        )
     about = described("audit", study, chosen)
     record = record_of(about, prepared.overview, "xai_audit.audit")
-    record["checksums"] |= _checksums(study, prepared.data, values)
-    record["versions"] |= versions_of(["pandas", *["xgboost"] * (study.model == BUILT_IN)])
+    record["checksums"] |= door.checksums(study, prepared.data, values)
+    record["checksums"] |= {public(path): digest_of(path) for path in study.model_files}
+    record["versions"] |= versions_of(door.libraries(study))
     return Result(about, summary, shard, measured, served, record)
-
-
-def _checksums(study: TableStudy, table: Table, values: Mapping[str, RowValues]) -> dict[str, str]:
-    rows = table.folds.rows
-    parts = {"X": [rows.x], "y": [rows.y]} if study.target else {"X": [rows.x]}
-    parts |= {
-        label: [pd.util.hash_pandas_object(f).to_numpy() for f in own.frames]
-        for label, own in values.items()
-    }
-    found = {
-        name: hashlib.sha256(np.concat(arrays).tobytes()).hexdigest()
-        for name, arrays in parts.items()
-    }
-    return found | {public(path): digest_of(path) for path in study.model_files}
-
-
-def _given(attributions: Any, study: TableStudy, table: Table) -> dict[str, RowValues]:
-    """They are matched to the rows now, so that a fault shows before the long work."""
-    (live,), folds = study.data, table.folds
-    assert isinstance(live, Live)
-    index = live.value.index
-    given = given_values(attributions, folds.schema.names, index, study.id)
-    split = folds.split(folds.names[0])
-    for values in given.values():
-        values.match(split, split.explain)
-    return given
 
 
 def _steps(
@@ -140,7 +111,7 @@ def _steps(
     """Each adds what it finds to `measured`."""
     shard, learner, attributions = trained.shard, trained.learner, measured.attributions
     numbers, options = range(1, len(shard.trainings) + 1), ExplainOptions.of(study)
-    judging = pipeline.judging_of(study, chosen)
+    judging, choices = pipeline.judging_of(study, chosen), list(chosen.methods.values())
     coalitions = cache(partial(pipeline.coalitions, shard, options, threads))
 
     def explain(choice: MethodChoice) -> None:
@@ -159,12 +130,21 @@ def _steps(
     def judge() -> None:
         measured.removals.extend(pipeline.judge(shard, attributions, judging, threads))
 
+    def explain_and_judge(some: Shard) -> None:
+        attributions.extend(said := pipeline.explain(some, choices, options, threads))
+        if chosen.questions:
+            measured.removals.extend(pipeline.judge(some, said, judging, threads))
+
+    def randomise() -> None:
+        given = shard, choices, attributions, judging, threads
+        measured.randomised.extend(pipeline.randomise(*given))
+
     def subgroups() -> None:
         given = chosen.methods, attributions, measured.removals, (options, judging)
         measured.subgroups.extend(pipeline.subgroups(shard, *given, threads))
 
     def measure(metric: Metric) -> None:
-        given = metric, list(chosen.methods.values()), attributions, (options, judging)
+        given = metric, choices, attributions, (options, judging)
         measured.asked.extend(pipeline.measure(shard, *given, threads))
 
     def drop_column(number: int) -> None:
@@ -177,10 +157,18 @@ def _steps(
         how = CumulativeOptions.of(study), threads
         measured.retrained.extend(pipeline.retrain(shard, learner, number, attributions, *how))
 
-    for label, choice in chosen.methods.items():
-        yield f"Explaining by {label}", partial(explain, choice)
-    if chosen.questions:
-        yield "Removing the top features", judge
+    if shard.masker.has_one_row:
+        size = 2 * threads
+        for start in range(0, len(shard.names), size):
+            some = replace(shard, trainings=[shard.names[start : start + size]], offset=start)
+            yield "Explaining and judging", partial(explain_and_judge, some)
+        if chosen.requires(Requires.RANDOMISED):
+            yield "Shuffling the weights", randomise
+    else:
+        for label, choice in chosen.methods.items():
+            yield f"Explaining by {label}", partial(explain, choice)
+        if chosen.questions:
+            yield "Removing the top features", judge
     if getattr(study, "subgroups", None):
         yield "Judging the subgroups", subgroups
     for name, metric in chosen.asking.items():

@@ -2,7 +2,7 @@
 
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,10 +15,12 @@ from threadpoolctl import threadpool_limits
 from xai_audit import pipeline
 from xai_audit.common.options import ExplainOptions, JudgeOptions
 from xai_audit.common.results import Reasons
-from xai_audit.common.stages import Shard, Trained, are_equal
+from xai_audit.common.stages import Prepared, Shard, Trained, are_equal
 from xai_audit.core.attribution import Attribution
 from xai_audit.core.split import Rows
 from xai_audit.methods.base import MethodChoice
+from xai_audit.report.method_tables import importance_table
+from xai_audit.settings.study import Study
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.given.model import adapted, quickest
 from xai_audit.table.given.predictor import Predictor
@@ -102,6 +104,46 @@ class Served:
                 if not are_equal(trained.probe(), answers):
                     raise InputError("The model has changed since it was audited.")
             yield trained.shard, predictor
+
+
+@dataclass
+class ServedOneByOne:
+    """A model of texts or images."""
+
+    study: Study
+    choices: dict[str, MethodChoice]
+    threads: int
+    for_new_rows: Callable[[Study, Any], Study]
+
+    def reasons(self, method: str | None) -> Reasons:
+        raise InputError("Only a table has reasons. See `words` or `maps`.")
+
+    def explain(self, rows: Any, methods: list[str]) -> Any:
+        """A table like words.csv, or the maps by the images' names."""
+        able = [label for label, choice in self.choices.items() if not choice.method.given]
+        if not (label := next((method for method in methods if method in able), None)):
+            raise InputError(f"{methods[0]} cannot explain new rows. Name one of {listing(able)}.")
+        with as_in_a_job():
+            study = self.for_new_rows(self.study, rows)
+            shard = train_all(study, pipeline.prepare(study), self.threads)[1].shard
+            options = ExplainOptions.of(study)
+            said = pipeline.explain(shard, [self.choices[label]], options, self.threads)
+        said.sort(key=lambda one: one.split.zfill(9))
+        if study.kind == "image":
+            return {one.split: one.explanation.map for one in said}
+        table = importance_table([], said)
+        return pd.DataFrame(list(table.rows), columns=list(table.header)).astype({"row": int})
+
+
+def train_all(study: Study, prepared: Prepared, threads: int) -> tuple[str, Trained]:
+    """In one shard, under its name, though the workflow would cut many images into several."""
+    name = next(iter(prepared.outline.shards))
+    trained = pipeline.train(study, prepared.data, name, threads=threads)
+    if len(prepared.outline.shards) == 1:
+        return name, trained
+    names, (model, *_) = prepared.outline.splits, trained.shard.models.values()
+    whole = replace(trained.shard, trainings=[names], models=dict.fromkeys(names, model))
+    return name, replace(trained, shard=whole)
 
 
 @contextmanager

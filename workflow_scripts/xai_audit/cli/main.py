@@ -44,13 +44,14 @@ def _parser() -> argparse.ArgumentParser:
         description="Runs many explanation methods on one model, and measures which to trust.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    starter = commands.add_parser("init", help="write a config.yaml for a table")
+    starter = commands.add_parser("init", help="write a config.yaml for a table or texts")
     starter.add_argument("data", metavar="DATA", help="CSV, TSV, Parquet, Excel or JSON Lines")
     starter.add_argument(
         "--target", metavar="COLUMN", help="its name, `last`, or its number from 1"
     )
     starter.add_argument(
-        "--model", help="a saved model or file.py:name; by default XGBoost is trained"
+        "--model",
+        help="a saved model, file.py:name or a transformer; by default XGBoost is trained",
     )
     starter.add_argument(
         "--python", metavar="PATH", help="the interpreter in which the model loads"

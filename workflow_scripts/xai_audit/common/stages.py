@@ -25,6 +25,13 @@ class Need(Enum):
     TREES = "a model made of trees"
     RETRAINING = "a model that can be retrained"
     XGBOOST = "an XGBoost model"
+    GRADIENTS = "a PyTorch model that has gradients"
+    ATTENTION = "a transformer whose attention can be read"
+    LAYER = "a network with a layer that is a grid"
+    MARKS = "boxes, masks or marked words"
+
+
+ONE_ROW_FORMS = frozenset(["image", "words"])
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,21 @@ class Outline:
     one list."""
     allows: tuple[Need, ...] = ()
     failures: dict[str, str] = field(default_factory=dict)
-    """Why the model cannot have a method, or `retraining`."""
+    """Why the model cannot have a method, or lacks a need such as `retraining`."""
     fits: bool = False
     """Whether a network or a ranker is trained before the shards are."""
     given_methods: tuple[str, ...] = ()
     """Those whose importances came with the data."""
+    forms: tuple[str, ...] = ()
+    """The kinds of method that fit, if not just the study's own kind. A text is explained by its
+    parts or by its `words`, and until it has been read it may be either."""
+    passes: float = np.inf
+    """How many passes of the network the budget allows a method for each image."""
+
+    @property
+    def has_one_row(self) -> bool:
+        """Whether each image or text is a data set of its own."""
+        return bool(self.forms) and ONE_ROW_FORMS.issuperset(self.forms)
 
     @property
     def splits(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The methods and metrics that exist, and a user's choice among them."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -13,6 +14,9 @@ from xai_audit.settings.sources import check_readable, function_in, local_path
 from xai_audit.support.registry import discover
 
 ENTRY_POINTS = "xai_audit.methods"
+
+type Fitting = Callable[[], list[str]]
+"""Gives the methods that an error may offer in the place of an unknown one."""
 
 
 @cache
@@ -33,7 +37,7 @@ def all_methods() -> dict[str, Method]:
     return dict(sorted(found.items(), key=lambda item: list(Family).index(item[1].family)))
 
 
-def _find(name: Any) -> MethodChoice:
+def _find(name: Any, fitting: Fitting = list) -> MethodChoice:
     """Under its usual label, and still without parameters."""
     if isinstance(name, Method) or callable(name):
         return MethodChoice(name, getattr(name, "name", None) or getattr(name, "__name__", ""))
@@ -42,9 +46,9 @@ def _find(name: Any) -> MethodChoice:
     if own := function_in(name):
         check_readable(path := local_path(own.file))
         return MethodChoice(f"{path}:{own.function}", own.function)
-    return MethodChoice(
-        _installed()[one_of("method", name, [*built_in_methods(), *_installed()])], name
-    )
+    if not (isinstance(name, str) and name in _installed()):
+        one_of("method", name, fitting() or [*built_in_methods(), *_installed()])
+    return MethodChoice(_installed()[name], name)
 
 
 @cache
@@ -52,18 +56,18 @@ def all_metrics() -> dict[str, Metric]:
     return discover("xai_audit.metrics", Metric)
 
 
-def choose_method_or_family(given: Any) -> MethodChoice | Family:
+def choose_method_or_family(given: Any, fitting: Fitting = list) -> MethodChoice | Family:
     if isinstance(given, dict) and set(given) == {"family"}:
         return Family[one_of("family", given["family"], [f.name.lower() for f in Family]).upper()]
-    return choose_method(given)
+    return choose_method(given, fitting)
 
 
-def choose_method(given: Any) -> MethodChoice:
+def choose_method(given: Any, fitting: Fitting = list) -> MethodChoice:
     """Read a method's name, or a mapping of `name`, `as` and the method's own parameters."""
     entry = given if isinstance(given, dict) else {"name": given}
     if "name" not in entry:
         raise ValueError("write a method as its name, or as {name: ..., parameter: value}.")
-    found = _find(entry["name"])
+    found = _find(entry["name"], fitting)
     name, declared = found.label, found.method.parameters
     if (
         len(entry) == 1

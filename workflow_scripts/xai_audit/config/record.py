@@ -30,8 +30,7 @@ def described(name: str, study: Study, chosen: Selection) -> Described:
     config = {"studies": {name: _plain("", {"kind": study.kind} | settings)}}
     own = (function_in(choice.origin) for choice in chosen.methods.values())
     read = (path for c in chosen.methods.values() if not c.method.environment for path in c.files)
-    model = getattr(study, "model", None)
-    on_the_hub = study.kind in ("text", "image") and isinstance(model, str)
+    hub = study.hub_model
     return Described(
         study.report.title or name,
         study.report.top_features,
@@ -41,7 +40,7 @@ def described(name: str, study: Study, chosen: Selection) -> Described:
         yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
         {"python": platform.python_version()} | versions_of(["xai-audit", "numpy", "scipy"]),
         [*(Path(function.file) for function in own if function), *read],
-        {str(model): folder_of(str(model)) / REVISION_FILE} if on_the_hub else {},
+        {hub: folder_of(hub) / REVISION_FILE} if hub else {},
     )
 
 

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, field_validator
 
-from xai_audit.config.catalogue import choose_method_or_family, choose_metric
+from xai_audit.config.catalogue import all_methods, choose_method_or_family, choose_metric
 from xai_audit.config.cluster import Slurm
-from xai_audit.config.selection import select
+from xai_audit.config.selection import misfit, select
 from xai_audit.image.settings import ImageStudy
 from xai_audit.importances.settings import ImportancesStudy
 from xai_audit.ranking.settings import RankingStudy
@@ -30,7 +32,18 @@ KINDS: dict[str, type[Study]] = {
 def _study(given: Any, seed: int = 0) -> Study:
     kind = given.get("kind", "table") if isinstance(given, dict) else "table"
     seeded = {"seed": seed} | given if isinstance(given, dict) else given
-    catalogues = {"method": choose_method_or_family, "metric": choose_metric}
+
+    def fitting() -> list[str]:
+        with suppress(ValidationError):
+            bare = _study({key: value for key, value in given.items() if key != "methods"})
+            outline = bare.best_case
+            return [name for name, one in all_methods().items() if not misfit(one, bare, outline)]
+        return []
+
+    catalogues = {
+        "method": partial(choose_method_or_family, fitting=fitting),
+        "metric": choose_metric,
+    }
     return KINDS[one_of("kind", kind, list(KINDS))].model_validate(seeded, context=catalogues)
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from xai_audit.common.stages import Need, Outline
+from xai_audit.common.stages import ONE_ROW_FORMS, Need, Outline
 from xai_audit.config.catalogue import all_methods, all_metrics, built_in_methods, choose_method
 from xai_audit.core.metric import Metric, Requires
 from xai_audit.methods.base import Family, Method, MethodChoice
@@ -12,6 +12,7 @@ from xai_audit.settings.study import ExplainedStudy, Study
 from xai_audit.support.environments import Environment, Extra
 from xai_audit.support.errors import InputError, listing, suggestion
 
+FEWEST_PASSES = 2
 _OF_MODELS = {Requires.REMOVALS, Requires.ROWS, Requires.GAINS}
 _RETRAINED = {Requires.REFERENCE, Requires.CURVES}
 
@@ -49,13 +50,21 @@ def select(
     join the study's own."""
     if not isinstance(study, ExplainedStudy):
         several = len(set(outline.given_methods) - {"random"}) > 1
-        offers = _offers(outline, several) | {Requires.ORDERS}
+        offers = _offers(outline, several) | {Requires.ORDERS, Requires.SUMMARIES}
         return Selection({}, ["random"], _metrics(study, outline, offers, retraining))
     methods, left_out = _methods(study, outline, retraining, given)
     controls = [label for label, choice in methods.items() if choice.is_control]
     offers = _offers(outline, len(methods) - len(controls) > 1) | _OF_MODELS
-    offers |= {Requires.TABLE} if study.kind == "table" else set()
-    offers |= {Requires.MAPS, Requires.RANDOMISED} if study.kind == "image" else {Requires.ORDERS}
+    forms = set(outline.forms or [study.kind])
+    held = {
+        Requires.TABLE: "table" in forms,
+        Requires.ORDERS: not outline.has_one_row,
+        Requires.SUMMARIES: forms != {"words"},
+        Requires.MAPS: forms & ONE_ROW_FORMS,
+        Requires.RANDOMISED: forms & ONE_ROW_FORMS and Need.GRADIENTS in outline.allows,
+        Requires.MARKS: Need.MARKS in outline.allows,
+    }
+    offers |= {requirement for requirement, holds in held.items() if holds}
     if Need.RETRAINING in outline.allows:
         offers |= _RETRAINED
     elif study.metrics is None and Requires.ORDERS in offers:
@@ -88,7 +97,7 @@ def installs(study: Study, given: Sequence[MethodChoice] = ()) -> list[Environme
 
 
 def misfit(method: Method, study: Study, outline: Outline) -> str | None:
-    if study.kind not in method.kinds:
+    if method.kinds.isdisjoint(outline.forms or [study.kind]):
         return f"fits only these kinds of study: {listing(sorted(method.kinds))}"
     if lacking := method.needs - set(outline.allows):
         return _lacking(lacking, outline)
@@ -98,7 +107,7 @@ def misfit(method: Method, study: Study, outline: Outline) -> str | None:
 
 
 def _lacking(needs: set[Need] | frozenset[Need], outline: Outline) -> str:
-    why = Need.RETRAINING in needs and outline.failures.get("retraining")
+    why = "; ".join(sorted(filter(None, (outline.failures.get(n.name.lower()) for n in needs))))
     return f"needs {listing(sorted(need.value for need in needs))}" + (f" ({why})" if why else "")
 
 
@@ -115,9 +124,11 @@ def _methods(
     def unasked(method: Method) -> bool:
         return not retraining and Need.RETRAINING in method.needs
 
-    for name in study.default_methods if study.methods is None else ():
+    for name in study.usual_methods(outline) if study.methods is None else ():
         if reason := misfit(method := built_in_methods()[name], study, outline):
             left_out[reason].append(name)
+        elif method.passes > max(outline.passes, FEWEST_PASSES):
+            left_out["needs a larger `budget` for this many images"].append(name)
         elif not unasked(method):
             chosen.append(choose_method(name))
     named = [entry.label for entry in study.methods or [] if isinstance(entry, MethodChoice)]

@@ -1,5 +1,6 @@
 """Trying a user's model on a few rows, to find the methods that it would fail in."""
 
+import importlib.util
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -19,7 +20,7 @@ TRIAL_MB = 1
 
 
 def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> dict[str, str]:
-    """The reasons, for `drop_zero`, `tree_shap`, `hfd` and `retraining`."""
+    """The reasons, for `drop_zero`, `tree_shap`, `hfd`, `retraining` and `gradients`."""
     rng = np.random.default_rng(0)
     whole = table.split(table.names[0])
     few = replace(whole, train=whole.train.take(rng.permutation(len(whole.train))[:TRIAL_ROWS]))
@@ -44,12 +45,21 @@ def failures_of(predictor: Predictor, table: FoldedTable, has_labels: bool) -> d
     def hfd() -> None:
         train_on_dropouts(few, learner(), rng, memory_mb=TRIAL_MB)
 
+    def gradients() -> None:
+        if not importlib.util.find_spec("captum"):
+            raise InputError("Captum is not installed")
+        from xai_audit.table.given.gradients import check_gradients
+
+        check_gradients(model(), table.rows.x)
+
     trials: dict[str, Callable[[], Any]] = {"drop_zero": lambda: model().predict(zeroed)}
     if card.trees:
         trials["tree_shap"] = lambda: as_trees(model(), rows.x)
     if card.retrainable and has_labels:
         trials["hfd"] = hfd
         trials["retraining"] = lambda: learner().check(schema, rows)
+    if predictor.tensors:
+        trials["gradients"] = gradients
     failures = {}
     for name, trial in trials.items():
         try:

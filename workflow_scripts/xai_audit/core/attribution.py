@@ -62,6 +62,8 @@ class Explanation:
     """By row, the output that its values start from. By default, the background's mean."""
     caveat: str = ""
     """A few words that stand beside the method's name in the verdict."""
+    map: Array | None = None
+    """An image's map as it was drawn. The importances are its cells on the judge's grid."""
 
     @classmethod
     def from_rows(cls, values: Array, **rest: Any) -> Self:
@@ -84,14 +86,26 @@ class Effort:
 
 @dataclass(frozen=True)
 class Seen:
-    """What a network made of one image. A class is its number and its name."""
+    """What a model made of one image or text. A class is its number and its name."""
 
     explained: tuple[int, str]
     predicted: tuple[int, str]
     label: int | None
-    layer: str
-    picture: bytes | None
-    """A JPEG of the network's input. It is kept only for the images that the page may show."""
+    facts: dict[str, str] = field(default_factory=dict)
+    """For the page, the same for all of a study's rows."""
+    picture: bytes | None = None
+    """A JPEG of the network's input, for the images that a page may show."""
+    text: str = ""
+    spans: Array | None = None
+    """Where each word of the text starts and ends."""
+    sign: int = 1
+    """What turns values about the explained class into those of files, about the second of two."""
+    answers: tuple[Array, Array] | None = None
+    """What the methods have asked the model, as keys and outputs, for the judge."""
+
+    @property
+    def words(self) -> list[str]:
+        return [] if self.spans is None else [self.text[a:b] for a, b in self.spans.tolist()]
 
 
 @dataclass(frozen=True)
@@ -122,9 +136,13 @@ class Attribution:
     """Of explaining one row, in rows of the model."""
     rows: Explained | None = None
     control: bool = False
-    image: Seen | None = None
+    seen: Seen | None = None
+    """Set for an image or a text, whose importances are signed and about the explained class."""
     change: float = np.nan
-    """For an image, whose importances are its map, Huang's prediction change."""
+    """For an image, Huang's prediction change."""
+    inside: tuple[float, float] = (np.nan, np.nan)
+    """Where people have marked the image or text: how much of its peak lies inside, and how much
+    of its positive value."""
     private_features: list[str] = field(default_factory=list)
     """Identifiers, whose values no page may show."""
     private_split: bool = False
@@ -134,14 +152,16 @@ class Attribution:
 
     @property
     def signed_rows(self) -> Array | None:
-        """Its values per row, if they have a direction. An image's map is its one row."""
+        """Its values per row, if they have a direction. An image or a text is one row."""
         explanation = self.explanation
-        if self.image:
+        if self.seen:
             return explanation.importance[None]
         return explanation.per_row if explanation.signed else None
 
     def first_rows(self, most: int) -> Self:
         """With values for only the rows that are drawn first, and in that order."""
+        if self.seen:
+            return replace(self, explanation=replace(self.explanation, map=None))
         if self.rows is None or (values := self.explanation.per_row) is None:
             return self
         first = np.argsort(self.rows.turns)[:most]

@@ -63,7 +63,7 @@ class Evaluator:
                 quick = shortcut()
             if quick is None:
                 return self._vary(rows, outputs, column, values)
-            self._count(values.size)
+            self.count(values.size)
             return quick(column, values)
 
         return outputs, vary
@@ -80,7 +80,8 @@ class Evaluator:
             answers[at] = self._call(batch)
         return answers
 
-    def _count(self, rows: int) -> None:
+    def count(self, rows: int) -> None:
+        """One call of the model."""
         with self._counting:
             self.calls += 1
             self.model_rows += rows
@@ -89,7 +90,7 @@ class Evaluator:
         return max(1, self._batch_bytes // (8 * width))
 
     def _call(self, batch: Array) -> Array:
-        self._count(len(batch))
+        self.count(len(batch))
         outputs = self.model.predict(batch)
         if not np.isfinite(outputs).all():
             raise InputError("The model returned NaN or an infinite value.")

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from xai_audit.core.attribution import Attribution
+from xai_audit.core.attribution import Attribution, Seen
 from xai_audit.core.model import Model
 from xai_audit.core.split import Rows, Split
 from xai_audit.support.arrays import Array
@@ -21,7 +21,7 @@ gives the outputs under each way of removing: first the fixed one, and then any 
 @dataclass
 class Masker(ABC):
     has_one_row: ClassVar[bool] = False
-    """Whether each row is a data set of its own, as an image is."""
+    """Whether each row is a data set of its own, as an image or a text of words is."""
 
     split: Split
     model: Model
@@ -29,6 +29,11 @@ class Masker(ABC):
     memo: Memo = field(default_factory=Memo)
     toward: str | None = None
     """The setting that says which class is explained."""
+    before: Seen | None = None
+    """For one row, what the model made of it when it was explained."""
+
+    def __post_init__(self) -> None:
+        return None
 
     @property
     @abstractmethod
@@ -58,6 +63,19 @@ class Masker(ABC):
         half = doubling[doubling <= self.width // 2]
         sizes = np.unique([half, self.width - half])
         return sizes, sizes
+
+    def on_common_steps(self, curves: Array) -> Array:
+        """From values at its steps to values at amounts that all data sets share."""
+        return curves
+
+    @property
+    def search_draws(self) -> int | None:
+        """How many drawn removals the yardstick's search takes, unless the budget is to say."""
+        return None
+
+    def surface(self, rows: Rows) -> Any:
+        """For a model that has gradients, the rows as a `Surface`."""
+        raise NotImplementedError
 
     def background(self, size: int) -> Array:
         """Rows from which a masking method takes the values of removed features."""

@@ -20,8 +20,10 @@ class Requires(Enum):
     TABLE = "a table"
     REFERENCE = "a model that can be retrained without each column"
     CURVES = "a model that can be retrained without a method's top features"
-    MAPS = "images"
-    RANDOMISED = "an image classifier"
+    SUMMARIES = "features to order, or images"
+    MAPS = "images, or texts by word"
+    RANDOMISED = "a network of images or words"
+    MARKS = "boxes, masks or marked words"
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
@@ -42,8 +43,13 @@ class Model(Uncached, ABC):
 
 @runtime_checkable
 class HasWeights(Protocol):
-    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
-        """In place, keeping their scale."""
+    def shuffled(
+        self, last_layer_only: bool, mirrored: bool, seed: int
+    ) -> AbstractContextManager[None]:
+        """For a while, keeping the weights' scale. `mirrored` also negates the last layer."""
+
+    @property
+    def classes(self) -> list[str]: ...
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ MOST_PIXELS = 80_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 
 
-def read_image(path: Path) -> Image.Image:
+def read_image(path: Path, behind: str = "white") -> Image.Image:
     """Upright and in RGB, with white behind what is transparent."""
     too_large = f"{path} has more than {MOST_PIXELS:,} pixels. Scale it down, or move it away."
     try:
@@ -30,6 +30,10 @@ def read_image(path: Path) -> Image.Image:
         raise InputError(
             f"{path} is corrupt, or not an image. Replace it, or move it away."
         ) from error
+    return in_rgb(image, behind)
+
+
+def in_rgb(image: Image.Image, behind: str = "white") -> Image.Image:
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these to 255.
         values = np.asarray(image)
@@ -37,7 +41,7 @@ def read_image(path: Path) -> Image.Image:
         grey = values * (255 / white)
         image = Image.fromarray(np.clip(grey.round(), 0, 255).astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = Image.alpha_composite(Image.new("RGBA", image.size, behind), image.convert("RGBA"))
     return image.convert("RGB")
 
 

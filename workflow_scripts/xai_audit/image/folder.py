@@ -1,6 +1,7 @@
 """Which files of a folder are a study's images, and the label of each. No image is opened."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
@@ -23,6 +24,8 @@ class Listing:
     images: ImageList
     available: int
     notes: list[str]
+    files: list[str]
+    """The names of all images."""
 
     @property
     def overview(self) -> Overview:
@@ -60,13 +63,25 @@ def list_images(
         labels = _from_table(table, names, encoding) if table else _from_folders(folder, names)
     if labels and (unlisted := [name for name in names if name not in labels]):
         notes.append(f"Passed over, as {LABELS} does not list them: {listing(unlisted, 3)}.")
+    return sampled(str(folder), names, labels, seed, most, notes)
+
+
+def sampled(
+    folder: str,
+    names: list[str],
+    labels: dict[str, str] | None,
+    seed: int,
+    most: int | None,
+    notes: list[str],
+) -> Listing:
     # By name, so that one more file changes the sample by one file at most.
     order = sorted(labels or names, key=lambda name: sha256(f"{seed} {name}"))
     own = [labels[name] for name in order[:most]] if labels else None
     return Listing(
-        ImageList(str(folder), order[:most], own, sorted(set((labels or {}).values()))),
+        ImageList(folder, order[:most], own, sorted(set((labels or {}).values()))),
         len(order),
         notes,
+        names,
     )
 
 
@@ -82,21 +97,29 @@ def _from_folders(folder: Path, names: list[str]) -> dict[str, str] | None:
     return {name: name.partition("/")[0] for name in names}
 
 
+def finder(names: list[str]) -> Callable[[str, str], str]:
+    """From a file's name in a table, and its place there, to the image. It may be named without
+    its folder or suffix, or in another case, where that is clear."""
+    spellings = [(key, name) for name in names for key in {*_spellings(name)}]
+    times, exact = Counter(key for key, _ in spellings), set(names)
+    meant = {key: name for key, name in spellings if times[key] == 1}
+
+    def find(file: str, place: str) -> str:
+        if name := file if file in exact else meant.get(_spellings(file)[0]):
+            return name
+        raise InputError(
+            f"{place}: no single image is named {file!r}. {suggestion(file, names[:2000])}"
+        )
+
+    return find
+
+
 def _from_table(path: Path, names: list[str], encoding: str | None) -> dict[str, str]:
-    """A file may be named without its folder or suffix, or in another case, where that is clear."""
     from xai_audit.readers.cells import rows_of
 
-    spellings = [(key, name) for name in names for key in {*_spellings(name)}]
-    times = Counter(key for key, _ in spellings)
-    meant = {key: name for key, name in spellings if times[key] == 1}
-    labels = dict[str, str]()
-    exact = set(names)
+    find, labels = finder(names), dict[str, str]()
     for place, (file, label) in rows_of(path, ["file", "label"], encoding):
-        name = file if file in exact else meant.get(_spellings(file)[0])
-        if name is None:
-            raise InputError(
-                f"{place}: no single image is named {file!r}. {suggestion(file, names[:2000])}"
-            )
+        name = find(file, place)
         label = label.removesuffix(".0") if label.removesuffix(".0").isdecimal() else label
         if labels.setdefault(name, label) != label:
             raise InputError(f"{place}: a second label for {file!r}.")

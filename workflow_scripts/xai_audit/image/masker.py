@@ -1,28 +1,36 @@
 """An image's pixels as its features, and a method's map as their importances."""
 
 import io
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xai_audit.common.scores import class_toward
-from xai_audit.core.attribution import Attribution, Effort, Seen
+from xai_audit.common.marks import inside_of
+from xai_audit.common.scores import class_toward, log_odds
+from xai_audit.core.attribution import Attribution, Explanation, Seen
 from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.masker import Masker, Removal
 from xai_audit.core.split import Rows
 from xai_audit.image.model import ImageModel
 from xai_audit.image.road import NOISE, impute
-from xai_audit.image.views import View, enlarged, scaled, smooth_noise
+from xai_audit.image.views import View, resized, scaled, smooth_noise
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
 from xai_audit.support.orders import places_of
 from xai_audit.support.seeds import stream
 
+if TYPE_CHECKING:
+    from xai_audit.networks.gradients import Surface
+
 # Maps that are this close, from 0 to 1, are one map.
 SAME_MAP = 1e-5
+
+
+# The judge sees every map on a grid of about this many cells a side. Removing scattered pixels
+# takes away less than removing a patch, so a map would else win or lose by its grain.
+GRID, SMALLEST_CELL = 14, 4
 
 
 class PixelMasker(Masker):
@@ -31,55 +39,109 @@ class PixelMasker(Masker):
     has_one_row = True
     model: ImageModel
 
-    def map_by(self, label: str, draw: Callable[[View], Array]) -> Array:
-        """From 0 to 1, at the layer's resolution. One pass of the network serves all methods."""
-        _, activations, gradients = self._pass[0]
-        view = View(activations, gradients, stream(self.seed, "map", label, self.split.name))
-        with np.errstate(all="ignore"):
-            drawn = np.asarray(draw(view))
-        if drawn.shape != view.shape:
-            raise InputError(
-                f"{label} gave a map of shape {drawn.shape}, not the layer's {view.shape}."
-            )
-        return scaled(drawn)
+    def view(self, label: str) -> View:
+        rng = stream(self.seed, "map", label, self.split.name)
+        (pixels := self._pixels.view()).flags.writeable = False
+        return View(self.split.name, pixels, rng, self)
+
+    def explanation_of(self, found: Explanation, of_layer: bool = False) -> Explanation:
+        """From importances that are a map of any size. A map `of_layer` keeps its own."""
+        drawn = scaled(found.importance) if of_layer else found.importance
+        whole = resized(drawn / (np.abs(drawn).max() or 1), self.size)
+        side = max(1, min(SMALLEST_CELL, (across := np.sqrt(self.width)) / 7), across / GRID)
+        cells = resized(whole, tuple(max(1, round(n / side)) for n in self.size))
+        kept = drawn if of_layer else whole.astype(np.float16)
+        return replace(found, importance=cells, map=kept, per_row=None, base=None)
+
+    def in_view(self, values: Array) -> Array:
+        """A map of the very size of the image's file goes through the model's resize and crop. Any
+        other is taken to cover what the model sees."""
+        if values.shape == self.size or values.shape != self._own_size[::-1]:
+            return values
+        from xai_audit.image.given import as_picture
+
+        low = min(values.min(), 0)
+        return low + (values.max() - low) * self.model.pixels(as_picture(values)).mean(axis=0)
 
     def completed(self, attributions: list[Attribution]) -> list[Attribution]:
         """With Huang's prediction change: how far the logit moves, in percent, when the image is
         multiplied by the map."""
-        (logits, _, _), seconds = self._pass
-        network, started = self.model.network, time.perf_counter()
-        predicted = int(logits.argmax())
-        explained = predicted if self._class is None else self._class
+        logits, network, explained = self._pass[0], self.model.network, self.explained
 
         def masked_logits(maps: Array) -> Array:
-            masked = [self._pixels * enlarged(one, network.size) for one in maps]
-            return network.logits(masked)[:, explained]
+            return network.logits([self._pixels * one for one in maps])[:, explained]
 
-        maps = np.array([self._first_equal(f.explanation.importance) for f in attributions])
-        found = self.memo.scores(self.split.name, maps, masked_logits)
+        drawn = [a.explanation.map for a in attributions if a.explanation.map is not None]
+        wholes = [resized(self._first_equal(one), self.size) for one in drawn]
+        found = self.memo.scores(
+            self.split.name, np.array(list(map(scaled, wholes))), masked_logits
+        )
         changes = 100 * np.abs(found - logits[explained]) / (abs(logits[explained]) or np.nan)
-        # What any one method would take alone: the shared pass, and one for its map.
-        effort = Effort(2, 2, seconds + (time.perf_counter() - started) / len(self._maps))
-        names, notes = self.model.loaded.class_names, self.model.loaded.notes
-        layer = "{}, {} by {} cells.".format(network.layer, *maps.shape[1:])
+        loaded, predicted = self.model.loaded, int(logits.argmax())
+        layer = "{}, {} by {} cells.".format(network.layer, *network.cells)
         seen = Seen(
-            (explained, names[explained]),
-            (predicted, names[predicted]),
-            self.model.loaded.class_of.get(self.split.name),
-            " ".join([layer, *notes]),
-            _jpeg(self._pixels),
+            (explained, loaded.class_names[explained]),
+            (predicted, loaded.class_names[predicted]),
+            loaded.class_of.get(self.split.name),
+            {"Layer": " ".join([layer if network.layer else "None is a grid.", *loaded.notes])},
+            _jpeg(self._pixels) if self.model.pictured else None,
         )
         return [
-            replace(f, rows_explained=1, effort=effort, image=seen, change=change)
-            for f, change in zip(attributions, changes.tolist(), strict=True)
+            replace(one, seen=seen, change=change, inside=inside_of(whole, self._marked))
+            for one, whole, change in zip(attributions, wholes, changes.tolist(), strict=True)
         ]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return self.model.network.size
+
+    @property
+    def explained(self) -> int:
+        return int(self._pass[0].argmax()) if self._class is None else self._class
+
+    @property
+    def at_layer(self) -> tuple[Array, ...]:
+        """The activations and their gradients. One pass of the network serves all methods."""
+        if not self.model.network.layer:
+            raise InputError("The model has no layer whose output is a grid that gets a gradient.")
+        return self._pass[1:]
+
+    @cached_property
+    def output(self) -> float:
+        return float(log_odds(self._pass[0])[self.explained])
+
+    def faded(self, evaluator: Evaluator, kept: Array) -> Array:
+        """The explained output as each mask, from 0 to 1, fades the image into the mean colour."""
+        blank = self.model.network.mean_colour
+        images = blank + kept[:, None] * (self._pixels - blank)
+        return log_odds(evaluator.predict(images.reshape(len(kept), -1)))[:, self.explained]
+
+    def surface(self, rows: Rows) -> Surface:
+        return self._surface
+
+    @cached_property
+    def attention(self) -> Array:
+        if (found := self.model.network.attention(self._pixels)) is None:
+            raise InputError("The model is not a transformer whose attention can be read.")
+        return found
+
+    def attended(self, weights: Array) -> Array:
+        """By patch: from the class token, or from all patches if the model has none."""
+        patches = self.model.network.patches
+        first, mean = patches(weights[0]), patches(weights.mean(axis=0))
+        assert first is not None and mean is not None
+        return first if first.size < len(weights) else mean
+
+    @property
+    def search_draws(self) -> int:
+        return 0
 
     @property
     def width(self) -> int:
         return self._pixels[0].size
 
     def look(self, rows: Rows, outputs: Array | None = None) -> tuple[Array, Array]:
-        outputs = self.model.predict(self._pixels[None])
+        outputs = self._logits
         return outputs, np.array([outputs.argmax() if self._class is None else self._class])
 
     def removal(self, rows: Rows, draws: int, purpose: str) -> Removal:
@@ -93,7 +155,7 @@ class PixelMasker(Masker):
 
     def places(self, values: Array) -> Array:
         ties = self._draws[0]
-        maps = np.array([enlarged(self._first_equal(one), ties.shape).ravel() for one in values])
+        maps = np.array([resized(self._first_equal(one), self.size).ravel() for one in values])
         return places_of(maps + 1e-7 * ties.astype(float).ravel(), np.zeros(1))
 
     def random_values(self, count: int, like: Array) -> Array:
@@ -110,7 +172,7 @@ class PixelMasker(Masker):
     def _first_equal(self, one: Array) -> Array:
         """So that maps which differ only by rounding are scored once."""
         for other in self._maps:
-            if np.abs(one - other).max() <= SAME_MAP:
+            if one.shape == other.shape and np.abs(one - other).max() <= SAME_MAP:
                 return other
         self._maps.append(one)
         return one
@@ -122,6 +184,8 @@ class PixelMasker(Masker):
     @cached_property
     def _class(self) -> int | None:
         """The explained one, unless that is whichever the network predicts."""
+        if self.before:
+            return self.before.explained[0]
         loaded = self.model.loaded
         label = loaded.class_of.get(self.split.name)
         if self.toward in (None, "predicted"):
@@ -130,14 +194,56 @@ class PixelMasker(Masker):
         return int(class_toward(self.toward, loaded.class_names, labels, labels)[0])
 
     @cached_property
-    def _pixels(self) -> Array:
-        return self.model.pixels(self.split.name)
+    def _image(self) -> Any:
+        return self.model.image(self.split.name)
+
+    @property
+    def _own_size(self) -> tuple[int, int]:
+        """Its width and height, before the model's transform."""
+        image = self._image
+        return (image.shape[2], image.shape[1]) if isinstance(image, np.ndarray) else image.size
 
     @cached_property
-    def _pass(self) -> tuple[tuple[Array, Array, Array], float]:
-        """The logits, activations and gradients, and the seconds that they took."""
-        network, started = self.model.network, time.perf_counter()
-        return network.look(self._pixels, self._class), time.perf_counter() - started
+    def _pixels(self) -> Array:
+        return self.model.pixels(self._image)
+
+    @cached_property
+    def _logits(self) -> Array:
+        return self.model.predict(self._pixels[None])
+
+    @cached_property
+    def _marked(self) -> Array | None:
+        if (marks := self.model.images.marks.get(self.split.name)) is None:
+            return None
+        from xai_audit.image.given import as_picture, mask_of
+
+        mask = mask_of(marks, self.split.name, self._own_size)
+        return self.model.pixels(as_picture(mask * 1)).mean(axis=0) > 0.5
+
+    @cached_property
+    def _pass(self) -> tuple[Array, ...]:
+        """The logits, and any layer's activations and gradients."""
+        network = self.model.network
+        return network.look(self._pixels, self._class) if network.layer else (self._logits[0],)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        """A baseline is one plain colour: the mean one, or else black or white."""
+        from xai_audit.networks.gradients import Surface
+
+        network = self.model.network
+        blank, inputs = network.mean_colour, network.inputs(self._pixels[None])
+        plain = network.inputs(np.array([blank, 0 * blank, 0 * blank + 1]))
+        return Surface(
+            network.outputs,
+            inputs,
+            np.array([self.explained]),
+            plain[:1],
+            plain,
+            inputs.std(),
+            lambda values: values.sum(axis=1),
+            max(1, network.batch_size // (1 if inputs.is_cpu else 4)),
+        )
 
     @cached_property
     def _draws(self) -> tuple[Array, Array]:
@@ -153,5 +259,5 @@ def _jpeg(pixels: Array) -> bytes:
 
     rgb = np.moveaxis(np.broadcast_to(pixels[:3], (3, *pixels.shape[1:])), 0, 2)
     picture = Image.fromarray((255 * rgb.clip(0, 1)).round().astype(np.uint8))
-    picture.save(file := io.BytesIO(), "JPEG", quality=92)
+    picture.save(file := io.BytesIO(), "JPEG", quality=85)
     return file.getvalue()

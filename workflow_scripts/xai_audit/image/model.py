@@ -1,6 +1,7 @@
 """An image classifier with the images of its study. torch is imported when it is first asked."""
 
 import threading
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,22 +36,39 @@ class ImageModel(Model):
     source: dict[str, Any]
     folder: Path | None
     layer: str | None
-    classes: list[str]
+    named_classes: list[str]
     images: ImageList
+    pictured: bool = True
+    """Whether a page may show its images."""
 
     def predict(self, x: Array) -> Array:
         return self.network.logits(list(x.reshape(len(x), -1, *self.network.size)))
 
-    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
-        self.network.shuffle_weights(last_layer_only, seed)
+    def shuffled(
+        self, last_layer_only: bool, mirrored: bool, seed: int
+    ) -> AbstractContextManager[None]:
+        from xai_audit.networks.weights import shuffled
 
-    def pixels(self, name: str) -> Array:
+        return shuffled(self.network.module, self.first_logits, last_layer_only, mirrored, seed)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.loaded.class_names
+
+    def image(self, name: str) -> Any:
+        """As Pillow's, unless it was given as pixels."""
         from xai_audit.image.files import read_image
 
-        return self.network.pixels(read_image(Path(self.images.folder, name)))
+        held = self.images.held
+        return held[name] if held else read_image(Path(self.images.folder, name))
+
+    def pixels(self, image: Any) -> Array:
+        return image if isinstance(image, np.ndarray) else self.network.pixels(image)
 
     def first_logits(self) -> Array:
-        return self.predict(np.array([self.pixels(name) for name in self.images.names[:4]]))
+        return self.predict(
+            np.array([self.pixels(self.image(name)) for name in self.images.names[:4]])
+        )
 
     @property
     def network(self) -> Network:
@@ -71,7 +89,10 @@ class ImageModel(Model):
         names, labels = self.images.names, self.images.labels or []
         in_folders = bool(labels and names[0].startswith(f"{labels[0]}/"))
         number_of, class_names, notes = match_classes(
-            self.images.all_labels, self.classes or classifier.classes, network.classes, in_folders
+            self.images.all_labels,
+            self.named_classes or classifier.classes,
+            network.classes,
+            in_folders,
         )
         class_of = {name: number_of[label] for name, label in zip(names, labels, strict=False)}
         return Loaded(network, class_of, class_names, classifier.notes + notes)

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from PIL import Image
 
 from xai_audit.image.layers import as_grid, candidates
 from xai_audit.image.sources import Classifier
+from xai_audit.networks.attention import attention_of
 from xai_audit.networks.devices import (
     Batches,
     choose_device,
@@ -50,14 +51,17 @@ class Network:
                 classifier.notes.append("The module fails on the GPU, so it ran on the CPU.")
         self.module.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
         self._batches = Batches(self.device, threads=1)
-        self._batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
-        self.classes = 0
+        self.batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
+        self.classes, self._cells = 0, tuple[int, ...]()
+        self.mean_colour = -self._black / self._span
+        """What normalisation turns into zeros."""
         self.layer = layer or ""
         probe = np.random.default_rng(0).random(self._black.shape, dtype=np.float32)
         self._gives_probabilities = not classifier.from_library and self._ends_in_probabilities(
             probe
         )
         self._choose_layer(layer, probe)
+        self.cells = self._cells or (min(7, self.size[0]), min(7, self.size[1]))
 
     def pixels(self, image: Image.Image) -> Array:
         """The image as the model sees it, before normalisation."""
@@ -71,8 +75,8 @@ class Network:
         def score(batch: Sequence[Array]) -> list[Array]:
             return list(self._forward(np.stack(batch)).cpu().numpy())
 
-        starts = range(0, len(images), self._batch_size)
-        found = self._batches.map(score, [images[s : s + self._batch_size] for s in starts])
+        starts = range(0, len(images), self.batch_size)
+        found = self._batches.map(score, [images[s : s + self.batch_size] for s in starts])
         return _finite(np.array(found, dtype=float))
 
     def look(self, pixels: Array, explained: int | None = None) -> tuple[Array, Array, Array]:
@@ -103,34 +107,45 @@ class Network:
         activations, slopes = (grid[0].cpu().numpy() for grid in grids if grid is not None)
         return _finite(logits.detach().cpu().numpy().astype(float)), activations, slopes
 
-    def shuffle_weights(self, last_layer_only: bool, seed: int) -> None:
-        """Randomises the weights but keeps their scale."""
-        ran: list[torch.nn.Module] = []
-        weighted = (
-            m for m in self.module.modules() if any(p.ndim > 1 for p in m.parameters(False))
-        )
-        with ExitStack() as hooks:
-            for layer in weighted:
-                hooks.enter_context(layer.register_forward_hook(lambda m, *_: ran.append(m)))
-            self.logits([np.zeros_like(self._black)])
-        chosen = ran[-1] if last_layer_only and ran else self.module
-        generator = torch.Generator().manual_seed(seed)
-        with torch.no_grad():
-            for weights in chosen.parameters():
-                order = torch.randperm(weights.numel(), generator=generator)
-                # Only matrices and filters: a shuffled normalisation would overflow a deep network.
-                if weights.ndim > 1:
-                    weights.copy_(weights.flatten()[order].reshape(weights.shape))
+    def inputs(self, pixels: Array) -> torch.Tensor:
+        batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
+        return batch.to(self.device, memory_format=self._layout)
+
+    def attention(self, pixels: Array) -> Array | None:
+        with taking_turns(self.device):
+            found = attention_of(lambda: self.module(self.inputs(pixels[None])))
+        return None if found is None or self.patches(found[0, 0]) is None else found
+
+    def patches(self, by_token: Array) -> Array | None:
+        grid = as_grid(torch.from_numpy(by_token)[None, :, None], self.size)
+        return None if grid is None else grid[0, 0].numpy()
+
+    def has_gradients(self) -> bool:
+        with suppress(RuntimeError):
+            batch = self.inputs(np.full_like(self._black, 0.5)[None]).requires_grad_()
+            return bool(torch.autograd.grad(self.outputs(batch)[0, 0], batch)[0].isfinite().all())
+        return False
+
+    def operations(self) -> int:
+        """Of floating point, in one pass."""
+        from torch.utils.flop_counter import FlopCounterMode
+
+        with torch.no_grad(), FlopCounterMode(display=False) as counter:
+            self.module(self.inputs(np.zeros_like(self._black)[None]))
+        return counter.get_total_flops()
 
     def _input(self, image: Image.Image) -> Array:
         given = self._transform(image)
         return np.asarray(given.cpu() if isinstance(given, torch.Tensor) else given, np.float32)
 
     def _forward(self, pixels: Array, linear: bool = True) -> torch.Tensor:
+        return self.outputs(self.inputs(pixels), linear)
+
+    def outputs(self, batch: torch.Tensor, linear: bool = True) -> torch.Tensor:
         """One logit per class. A single one is the log-odds of class 1, so each class gets half."""
-        batch = torch.from_numpy((self._black + pixels * self._span).astype(np.float32, copy=False))
         with quick_kernels(self.device, linear):
-            output = self.module(batch.to(self.device, memory_format=self._layout))
+            # A module may work in place.
+            output = self.module(batch.clone(memory_format=self._layout))
         logits = getattr(output, "logits", output)
         is_tensor = isinstance(logits, torch.Tensor)
         if not is_tensor or logits.numel() != len(batch) * max(logits.shape[1:], default=1):
@@ -170,18 +185,19 @@ class Network:
 
         def works(name: str) -> bool:
             self.layer = name
-            return any(self.look(probe, explained)[2].any() for explained in (None, 0, 1))
+            slopes = (self.look(probe, explained)[2] for explained in (None, 0, 1))
+            self._cells = next((some.shape[1:] for some in slopes if some.any()), ())
+            return bool(self._cells)
 
         possible, likely = candidates(self.module, run, self.size)
         if wanted in possible and works(wanted):
             return
         default = next(filter(works, likely), None)
-        if wanted is None and default is not None:
+        if wanted is None:
+            self.layer = default or ""
             return
         names = [name for name, _ in self.module.named_modules()]
-        if wanted is None:
-            fault = "The model has no layer whose output is a grid that gets a gradient."
-        elif wanted not in names:
+        if wanted not in names:
             fault = f"The model has no layer {wanted!r}. {suggestion(wanted, names)}"
         elif wanted in possible:
             fault = f"The layer {wanted!r} gets no gradient, so its maps would be empty."

@@ -27,8 +27,13 @@ class Classifier:
 
 
 def load_classifier(source: dict[str, Any], folder: Path | None) -> Classifier:
+    if "live" in source:
+        return source["live"]
     if "file" in source:
-        return _users(Path(source["file"]), source["function"], source["size"])
+        name = "{file}:{function}".format(**source)
+        torch.manual_seed(0)
+        built = call_users(name, load_object(Path(source["file"]), source["function"]))
+        return classifier_of(built, name, source["size"])
     assert folder is not None
     if "torchvision" in source:
         return _torchvision(source["torchvision"], folder)
@@ -70,7 +75,10 @@ def _timms_transform(module: torch.nn.Module) -> Any:
 
 def _transformers(folder: Path) -> Classifier:
     module = from_pretrained("AutoModelForImageClassification", folder, dtype=torch.float32)
-    processor = from_pretrained("AutoImageProcessor", folder)
+    return _with_processor(module, from_pretrained("AutoImageProcessor", folder))
+
+
+def _with_processor(module: Any, processor: Any) -> Classifier:
     names = module.config.id2label
     return Classifier(
         module,
@@ -79,19 +87,21 @@ def _transformers(folder: Path) -> Classifier:
     )
 
 
-def _users(file: Path, function: str, size: list[int]) -> Classifier:
-    name = f"{file}:{function}"
-    torch.manual_seed(0)
-    built = call_users(name, load_object(file, function))
+def classifier_of(built: Any, name: str, size: list[int]) -> Classifier:
+    """From a user's module, one with its transform or processor, or a transformers pipeline."""
+    if getattr(built, "image_processor", None):
+        built = built.model, built.image_processor
     module, transform = built if isinstance(built, tuple) and len(built) == 2 else (built, None)
     if not isinstance(module, torch.nn.Module):
         raise InputError(
-            f"{name} returned {type(built).__name__}. It must return a torch.nn.Module, or one "
+            f"{name} gives {type(built).__name__}. It must give a torch.nn.Module, or one "
             "and the transform from a PIL image to its input."
         )
+    if type(transform).__module__.startswith("transformers."):
+        return _with_processor(module, transform)
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError(
-            f"{name} returned TorchScript, whose layers cannot be watched. Return the plain module."
+            f"{name} gives TorchScript, whose layers cannot be watched. Give the plain module."
         )
     if transform is not None:
         return Classifier(module, lambda image: call_users(name, transform, image), [], False)

@@ -1,24 +1,54 @@
 """Saliency maps: what a method draws one from, and what is kept of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError
 
 
 @dataclass(frozen=True)
 class View:
-    """One image at the target layer, by channel, row and column."""
+    """One image and its network. Arrays are by channel, row and column."""
 
-    activations: Array
-    gradients: Array
-    """Of the explained class's logit."""
+    name: str
+    """That of its file, within the study's folder."""
+    pixels: Array
+    """From 0 to 1, after the model's own resize and crop."""
     rng: np.random.Generator
+    _masker: Any
+
+    @property
+    def model(self) -> Any:
+        """The PyTorch module."""
+        return self._masker.model.network.module
+
+    @property
+    def inputs(self) -> Any:
+        """The image as `model` takes it: a normalised batch of one, on its device."""
+        return self._masker.model.network.inputs(self.pixels[None]).contiguous()
+
+    @property
+    def target(self) -> int:
+        """The number of the explained class."""
+        return self._masker.explained
+
+    @property
+    def activations(self) -> Array:
+        """Those of the target layer."""
+        return self._masker.at_layer[0]
+
+    @property
+    def gradients(self) -> Array:
+        """Of the explained class's logit, at that layer."""
+        return self._masker.at_layer[1]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.activations.shape[1:]
+        """The layer's rows and columns, or 7 by 7 if there is none."""
+        return self._masker.model.network.cells
 
 
 @dataclass(frozen=True)
@@ -30,6 +60,28 @@ class ImageList:
     labels: list[str] | None
     all_labels: list[str]
     """Also those of the images that were not sampled."""
+    marks: dict[str, Array | str] = field(default_factory=dict)
+    """By an image's name, its boxes or the file of its mask."""
+    held: dict[str, Any] = field(default_factory=dict)
+    """Images that are in memory: Pillow's, or pixels that need no transform."""
+
+
+def as_map(given: Any, what: str, checked: bool = True) -> Array:
+    """By row and column. Channels are summed, whether they come first or last."""
+    try:
+        values = np.asarray(given.detach().cpu().float() if hasattr(given, "detach") else given)
+        values = values.astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} is not an array of numbers.") from error
+    if not values.size:
+        raise InputError(f"{what} is empty.")
+    while values.ndim > 2 and (few := [axis for axis in (0, -1) if values.shape[axis] <= 4]):
+        values = values.sum(axis=min(few, key=values.shape.__getitem__))
+    if values.ndim != 2:
+        raise InputError(f"{what} has the shape {np.shape(given)}, and not rows and columns.")
+    if checked and not np.isfinite(values).all():
+        raise InputError(f"{what} holds NaN or an infinite value.")
+    return values
 
 
 def scaled(raw: Array) -> Array:
@@ -39,20 +91,23 @@ def scaled(raw: Array) -> Array:
     return positive / (positive.max() + np.float32(1e-7))
 
 
-def enlarged(small: Array, shape: tuple[int, ...]) -> Array:
+def resized(values: Array, shape: tuple[int, ...]) -> Array:
     from PIL import Image
 
-    resized = Image.fromarray(small.astype(np.float32)).resize(
-        (shape[1], shape[0]), Image.Resampling.BILINEAR
-    )
-    return scaled(np.asarray(resized))
+    picture = Image.fromarray(values.astype(np.float32))
+    return np.asarray(picture.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
+
+
+def enlarged(small: Array, shape: tuple[int, ...]) -> Array:
+    return scaled(resized(small, shape))
 
 
 def similarities(first: Array, second: Array) -> Array:
     """Pearson's correlation of each map of one stack with each of another; 0 for a flat map."""
 
     def unit(maps: Array) -> Array:
-        centred = maps.reshape(len(maps), -1) - maps.mean(axis=(1, 2), dtype=float)[:, None]
+        flat = maps.reshape(len(maps), -1).astype(float)
+        centred = flat - flat.mean(axis=1, keepdims=True)
         return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
 
     return unit(first) @ unit(second).T

@@ -12,19 +12,23 @@ from xai_audit.support.errors import InputError, listing
 from xai_audit.support.files import own_column
 
 
-def given_values(
-    attributions: Any, features: list[str], index: pd.Index, key: str | None
-) -> dict[str, RowValues]:
-    """`index` is that of the rows which they are for, and `key` the column that names those."""
+def named(attributions: Any) -> dict[str, tuple[str, Any]]:
+    """By each one's name, what an error calls it, and its values."""
     if not isinstance(attributions, Mapping):
         raise InputError('attributions: give each a name, as in {"vendor": values}.')
     if odd := [n for n in attributions if not (isinstance(n, str) and can_name_a_file(n))]:
         raise InputError(
             f"attributions: {odd[0]!r} cannot name a method. Use letters, digits and . _ + -"
         )
+    return {name: (f"attributions[{name!r}]", given) for name, given in attributions.items()}
+
+
+def given_values(
+    attributions: Any, features: list[str], index: pd.Index, key: str | None
+) -> dict[str, RowValues]:
+    """`index` is that of the rows which they are for, and `key` the column that names those."""
     found = {}
-    for name, given in attributions.items():
-        source = f"attributions[{name!r}]"
+    for name, (source, given) in named(attributions).items():
         frames = (
             [
                 _aligned(

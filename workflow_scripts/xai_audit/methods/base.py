@@ -16,14 +16,17 @@ from xai_audit.common.stages import Need
 from xai_audit.core.attribution import Attribution, Explanation
 from xai_audit.core.model import Model, Uncached
 from xai_audit.image.masker import PixelMasker
+from xai_audit.image.views import View, as_map
 from xai_audit.methods.case import Case
 from xai_audit.methods.returned import explanation_from
+from xai_audit.methods.word_case import WordCase
 from xai_audit.support.environments import Environment
 from xai_audit.support.errors import InputError
 from xai_audit.support.registry import Described
 from xai_audit.support.user_code import call_users, load_object
+from xai_audit.text.words.masker import WordMasker
 
-KINDS = ("table", "ranking", "text", "image")
+KINDS = ("table", "ranking", "text", "words", "image")
 
 
 class Family(Enum):
@@ -54,6 +57,10 @@ class Method(Described):
     """Whether it sees a group's columns apart. Their values are then added up."""
     given: bool = False
     """Whether its values came from elsewhere, so that it cannot be run on other rows."""
+    takes_view: bool = True
+    """Whether it gets a `View` of an image, and not a `Case`."""
+    passes: int = 2
+    """About how many passes of the network one image takes."""
 
     @property
     def parameters(self) -> dict[str, inspect.Parameter]:
@@ -71,11 +78,21 @@ class Method(Described):
     def is_ours(self) -> bool:
         return self.module.startswith("xai_audit.")
 
+    @property
+    def reads_weights(self) -> bool:
+        """Whether it can be run, and might say the same of a model that answers otherwise."""
+        asks_only = self.is_ours and self.family in (Family.MASKING, Family.SIMPLIFICATION)
+        return not (self.given or asks_only)
+
     def explain(self, case: Case, **parameters: Any) -> Attribution:
         started, rows = time.perf_counter(), None
         draw = partial(self.function, **parameters)
-        if isinstance(masker := case.masker, PixelMasker):
-            explanation = Explanation(masker.map_by(case.label, draw))
+        if isinstance(case.masker, PixelMasker):
+            explanation = self._map(case, case.masker, draw)
+        elif isinstance(whole := case.masker, WordMasker):
+            masker = whole if self.reads_weights or self.given else whole.in_spans
+            case = WordCase(masker, case.options, case.label, case.threads)
+            explanation = masker.explanation_of(self._explanation(case, draw))
         else:
             explanation = self._explanation(case, draw)
         effort, size = case.evaluator.effort(started), len(case.explained or [])
@@ -85,7 +102,7 @@ class Method(Described):
             case.split.name,
             case.label or self.name,
             explanation,
-            rows_explained=size,
+            rows_explained=size or case.masker.has_one_row * 1,
             rows_available=len(case.split.explain),
             effort=case.spent + effort,
             cost=np.inf if self.given else max(case.cost, effort.model_rows / max(1, size)),
@@ -96,10 +113,23 @@ class Method(Described):
             private_split=case.schema.private_splits,
         )
 
+    def _map(self, case: Case, masker: PixelMasker, draw: Callable[[Any], Any]) -> Explanation:
+        """A map of the layer's cells counts as a class activation map, with no negative part."""
+        with np.errstate(all="ignore"):
+            drawn = draw(view := masker.view(case.label) if self.takes_view else case)
+        if not self.takes_view:
+            found = drawn if drawn.per_row is None else replace(drawn, importance=drawn.per_row[0])
+            return masker.explanation_of(found)
+        assert isinstance(view, View)
+        case.evaluator.count(self.passes)
+        values = as_map(drawn, f"The map that {case.label} gave for {view.name}", not self.is_ours)
+        return masker.explanation_of(Explanation(values), of_layer=values.shape == view.shape)
+
     def _explanation(self, case: Case, draw: Callable[[Case], Any]) -> Explanation:
         """A user's method may take `y` for the labels. Only if it gives signed values about some
         other class of several than the explained one is it asked again, with that class."""
-        for case.labelled in (Need.LABELS in self.needs or not self.is_ours, False):
+        labelled = Need.LABELS in self.needs or not (self.is_ours or case.masker.has_one_row)
+        for case.labelled in (labelled, False):
             found = explanation_from(draw(case), self.name, case.schema, case.explained)
             if found.signed is None and (values := found.per_row) is not None:
                 found = replace(

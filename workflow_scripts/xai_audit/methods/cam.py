@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from xai_audit.common.stages import Need
 from xai_audit.image.views import View
 from xai_audit.methods.base import Family, method
 from xai_audit.support.arrays import Array
 
-_cam = method(Family.SPECIFIC, kinds=["image"])
+_cam = method(Family.SPECIFIC, kinds=["image"], needs=[Need.LAYER])
 _PLACES = (1, 2)
 
 

@@ -21,6 +21,8 @@ BACKGROUND_ROWS = 100
 # The background of the full table shrinks until the budget covers this many rows.
 FEWEST_TABLE_ROWS = 50
 CHUNK_MODEL_ROWS = 250_000
+# What each sampling method spends on a text.
+PASSES_PER_WORD = 8
 
 
 class Game:

@@ -10,6 +10,7 @@ from xai_audit.core.attribution import Explanation
 from xai_audit.methods.base import Family, method
 from xai_audit.methods.case import Case
 from xai_audit.methods.game import (
+    PASSES_PER_WORD,
     Game,
     affordable_background,
     all_coalitions,
@@ -26,13 +27,15 @@ FEWEST_PAIRS_PER_PLAYER = 2
 MOST_SOLVER_CELLS = 20_000_000
 
 
-@method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
+@method(Family.MASKING, kinds=["table", "ranking", "text", "words"], uses_coalitions=True)
 def kernel_shap(
     case: Case, *, coalitions: Annotated[int, Interval(ge=1, le=2_000_000)] | None = None
 ) -> Explanation:
     """Mean absolute KernelSHAP value: a weighted regression with no feature selection, on all
     coalitions of a few features, and else on a sample. Setting `coalitions` always samples."""
     game = Game(case)
+    if case.masker.has_one_row:
+        return _sampled(game, coalitions or PASSES_PER_WORD * game.size)
     if not coalitions and game.size <= MOST_UNSAMPLED_PLAYERS:
         # Of its own accord it gives up no background rows for that, since a sample errs less.
         whole = case.options.background_rows or affordable_background(case) >= len(game.background)

@@ -1,4 +1,4 @@
-"""LIME for tables (Ribeiro and others, 2016), with their library's bins and kernel."""
+"""LIME (Ribeiro and others, 2016), with their library's bins and kernels."""
 
 from typing import Annotated
 
@@ -7,21 +7,46 @@ from annotated_types import Gt, Interval
 
 from xai_audit.methods.base import Family, method
 from xai_audit.methods.case import Case
+from xai_audit.methods.game import PASSES_PER_WORD, Game
 from xai_audit.support.arrays import Array
 
 BACKGROUND_ROWS = 10_000
 RIDGE = 1.0
 
 
-@method(Family.SIMPLIFICATION, kinds=["table"])
+@method(Family.SIMPLIFICATION, kinds=["table", "words"])
 def lime(
     case: Case,
     *,
-    samples: Annotated[int, Interval(ge=10, le=1_000_000)] = 5000,
-    width: Annotated[float, Gt(0)] = 0.75,
+    samples: Annotated[int, Interval(ge=10, le=1_000_000)] | None = None,
+    width: Annotated[float, Gt(0)] | None = None,
 ) -> Array:
     """Mean absolute weight in a linear model fitted around each row, on whether a sample shares
-    the row's quartile or level. The kernel is `width` times the root of the number of features."""
+    the row's quartile, level or word. `width` is that of the kernel."""
+    if case.masker.has_one_row:
+        return _of_words(case, samples or PASSES_PER_WORD * case.masker.width, width or 0.25)
+    return _of_columns(case, samples or 5000, width or 0.75)
+
+
+def _of_words(case: Case, samples: int, width: float) -> Array:
+    """The kernel is on the cosine distance from the whole text."""
+    game, rng = Game(case), case.rng()
+    sizes = rng.integers(1, game.size + 1, (samples, 1))
+    kept = rng.permuted(np.arange(game.size) >= sizes, axis=1)
+    kept[0] = True
+    (worth,) = game.play(case.rows(samples), kept[:, None], lambda outputs: outputs[..., 0])
+    distance = 1 - np.sqrt(kept.mean(axis=1))
+    return game.widen(_fit(kept, worth, np.exp(-((distance / width) ** 2) / 2))[None])
+
+
+def _fit(shared: Array, worth: Array, weights: Array) -> Array:
+    centred = shared - np.average(shared, axis=0, weights=weights)
+    weighted = centred.T * weights
+    return np.linalg.solve(weighted @ centred + RIDGE * np.eye(len(weighted)), weighted @ worth)
+
+
+def _of_columns(case: Case, samples: int, width: float) -> Array:
+    """The kernel is `width` times the root of the number of features."""
     varying = case.schema.varying
     background = case.sample_of_training_rows(BACKGROUND_ROWS)
     # A row's regression takes about as long as this many predictions.
@@ -42,11 +67,7 @@ def lime(
         shared = np.vstack([np.ones(len(own)), bins == own])
         worth = case.explained_output(np.vstack([own_outputs[number], outputs]), label)
         weights = np.exp((shared.sum(axis=1) - len(own)) / (2 * scale))
-        shared -= np.average(shared, axis=0, weights=weights)
-        weighted = shared.T * weights
-        values[number, varying] = np.linalg.solve(
-            weighted @ shared + RIDGE * np.eye(len(own)), weighted @ worth
-        )
+        values[number, varying] = _fit(shared, worth, weights)
     return values
 
 

@@ -11,20 +11,28 @@ from xai_audit.core.attribution import Explanation
 from xai_audit.core.model import TreeModel
 from xai_audit.methods.base import Family, method
 from xai_audit.methods.case import Case
-from xai_audit.methods.game import Game, all_coalitions, solved, table_of
+from xai_audit.methods.game import (
+    PASSES_PER_WORD,
+    Game,
+    all_coalitions,
+    full_table,
+    solved,
+    table_of,
+)
 from xai_audit.support.arrays import Array
 
 ORDERS = 200
+MOST_EXACT_WORDS = 6
 
 
-@method(Family.MASKING, kinds=["table", "ranking", "text"], uses_coalitions=True)
+@method(Family.MASKING, kinds=["table", "ranking", "text", "words"], uses_coalitions=True)
 def shapley(
     case: Case, *, orders: Annotated[int, Interval(ge=4, le=100_000)] | None = None
 ) -> Explanation:
-    """Mean absolute Shapley value: exact for up to 12 features or from trees, and else from
-    sampled orders. Setting `orders` always samples."""
-    game = Game(case)
-    return (None if orders else _exact(game)) or _sampled(game, orders or ORDERS)
+    """Mean absolute Shapley value: exact for up to 12 features or 6 words, or from trees, and else
+    from sampled orders. Setting `orders` always samples."""
+    game, usual = Game(case), PASSES_PER_WORD if case.masker.has_one_row else ORDERS
+    return (None if orders else _exact(game)) or _sampled(game, orders or usual)
 
 
 def shapley_weights(players: int) -> Array:
@@ -39,7 +47,8 @@ def shapley_weights(players: int) -> Array:
 def _exact(game: Game) -> Explanation | None:
     """Over all coalitions, if those are within reach."""
     case, model = game.case, game.case.evaluator.model
-    if table := table_of(case):
+    few_words = case.masker.has_one_row and game.size <= MOST_EXACT_WORDS
+    if table := full_table(case) if few_words else table_of(case):
         return solved(game, table, shapley_weights(game.size))
     if not (game.exact_by_trees and isinstance(model, TreeModel)):
         return None

@@ -59,10 +59,8 @@ class Judge:
         scores = RowScores("rows", split.name, rows.ids, methods, rows.weight, rows.group, best)
         if not masker.has_one_row:
             return [scores]
-        return [
-            scores,
-            Judged.of(split.name, self._steps[0], list(values), _curves(found, rows), 1),
-        ]
+        curves = masker.on_common_steps(_curves(found[: len(values)], rows))
+        return [scores, Judged.of(split.name, self._steps[0], list(values), curves, 1)]
 
     def of_model(
         self, attributions: Sequence[Attribution], splits: int
@@ -151,8 +149,8 @@ class Judge:
 
     def _search_draws(self, rows: int) -> int:
         """As many as the budget allows. With none, there is no search."""
-        if self.masker.has_one_row:
-            return 0
+        if (stated := self.masker.search_draws) is not None:
+            return stated
         ways = self._affordable(self._sets_searched) // min(rows, JUDGED_ROWS)
         return int(np.clip(ways - 1, 0, SEARCH_DRAWS if self.draws > 1 else 2))
 

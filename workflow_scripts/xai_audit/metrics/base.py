@@ -12,7 +12,7 @@ from xai_audit.common.results import RowScores
 from xai_audit.common.scores import Direction
 from xai_audit.core.attribution import Attribution
 from xai_audit.core.metric import Metric, Requires
-from xai_audit.image.maps import Mapped
+from xai_audit.metrics._mapped import Mapped
 from xai_audit.metrics._pooled import Pooled
 from xai_audit.support.arrays import Array
 from xai_audit.support.orders import order_of
@@ -75,7 +75,7 @@ class Evidence:
     splits: list[str]
     features: list[str]
     importances: dict[str, Array]
-    """For images, which have no features, one column with the prediction change."""
+    """Images and texts share no features, and have one column: an image's prediction change."""
     controls: list[str] = field(default_factory=list)
     seed: int = 0
     top_k: int | None = None
@@ -107,7 +107,9 @@ class Evidence:
             Requires.TABLE: True,
             Requires.REFERENCE: self.reference is not None,
             Requires.CURVES: self.retrained is not None,
+            Requires.SUMMARIES: self.unit != "text",
             Requires.MAPS: self.maps is not None,
+            Requires.MARKS: self.maps is not None and not np.isnan(self.maps.inside).all(),
             Requires.RANDOMISED: bool(self.randomised),
         }
         return {requirement for requirement, holds in held.items() if holds}
@@ -118,7 +120,7 @@ class Evidence:
 
     @property
     def unit(self) -> str:
-        return "image" if self.maps else "data set"
+        return self.maps.unit if self.maps else "data set"
 
     @property
     def real(self) -> list[str]:

@@ -8,7 +8,7 @@ from xai_audit.support.arrays import Array
 from xai_audit.support.orders import kendall_distances
 
 
-@metric([Requires.TWO_DATASETS])
+@metric([Requires.TWO_DATASETS, Requires.SUMMARIES])
 def stability(evidence: Evidence) -> list[Measure]:
     """Mean distance between a method's results on two data sets: Kendall's between orders of the
     features, or for images the difference of prediction changes."""
@@ -17,7 +17,7 @@ def stability(evidence: Evidence) -> list[Measure]:
     return [Measure("stability", "lower", Sampling.PAIRS, values)]
 
 
-@metric([Requires.TWO_METHODS])
+@metric([Requires.TWO_METHODS, Requires.SUMMARIES])
 def consistency(evidence: Evidence) -> list[Measure]:
     """Mean distance between a method's result and the other methods' on the same data set."""
     return [evidence.against_others("consistency", "lower", between_methods(evidence))]

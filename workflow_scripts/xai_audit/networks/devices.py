@@ -21,6 +21,11 @@ def choose_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def speed_of(device: torch.device) -> int:
+    """How many times the budget it gets."""
+    return 1 if device.type == "cpu" else 20
+
+
 def device_of(module: torch.nn.Module) -> torch.device:
     return next(module.parameters(), next(module.buffers(), torch.zeros(0))).device
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
+from itertools import product
 
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import (
@@ -16,7 +16,6 @@ from xai_audit.common.stages import Shard
 from xai_audit.core.attribution import Attribution, Effort
 from xai_audit.core.model import Model
 from xai_audit.core.split import Rows
-from xai_audit.image.maps import with_few_pictures
 from xai_audit.methods.base import MethodChoice
 from xai_audit.methods.case import Case
 from xai_audit.methods.game import coalitions_of
@@ -24,9 +23,6 @@ from xai_audit.pipeline.shards import for_each, masker_of
 from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
 from xai_audit.support.seeds import stream
-
-if TYPE_CHECKING:
-    pass
 
 CONTEXT_ROWS = 1000
 
@@ -68,21 +64,37 @@ def explain(
     second_models: SecondModels | None = None,
     memo: Memo | None = None,
 ) -> list[Attribution]:
-    """Methods that are explained together share a pass of the model, as an image's do."""
+    """Methods that are explained together share the model's answers, as those of an image or a
+    text do."""
     by_column = any(choice.method.by_column for choice in choices)
 
     def explain_one(name: str, threads: int) -> list[Attribution]:
         masker = masker_of(shard, name, options, threads, memo, by_column)
         second, spent = second_models[name] if second_models else (None, Effort())
         shared = threads, second, coalitions.get(name), spent
-        return masker.completed(
-            [c.explain(Case(masker, options, c.label, *shared)) for c in choices]
-        )
+        return masker.completed([_run(c, Case(masker, options, c.label, *shared)) for c in choices])
 
-    attributions = for_each(shard, explain_one, shard.names, threads)
-    return with_few_pictures(
-        attributions, [choice.label for choice in choices if choice.is_control]
-    )
+    if shard.masker.has_one_row:
+        # A fault in given values shows before the long work.
+        for choice, name in product((c for c in choices if c.method.given), shard.names):
+            choice.explain(Case(masker_of(shard, name, options, 1), options, choice.label))
+    return for_each(shard, explain_one, shard.names, threads_for(shard, choices, threads))
+
+
+def threads_for(shard: Shard, choices: Sequence[MethodChoice], threads: int) -> int:
+    """A user's method may put hooks on the network, which would see the other threads' passes."""
+    ours = all(choice.method.is_ours for choice in choices)
+    return threads if ours or not shard.masker.has_one_row else 1
+
+
+def _run(choice: MethodChoice, case: Case) -> Attribution:
+    """One job runs all methods of an image or a text, so each is kept for when another is added."""
+    if not case.masker.has_one_row or choice.method.given or not choice.method.is_ours:
+        return choice.explain(case)
+    key, memo = (case.split.name, repr(choice).encode()), case.masker.memo
+    if key not in memo:
+        memo[key] = choice.explain(case)
+    return memo[key]
 
 
 def signed_values(

@@ -34,7 +34,7 @@ from xai_audit.metrics._claim import Claim
 from xai_audit.metrics._judging import Judge
 from xai_audit.metrics._retrained import judge_by_retraining
 from xai_audit.metrics._trial import Trial
-from xai_audit.pipeline.explaining import signed_values
+from xai_audit.pipeline.explaining import signed_values, threads_for
 from xai_audit.pipeline.shards import for_each, masker_of
 from xai_audit.support.arrays import Array
 from xai_audit.support.memo import Memo
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from xai_audit.settings.study import Study
     from xai_audit.verdict.evidence import Measured
     from xai_audit.verdict.summary import Summary
+
+RANDOMISED_ROWS, MANY_CLASSES = 8, 10
 
 
 def judge(
@@ -58,7 +60,8 @@ def judge(
     by_split = by_split_of(attributions, options)
 
     def judge_one(name: str, threads: int) -> list[Judged | RowScores]:
-        judge = Judge(masker_of(shard, name, options, threads, memo), options, threads)
+        masker = masker_of(shard, name, options, threads, memo, before=by_split[name][0].seen)
+        judge = Judge(masker, options, threads)
         if shard.masker.has_one_row:
             return judge.of_rows(by_split[name])
         found = judge.of_rows(by_split[name]) if "rows" in options.questions else []
@@ -117,21 +120,31 @@ def randomise(
     threads: int = 1,
 ) -> list[Judged]:
     """How like each map stays when the last layer's weights are shuffled, and then all."""
-    before, names = _importances(attributions), _judged(shard, options)
+    before, seen = _importances(attributions), {a.split: a.seen for a in attributions}
+    names = _judged(shard, options)[: max(0, RANDOMISED_ROWS - shard.offset)]
+    if not names or not (choices := [choice for choice in choices if choice.method.reads_weights]):
+        return []
+    labels, model = [choice.label for choice in choices], shard.models[names[0]]
+    assert isinstance(model, HasWeights)
 
     def likeness(name: str, threads: int) -> list[Array]:
-        masker = masker_of(shard, name, options, threads)
-        cases = ((choice, Case(masker, label=choice.label)) for choice in choices)
-        after = [choice.explain(case).explanation.importance for choice, case in cases]
-        return [similarities(np.array(list(before[name].values())), np.array(after)).diagonal()]
+        learned = seen[name]
+        assert learned is not None
+        masker = masker_of(shard, name, options, threads, before=replace(learned, answers=None))
+        after = [c.explain(Case(masker, label=c.label)).explanation.importance for c in choices]
+        own = [before[name][label] for label in labels]
+        return [similarities(np.array(own), np.array(after)).diagonal()]
 
-    model, found = shard.models[names[0]], []
-    assert isinstance(model, HasWeights)
-    for last_layer_only in (True, False):
-        model.shuffle_weights(last_layer_only, options.seed)
-        found.append(for_each(shard, likeness, names, threads))
+    def under(last_layer_only: bool, mirrored: bool) -> list[Array]:
+        with model.shuffled(last_layer_only, mirrored, options.seed):
+            return for_each(shard, likeness, names, threads_for(shard, choices, threads))
+
+    # Of a few classes, a shuffled last layer may by luck tell them apart as before. Its mirror
+    # image then does the opposite, so only a method that ignores the class is like both.
+    mirrors = (False, True) if len(model.classes) < MANY_CLASSES else (False,)
+    found = [np.mean([under(last, one) for one in mirrors], axis=0) for last in (True, False)]
     by_name = zip(names, np.dstack(found), strict=True)
-    return [Judged.of(name, np.arange(2), list(before[name]), values) for name, values in by_name]
+    return [Judged.of(name, np.arange(2), labels, values) for name, values in by_name]
 
 
 def drop_column(

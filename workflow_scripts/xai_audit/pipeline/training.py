@@ -25,10 +25,9 @@ def prepare(study: Study, files: Mapping[str, Path] = {}) -> Prepared:
         from xai_audit.config.trials import failures_of
 
         failures = failures_of(predictor, prepared.data.folds, Need.LABELS in outline.allows)
-        barred = Need.RETRAINING if "retraining" in failures else None
         outline = replace(
             outline,
-            allows=tuple(need for need in outline.allows if need is not barred),
+            allows=tuple(need for need in outline.allows if need.name.lower() not in failures),
             failures={name: without_places(why) for name, why in failures.items()},
         )
     paths = tuple(source for source in study.sources if isinstance(source, str))

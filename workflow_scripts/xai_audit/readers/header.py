@@ -171,3 +171,12 @@ def _candidates(lines: list[str], separator: str) -> Iterator[Header]:
     for cells, spanned in records(lines, separator):
         last_line += len(spanned)
         yield Header([cell.strip() for cell in cells], separator, last_line)
+
+
+def text_columns(
+    path: Path, roles: Sequence[str | None], ignore: list[str], encoding: str | None
+) -> list[str]:
+    """Those of a corpus that have a name and no other role."""
+    named = list(filter(None, roles))
+    names = read_header(path, Dialect(encoding), named, ignore).names
+    return [name for name in names if name not in (*named, *ignore) and not is_unnamed(name)]

@@ -1,4 +1,4 @@
-"""Images beside their maps and their masked versions."""
+"""The images that the recommended method explains worst and best, with their maps."""
 
 import base64
 import io
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from xai_audit.core.attribution import Attribution
-from xai_audit.image.views import enlarged
+from xai_audit.image.views import enlarged, resized
+from xai_audit.report.ranked_rows import Ranked, ranked_rows
 from xai_audit.support.arrays import Array
 from xai_audit.verdict.summary import Summary
 
+AT_EACH_END = 3
 # Viridis, coarsely.
 _RAMP = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 
@@ -20,30 +21,39 @@ _RAMP = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (25
 class Exhibit:
     """Pictures are JPEG in Base64."""
 
-    name: str
-    explained: str
-    predicted: str
+    row: Ranked
+    end: str
+    """`worst`, `best`, or nothing if there is no verdict."""
     original: str
-    by_method: dict[str, tuple[str, str, float]]
-    """The map over the image, the masked image, and the prediction change."""
+    masked: str
+    """Multiplied by the first method's map."""
+    maps: dict[str, str]
+    """Over the image. The controls follow the first method."""
 
 
 def exhibits(summary: Summary) -> list[Exhibit]:
-    maps = summary.evidence.maps
-    return [_exhibit(image, summary.distinct) for image in maps.gallery] if maps else []
+    if summary.evidence.unit != "image":
+        return []
+    rows = [row for row in ranked_rows(summary) if row.seen.picture]
+    some = min(AT_EACH_END, len(rows) // 2)
+    ends = [("worst", row) for row in rows[: max(1, some)]]
+    ends += [("best", row) for row in rows[::-1][:some]]
+    first, controls = next(iter(rows[0].by_method)), summary.evidence.controls
+    shown = [first, *controls, *(m for m in rows[0].by_method if m in summary.distinct)]
+    return [_exhibit(row, end * bool(row.scores), shown) for end, row in ends]
 
 
-def _exhibit(image: list[Attribution], methods: list[str]) -> Exhibit:
-    seen = image[0].image
-    assert seen is not None and seen.picture is not None
-    pixels = np.asarray(Image.open(io.BytesIO(seen.picture)))
-    by_method = {}
-    for one in (attribution for attribution in image if attribution.method in methods):
-        heat = enlarged(one.explanation.importance, pixels.shape[:2])
+def _exhibit(row: Ranked, end: str, methods: list[str]) -> Exhibit:
+    assert row.seen.picture is not None
+    pixels = np.asarray(Image.open(io.BytesIO(row.seen.picture)))
+    cells = {method: row.by_method[method].explanation.importance for method in methods}
+    maps = {}
+    for method, values in cells.items():
+        heat = resized((values - values.min()) / (np.ptp(values) or 1), pixels.shape[:2])
         colours = np.dstack([np.interp(heat, np.linspace(0, 1, len(_RAMP)), c) for c in _RAMP.T])
-        over = 0.6 * colours + 0.4 * pixels.mean(axis=2, keepdims=True)
-        by_method[one.method] = _jpeg(over), _jpeg(pixels * heat[..., None]), one.change
-    return Exhibit(image[0].split, seen.explained[1], seen.predicted[1], _jpeg(pixels), by_method)
+        maps[method] = _jpeg(0.6 * colours + 0.4 * pixels.mean(axis=2, keepdims=True))
+    masked = pixels * enlarged(cells[methods[0]], pixels.shape[:2])[..., None]
+    return Exhibit(row, end, _jpeg(pixels), _jpeg(masked), maps)
 
 
 def _jpeg(pixels: Array) -> str:

@@ -22,7 +22,9 @@ _FIGURES = (
     "|shared_features|(deletion|insertion|drop)_curves|cumulative_auc|single_spearman|ratio_std"
     "|covariance|reference|randomisation(_last_layer)?"
 )
-_SINCE_THE_FIRST_RELEASE = r"(row_fidelity|subgroups|reasons)\.csv|(reasons|logs/record)\.json"
+_SINCE_THE_FIRST_RELEASE = (
+    r"(row_fidelity|subgroups|reasons|words)\.csv|(reasons|logs/record)\.json|rows\.html"
+)
 STUDY_FILES = (
     rf"{_SINCE_THE_FIRST_RELEASE}|"
     rf"report\.html|verdict\.json|({_TABLES})\.csv|figures/({_FIGURES})\.svg|maps/\d+\.npz"
@@ -95,7 +97,9 @@ class Ledger:
 
     def _is_from_first_release(self, found: list[Path]) -> bool:
         """Release 0.1.0 kept no notes. It left its page, or else the first file of its work."""
-        if pages := [path.read_bytes()[:2000] for path in found if path.suffix == ".html"]:
+        if pages := [
+            path.read_bytes()[:2000] for path in found if path.name in ("report.html", "index.html")
+        ]:
             return all(_PAGE_TITLE in page for page in pages)
         return (self.folder / "work" / "overview.zip").is_file()
 

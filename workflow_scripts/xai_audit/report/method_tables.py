@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from xai_audit.common.results import Reference
-from xai_audit.core.attribution import Attribution
+from xai_audit.core.attribution import Attribution, by_method
+from xai_audit.image.views import resized
 from xai_audit.support.arrays import Array
 from xai_audit.support.files import Table, own_column
 from xai_audit.support.orders import ranks
@@ -17,7 +18,9 @@ type _Rows = Iterator[Sequence[Any]]
 
 
 def importance_table(features: Sequence[str], attributions: Sequence[Attribution]) -> Table:
-    """For images, which have no features, the prediction changes."""
+    """Images and texts share no features. Theirs are the prediction changes, and words.csv."""
+    if attributions[0].seen and attributions[0].seen.spans is not None:
+        return Table.of("row method position word value", _words(attributions))
     if not features:
         return Table.of("image method value", ((f.split, f.method, f.change) for f in attributions))
     rows = (
@@ -43,8 +46,8 @@ def detail_files(
 ) -> dict[str, Any]:
     """By their names in the study's folder: one method's values per row, curves and rules, or all
     methods' maps."""
-    if not features:
-        return {f"maps/{shard}.npz": _maps(attributions)}
+    if seen := attributions[0].seen:
+        return {f"maps/{shard}.npz": _maps(attributions)} if seen.spans is None else {}
     files = {}
 
     def add(name: str, header: list[str], pieces: list[_Rows], numbers: int | None = None) -> None:
@@ -68,12 +71,32 @@ def detail_files(
     return files
 
 
+def _words(attributions: Sequence[Attribution]) -> _Rows:
+    for one in attributions:
+        assert one.seen is not None
+        values = (one.explanation.importance * one.seen.sign + 0.0).tolist()
+        for position, cells in enumerate(zip(one.seen.words, values, strict=True)):
+            yield one.split, one.method, position, *cells
+
+
 def _maps(attributions: Sequence[Attribution]) -> bytes:
-    images = list(dict.fromkeys(attribution.split for attribution in attributions))
-    methods = list(dict.fromkeys(attribution.method for attribution in attributions))
-    maps = np.array([attribution.explanation.importance for attribution in attributions])
-    by_image = maps.reshape(len(images), len(methods), *maps.shape[1:])
-    np.savez(file := io.BytesIO(), images=images, methods=methods, maps=by_image)
+    """Those of the layer's cells stay apart from those at the size of the model's input."""
+    arrays: dict[str, Any] = {"images": list(dict.fromkeys(one.split for one in attributions))}
+    drawn = {
+        method: [np.asarray(one.explanation.map) for one in own]
+        for method, own in by_method(attributions).items()
+    }
+    whole = {m: own for m, own in drawn.items() if any(one.dtype == np.float16 for one in own)}
+    arrays["methods"] = [method for method in drawn if method not in whole]
+    arrays["maps"] = np.array([*zip(*(drawn[m] for m in arrays["methods"]), strict=True)])
+    if whole:
+        size = max(one.shape for own in whole.values() for one in own)
+        by_image = zip(*whole.values(), strict=True)
+        arrays["pixel_methods"] = list(whole)
+        arrays["pixel_maps"] = np.array(
+            [[resized(one, size) for one in own] for own in by_image], np.float16
+        )
+    np.savez(file := io.BytesIO(), **arrays)
     return file.getvalue()
 
 

@@ -18,6 +18,7 @@ from xai_audit.report.ledger import STUDY_FILES, Ledger
 from xai_audit.report.method_tables import detail_files, importance_table, reference_table
 from xai_audit.report.pages import render
 from xai_audit.report.privacy import for_page
+from xai_audit.report.rows_page import rows_page
 from xai_audit.report.study_page import study_page
 from xai_audit.report.tables import reason_files, summary_tables
 from xai_audit.report.verdict_file import verdict_of
@@ -34,7 +35,7 @@ class Explaining(Protocol):
 
     def reasons(self, method: str | None) -> Reasons: ...
 
-    def explain(self, rows: Any, methods: list[str]) -> pd.DataFrame: ...
+    def explain(self, rows: Any, methods: list[str]) -> Any: ...
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,13 +67,29 @@ class Result:
 
     @cached_property
     def importance(self) -> pd.DataFrame:
-        """Each method's importance for each feature, by data set."""
-        return _frame(self._tables()["importance.csv"])
+        """Each method's importance for each feature, by data set. For texts it is `words`, and for
+        images the prediction changes."""
+        return self._by_row(_frame(self._tables()[self._own_table]))
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        """Each method's value for each word. Of two classes, they are about the second."""
+        if self._summary.evidence.unit != "text":
+            raise InputError("Only a study of texts has words.")
+        return self.importance
+
+    @cached_property
+    def maps(self) -> dict[str, dict[str, Any]]:
+        """By method and by the image's name, its map."""
+        if self._summary.evidence.unit != "image":
+            raise InputError("Only a study of images has maps.")
+        said = by_method(self._measured.attributions)
+        return {method: {a.split: a.explanation.map for a in own} for method, own in said.items()}
 
     @cached_property
     def row_fidelity(self) -> pd.DataFrame:
         """Each method's gain on each judged row, beside that of the best order found."""
-        return _frame(self._tables()["row_fidelity.csv"])
+        return self._by_row(_frame(self._tables()["row_fidelity.csv"]))
 
     @cached_property
     def subgroups(self) -> pd.DataFrame:
@@ -87,9 +104,10 @@ class Result:
         (table := _frame(files["reasons.csv"])).attrs = json.loads(files["reasons.json"])
         return table
 
-    def explain(self, X_new: Any, method: str | None = None) -> pd.DataFrame:
+    def explain(self, X_new: Any, method: str | None = None) -> Any:
         """Signed values for new rows, by the recommended method or the named one. Of two classes
-        they are about the second, and else about the one that `toward` names."""
+        they are about the second, and else about the one that `toward` names. Texts give a table
+        like `words`, and images their maps."""
         answer = self._summary.verdict.answers.get("rows")
         if not method and not (answer and self._summary.explainer):
             raise InputError("No method is recommended for single rows. Name one as `method`.")
@@ -117,9 +135,12 @@ class Result:
         drawn = draw_all(self._summary)
         files: dict[str, Any] = {"verdict.json": verdict_of(self._summary), **self._tables()}
         files |= {f"figures/{caption.name}.svg": picture for caption, picture in drawn}
-        for attributions in by_method(self._measured.attributions).values():
+        said = self._measured.attributions
+        for attributions in by_method(said).values() if features else [said]:
             files |= detail_files(self._shard, features, attributions)
-        reasons = self._reasons if "rows" in self._summary.verdict.answers else None
+        if self._summary.evidence.unit == "text":
+            files["rows.html"] = rows_page(self._described.title, self._summary)
+        reasons = self._reasons if features and "rows" in self._summary.verdict.answers else None
         files |= reason_files(reasons) if reasons else {}
         files["logs/record.json"] = as_json(self.record)
         files["report.html"] = study_page(
@@ -150,15 +171,26 @@ class Result:
 
     @property
     def _findings(self) -> Findings:
+        if self._summary.evidence.maps:
+            return Findings(self.verdict, self.standings, pd.DataFrame(), pd.DataFrame(), {})
         tables = self.standings, self.importance, self.reasons
         return Findings(self.verdict, *tables, vars(self._reasons))
+
+    @property
+    def _own_table(self) -> str:
+        names = {"image": "prediction_change.csv", "text": "words.csv"}
+        return names.get(self._summary.evidence.unit, "importance.csv")
+
+    def _by_row(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A text's name is its position."""
+        return table.astype({"row": int}) if self._summary.evidence.unit == "text" else table
 
     def _asked(self) -> list[Any]:
         return [card for card in cards(self._summary) if card.mood != "unasked"]
 
     def _tables(self) -> dict[str, Table]:
         features, reference = self._summary.overview.features, self._measured.reference
-        tables = {"importance.csv": importance_table(features, self._summary.attributions)}
+        tables = {self._own_table: importance_table(features, self._summary.attributions)}
         tables |= {"reference.csv": reference_table(features, reference)} if reference else {}
         return tables | summary_tables(self._summary)
 

@@ -99,7 +99,7 @@ def _levels(summary: Summary) -> _Rows:
 
 def _agreement(summary: Summary) -> Table:
     evidence = summary.evidence
-    matrices = {"distance": between_methods(evidence)}
+    matrices = {} if evidence.unit == "text" else {"distance": between_methods(evidence)}
     if evidence.maps:
         matrices["map_similarity"] = evidence.maps.similarity
     else:

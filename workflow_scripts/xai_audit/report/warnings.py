@@ -42,8 +42,10 @@ def _subgroups(summary: Summary) -> Iterator[str]:
 def _thin_evidence(summary: Summary) -> Iterator[str]:
     evidence, answers = summary.evidence, summary.verdict.answers
     if (units := min((a.gains.units for a in answers.values()), default=FEWEST_ROWS)) < FEWEST_ROWS:
-        few = count(units, "image" if evidence.maps else "independent row")
-        more = "`judge_images`" if evidence.maps else "`judge_rows`"
+        few = count(units, evidence.unit if evidence.maps else "independent row")
+        more = {"image": "`judge_images`", "text": "`explain_rows`"}.get(
+            evidence.unit, "`judge_rows`"
+        )
         yield (
             f"The evidence is thin: a verdict rests on only {few}. With fewer than {FEWEST_ROWS}, "
             f"good methods often stay undecided. Give more data, or raise {more}."
@@ -132,17 +134,18 @@ def _maps(summary: Summary) -> Iterator[str]:
     images = len(summary.evidence.splits)
     if maps.right < WEAK_ACCURACY * images or maps.right <= maps.majority < images:
         yield (
-            f"The model predicts the label of only {maps.right:,} of {images:,} images, which is "
-            "poor or no better than the majority class. Check the order of its classes, and its "
-            "preprocessing."
+            f"The model predicts the label of only {maps.right:,} of {images:,} {maps.unit}s, "
+            "which is poor or no better than the majority class. Check the order of its classes, "
+            "and its preprocessing."
         )
+    results = "maps" if maps.unit == "image" else "values"
     empty = zip(summary.evidence.importances, maps.degenerate.sum(axis=0).tolist(), strict=True)
-    if found := [f"{method} on {count(times, 'image')}" for method, times in empty if times]:
-        yield f"Some maps are degenerate, with nothing lit: {listing(found)}."
+    if found := [f"{method} on {count(times, maps.unit)}" for method, times in empty if times]:
+        yield f"Some {results} are degenerate, with nothing lit: {listing(found)}."
     suspects = summary.verdict.suspects
     for what in dict.fromkeys(suspects.values()):
         unmoved = in_prose([method for method in suspects if suspects[method] == what])
         yield (
-            f"The maps of {unmoved} hardly change when {what} are shuffled, so they describe the "
-            "image and not the decision."
+            f"The {results} of {unmoved} hardly change when {what} are shuffled, so they "
+            f"describe the {maps.unit} and not the decision."
         )

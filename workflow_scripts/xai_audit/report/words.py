@@ -32,15 +32,15 @@ class Card:
 
 
 def cards(summary: Summary) -> list[Card]:
-    verdict, images = summary.verdict, summary.evidence.maps is not None
+    verdict, maps = summary.verdict, summary.evidence.maps
 
     def card(name: str) -> Card:
         if (answer := verdict.answers.get(name)) is None:
             return Card(name, QUESTIONS[name], "Not asked", _NOT_ASKED[name], "unasked")
-        headline, mood, *sentences = _words(name, answer, verdict, "image" if images else "row")
+        headline, mood, *sentences = _words(name, answer, verdict, maps.unit if maps else "row")
         return Card(name, QUESTIONS[name], headline, " ".join(sentences), mood)
 
-    return list(map(card, ["rows"] if images else QUESTIONS))
+    return list(map(card, ["rows"] if maps else QUESTIONS))
 
 
 def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[str]:
@@ -61,7 +61,7 @@ def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[s
     else:
         won = answer.recommended is not None
         yield from (f"Trust {first}", "sure") if won else (f"Not settled: {first} leads", "unsure")
-        yield from _of_the_first(name, answer, verdict, first, over)
+        yield from _of_the_first(name, answer, verdict, first, over, unit)
         if others := answer.winners[1:]:
             cheaper = f", and {answer.cheapest} costs least" if answer.cheapest != first else ""
             verb = "is" if len(others) == 1 else "are"
@@ -72,7 +72,7 @@ def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[s
 
 
 def _of_the_first(
-    name: str, answer: Answer, verdict: Verdict, first: str, over: str
+    name: str, answer: Answer, verdict: Verdict, first: str, over: str, unit: str
 ) -> Iterator[str]:
     own = answer.standings[first]
     if answer.gains.leader == first:
@@ -86,7 +86,8 @@ def _of_the_first(
         yield f"Note that it {'is ' * (not caveat.startswith('explains'))}{caveat}."
     for _, *rest in (group for group in verdict.clones[name] if group[0] == first):
         yield f"{in_prose(rest)} {'gives' if len(rest) == 1 else 'give'} the same results."
-    for way, words in enumerate(_REMOVED.values() if len(own.by_removal) > 1 else ()):
+    removed = ("left out", "masked or replaced") if unit == "text" else _REMOVED.values()
+    for way, words in enumerate(removed if len(own.by_removal) > 1 else ()):
         values = {rival: answer.standings[rival].by_removal[way] for rival in answer.rivals}
         ahead = max(values, key=values.__getitem__)
         if (lead := values[ahead] - values[first]) > answer.margin:

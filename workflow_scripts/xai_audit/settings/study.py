@@ -1,7 +1,7 @@
 """What the kinds of study share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -20,6 +20,11 @@ type _Metric = Annotated[Any, PlainValidator(lambda given, info: info.context["m
 type _Method = Annotated[Any, PlainValidator(lambda given, info: info.context["method"](given))]
 
 
+GRADIENT_METHODS = (
+    *("saliency", "input_x_gradient", "integrated_gradients", "smoothgrad", "gradient_shap"),
+)
+
+
 class Report(Settings):
     """A change here writes only the page again."""
 
@@ -33,7 +38,6 @@ class Study(Settings):
     prepared_by: ClassVar[tuple[str, ...]]
     trained_by: ClassVar[tuple[str, ...]] = ()
     """The settings that the kind's `prepare` reads, and those that its `fit` and `train` read."""
-    extras: ClassVar[tuple[Extra, ...]] = ()
 
     kind: str
     seed: Seed = 0
@@ -57,6 +61,15 @@ class Study(Settings):
     def model_files(self) -> list[Path]:
         """Those that the config names. The model's code may read more."""
         return []
+
+    @property
+    def hub_model(self) -> str | None:
+        """The name of a network that is fetched, unless it is a folder."""
+        return None
+
+    @property
+    def extras(self) -> tuple[Extra, ...]:
+        return ()
 
     @property
     def used_defaults(self) -> list[str]:
@@ -107,7 +120,7 @@ class ExplainedStudy(Study):
     methods: OneOrMore[_Method] | None = None
     """Names, `"file.py:function"`, `{name: ..., as: label, parameter: value}`, or `{family: ...}`
     for all that fit of `specific`, `masking`, `mutation`, `simplification` or `control`. Default:
-    the papers' methods that fit, LIME, and the controls."""
+    the papers' methods that fit, LIME, a network's gradient methods, and the controls."""
     explain_rows: HowMany = None
     """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
     every held-out row is both explained and used to judge."""
@@ -127,6 +140,9 @@ class ExplainedStudy(Study):
     @property
     def used_defaults(self) -> list[str]:
         return [*super().used_defaults, "budget", "margin"]
+
+    def usual_methods(self, outline: Outline) -> Sequence[str]:
+        return self.default_methods
 
     @cached_property
     def halved(self) -> bool:

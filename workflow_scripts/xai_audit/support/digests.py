@@ -11,6 +11,9 @@ LARGE_BYTES = 5_000_000
 
 
 def digest_of(file: Path) -> str:
+    """A folder's is that of its files' names and digests."""
+    if file.is_dir():
+        return sha256(repr([(name, digest_of(file / name)) for name in visible_files(file)]))
     stat = file.stat()
     if stat.st_size < LARGE_BYTES or not STATE.exists() or file.suffix == ".part":
         return _content(file)

@@ -50,7 +50,8 @@ class Extra:
 
 
 TORCH = Extra(
-    "torch", ("torch", "torchvision", "timm", "transformers", "tree_sitter_java", "skimage")
+    "torch",
+    ("torch", "torchvision", "timm", "transformers", "captum", "tree_sitter_java", "skimage"),
 )
 LIGHTGBM = Extra("lightgbm", ("lightgbm",))
 CATBOOST = Extra("catboost", ("catboost",), newest_python=(3, 14))

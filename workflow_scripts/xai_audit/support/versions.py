@@ -8,6 +8,7 @@ from importlib import metadata
 LIBRARIES = {
     **{name: [name] for name in ("catboost", "lightgbm", "matplotlib", "numba", "numpy", "pandas")},
     **{name: [name] for name in ("pyarrow", "scipy", "shap", "timm", "torch", "torchvision")},
+    **{name: [name] for name in ("captum", "icu4py", "regex")},
     "PIL": ["pillow"],
     "sklearn": ["scikit-learn"],
     "transformers": ["transformers", "tokenizers"],

@@ -32,8 +32,6 @@ def as_settings(
 ) -> dict[str, Any]:
     if unfit := sorted(_FOR_FILES & set(settings)):
         raise InputError(f"{listing(unfit)}: this setting is for files, and `X` is in memory.")
-    if settings.get("kind", "table") != "table":
-        raise InputError("kind: `audit()` takes a table. Other kinds of study run in the workflow.")
     names = None
     if isinstance(model, str | Path):
         model = str(model)
@@ -43,7 +41,7 @@ def as_settings(
             # It gets rows in the form in which they were given.
             predictor = replace(predictor, predict=_of_matrices(model, x))
         model, names = Live(predictor), predictor.card.columns
-    settings = {name: _plain(value) for name, value in settings.items()}
+    settings = {name: plain(value) for name, value in settings.items()}
     if isinstance(y, str):
         y, settings = None, settings | {"target": y}
     frame = frame_of(x, "X", names, key := settings.get("id"))
@@ -109,10 +107,10 @@ def _readable(given: Any) -> Any:
     return tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A setting as YAML would give it."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, np.generic | pd.Index) or (
         isinstance(value, np.ndarray) and value.ndim < 2
     ):
@@ -120,7 +118,7 @@ def _plain(value: Any) -> Any:
     is_list = isinstance(value, list | tuple) and not any(
         hasattr(item, "__array__") for item in value
     )
-    return list(map(_plain, value)) if is_list else value
+    return list(map(plain, value)) if is_list else value
 
 
 def _has_columns(rows: Any) -> bool:

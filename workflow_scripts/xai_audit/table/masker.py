@@ -1,6 +1,7 @@
 """Removing the columns of a row, or its fields."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,12 @@ class ColumnMasker(Masker):
 
     def background(self, size: int) -> Array:
         return self.split.sample(size, self.seed)
+
+    def surface(self, rows: Rows) -> Any:
+        from xai_audit.table.given.gradients import surface_of
+
+        model: Any = self.model
+        return surface_of(model, rows.x, rows.y, self.baseline, self.background(1000))
 
     @cached_property
     def baseline(self) -> Array:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
@@ -24,7 +25,7 @@ from xai_audit.settings.sources import (
     function_in,
     path_of,
 )
-from xai_audit.settings.study import DelimitedStudy, ExplainedStudy
+from xai_audit.settings.study import GRADIENT_METHODS, DelimitedStudy, ExplainedStudy
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.folded import fold_names
 from xai_audit.table.recipe import ROLES, TableRecipe
@@ -165,7 +166,13 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
 
     def outline_of(self, splits: list[str], given: bool) -> Outline:
         shared = self.test or (self.datasets_by and not given)
-        return Outline({SHARD: [splits] if shared else [[n] for n in splits]}, tuple(Need))
+        allows = [Need.LABELS, Need.TREES, Need.RETRAINING, Need.XGBOOST]
+        allows += [] if self.model == BUILT_IN else [Need.GRADIENTS]
+        return Outline({SHARD: [splits] if shared else [[n] for n in splits]}, tuple(allows))
+
+    def usual_methods(self, outline: Outline) -> Sequence[str]:
+        tried = Need.GRADIENTS in outline.allows or "gradients" in outline.failures
+        return (*GRADIENT_METHODS * tried, *self.default_methods)
 
     def check_files(self, memory_mb: float | None = None) -> None:
         super().check_files()

@@ -49,7 +49,8 @@ def prepare(study: TableStudy, files: dict[str, Path]) -> Prepared:
         folds, overview = prepare_table(frame, study.recipe, predictor)
     outline = study.outline_of(folds.names, given)
     if card:
-        outline = replace(outline, allows=_allowed(card, study, len(folds.names)))
+        smooth = (Need.GRADIENTS,) if predictor and predictor.tensors else ()
+        outline = replace(outline, allows=(*_allowed(card, study, len(folds.names)), *smooth))
     overview = replace(overview, facts=overview.facts | {"Model": _in_words(study, card)})
     if card:
         whose = "the model's " if study.python else ""

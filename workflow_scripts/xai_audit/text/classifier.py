@@ -1,7 +1,7 @@
 """The adapter for a transformer."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +12,12 @@ from xai_audit.core.model import Model
 from xai_audit.networks.hub import from_pretrained
 from xai_audit.support.arrays import Array
 from xai_audit.support.progress import Progress
-from xai_audit.text.tokens import Tokens
+from xai_audit.text.tokens import Frame, Tokens
 
 # On a CPU, a batch that fits the cache is quicker than a larger one.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
-MOST_PADDING = 0.1
+# One more batch takes about as long as this many more tokens.
+BATCH_OVERHEAD = {"cpu": 32, "cuda": 4096}
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -30,48 +31,55 @@ class TextClassifier(Model):
 
     @classmethod
     def saved_in(cls, folder: Path, tokens: Tokens) -> Self:
-        return cls(partial(load_network, folder, tokens), tokens)
+        return cls(partial(load_network, folder, tokens.frame), tokens)
 
     @cached_property
     def _network(self) -> Any:
         return self._load()
 
     def predict(self, x: Array) -> Array:
-        """Scores equal inputs once, in batches of like length."""
-        import torch
-
-        from xai_audit.networks.devices import Batches, quick_kernels
-
+        """Scores equal inputs once."""
         inputs, which = np.unique(self.tokens.pieces_of(x), axis=0, return_inverse=True)
-        progress = Progress(len(inputs), "texts")
-
-        @torch.inference_mode()
-        def score(rows: Sequence[int]) -> list[Array]:
-            with quick_kernels(network.device):
-                found = logits_of(network, self.tokens.batch(inputs[rows])).cpu().numpy()
-            progress.advance(len(rows))
-            return list(found)
-
         with _ONE_AT_A_TIME:
-            network = self._network.eval()
-            batches = list(_batches(self.tokens.lengths(inputs), BATCH_TOKENS[network.device.type]))
-            logits = np.empty((len(inputs), network.config.num_labels))
-            logits[np.concatenate(batches)] = Batches(network.device, self.threads).map(
-                score, batches
-            )
+            texts = self.tokens.texts(inputs)
+            logits = score(self._network.eval(), self.tokens.frame, texts, self.threads)
         return (np.diff(logits) if logits.shape[1] == 2 else logits)[which]
 
 
-def load_network(folder: Path, tokens: Tokens, **options: Any) -> Any:
-    """In 32-bit floats, on a GPU where there is one."""
+def score(network: Any, frame: Frame, texts: Sequence[Any], threads: int = 1) -> Array:
+    """The logits of these lines of tokens, in batches of like length."""
     import torch
 
-    from xai_audit.networks.devices import choose_device
+    from xai_audit.networks.devices import Batches, quick_kernels
+
+    progress, device = Progress(len(texts), "texts"), network.device
+
+    @torch.inference_mode()
+    def work(rows: Sequence[int]) -> list[Array]:
+        with quick_kernels(device):
+            found = logits_of(network, frame.batch([texts[row] for row in rows])).cpu().numpy()
+        progress.advance(len(rows))
+        return list(found)
+
+    batches = _batches(np.array([max(1, frame.length + len(text)) for text in texts]), device.type)
+    logits = np.empty((len(texts), network.config.num_labels))
+    logits[np.concatenate(batches)] = Batches(device, threads).map(work, batches)
+    return logits
+
+
+def load_network(folder: Path, frame: Frame, **options: Any) -> Any:
+    import torch
 
     kind = "AutoModelForSequenceClassification"
-    network = from_pretrained(kind, folder, dtype=torch.float32, **options)
+    return ready(from_pretrained(kind, folder, dtype=torch.float32, **options), frame)
+
+
+def ready(network: Any, frame: Frame) -> Any:
+    """On a GPU, where there is one."""
+    from xai_audit.networks.devices import choose_device
+
     if network.config.pad_token_id is None:
-        network.config.pad_token_id = tokens.frame.pad
+        network.config.pad_token_id = frame.pad
     return network.to(choose_device())
 
 
@@ -82,11 +90,19 @@ def logits_of(network: Any, batch: dict[str, Array]) -> Any:
     return network(**tensors).logits
 
 
-def _batches(lengths: Array, budget: int) -> Iterator[list[int]]:
-    order = np.argsort(-lengths, kind="stable")
-    while len(order):
-        longest = lengths[order[0]]
-        rows = order[: max(1, budget // longest)]
-        rows = rows[lengths[rows] >= (1 - MOST_PADDING) * longest - 8]
-        yield rows.tolist()
-        order = order[len(rows) :]
+def _batches(lengths: Array, device: str) -> list[list[int]]:
+    """The texts are cut by length where padding would cost more than another batch."""
+    order = np.argsort(lengths, kind="stable")
+    sizes, counts = np.unique(lengths, return_counts=True)
+    ends = np.append(0, np.cumsum(counts))
+    costs, starts = np.zeros(len(ends)), np.zeros(len(ends), int)
+    for end, size in enumerate(sizes, start=1):
+        ways = costs[:end] + BATCH_OVERHEAD[device] + (ends[end] - ends[:end]) * size
+        starts[end], costs[end] = ways.argmin(), ways.min()
+    batches, end = [], len(sizes)
+    while end:
+        rows = order[ends[starts[end]] : ends[end]]
+        pieces = min(len(rows), -(-len(rows) * sizes[end - 1] // BATCH_TOKENS[device]))
+        batches += [some.tolist() for some in np.array_split(rows, pieces)]
+        end = starts[end]
+    return batches

@@ -33,8 +33,8 @@ def read_text_table(path: Path, target: str, ignore: list[str], encoding: str | 
     parts = [name for name in kept if name != target and not is_unnamed(name)]
     if len(parts) < 2:
         raise InputError(
-            f"{path} has {count(len(parts), 'column')} besides {target!r}, but ordering the parts "
-            "of a text takes at least 2."
+            f"{path} has {count(len(parts), 'column')} besides {target!r}, but `by: parts` takes "
+            "at least 2."
         )
     check_filled(frame, [target], "a label. Add one, or drop the row")
     texts = frame[parts].fillna("").to_numpy().tolist()

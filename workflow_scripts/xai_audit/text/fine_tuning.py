@@ -105,7 +105,7 @@ class FineTuner(Learner):
         self._seed("head")
         return load_network(
             Path(self.base),
-            self.tokens,
+            self.tokens.frame,
             id2label=dict(enumerate(classes)),
             label2id={name: number for number, name in enumerate(classes)},
             problem_type="single_label_classification",

@@ -70,7 +70,7 @@ def _encode(name: str, corpus: Corpus, recipe: TableRecipe) -> tuple[Schema, Row
         raise InputError(f"{name} has only one class, {classes[0]!r}. There is nothing to learn.")
     if len(classes) > MOST_CLASSES:
         raise InputError(f"{name} has {len(classes):,} classes. The limit is {MOST_CLASSES:,}.")
-    position = _positions(name, sorted(set(corpus.labels)), classes)
+    position = class_positions(name, sorted(set(corpus.labels)), classes)
     present = np.array([list(map(bool, row)) for row in corpus.texts])
     if not present.any():
         raise InputError(f"Every text of {name} is empty.")
@@ -81,7 +81,7 @@ def _encode(name: str, corpus: Corpus, recipe: TableRecipe) -> tuple[Schema, Row
     return schema, Rows(x, y, np.array(corpus.ids))
 
 
-def _positions(name: str, labels: list[str], classes: list[str]) -> dict[str, int]:
+def class_positions(name: str, labels: list[str], classes: list[str]) -> dict[str, int]:
     """All by name, or all by number where no class's name holds another number."""
     for spell in (str, str.casefold):
         if set(map(spell, labels)) <= set(names := list(map(spell, classes))):

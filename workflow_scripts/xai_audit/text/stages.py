@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from xai_audit.common.scores import score_for
 from xai_audit.common.stages import Need, Prepared, Shard, Trained
 from xai_audit.core.split import Split
-from xai_audit.networks.downloads import config_of
 from xai_audit.networks.hub import from_pretrained
 from xai_audit.settings.sources import path_of
-from xai_audit.support.errors import InputError, count
 from xai_audit.support.privacy import public
 from xai_audit.table.masker import FieldMasker
-from xai_audit.table.recipe import TableRecipe
 from xai_audit.text.assessment import assess
+from xai_audit.text.classes import given_classes
 from xai_audit.text.classifier import TextClassifier
 from xai_audit.text.settings import TextStudy
 from xai_audit.text.tokens import Tokens
@@ -30,8 +29,12 @@ def prepare(study: TextStudy, files: dict[str, Path]) -> Prepared:
     from xai_audit.text.corpus import read_java, read_text_table
     from xai_audit.text.splits import prepare_texts
 
-    classes = _given_classes(study)
     study.check_files()
+    if study.forms == ("words",):
+        from xai_audit.text.words import stages
+
+        return stages.prepare(study)
+    classes = given_classes(study)
     corpora = {}
     for name, source in study.data.items():
         if (path := path_of(source)).is_dir():
@@ -40,20 +43,12 @@ def prepare(study: TextStudy, files: dict[str, Path]) -> Prepared:
         else:
             assert study.target is not None
             corpora[name] = read_text_table(path, study.target, study.ignore, study.encoding)
-    recipe = TableRecipe(
-        study.target,
-        study.seed,
-        study.fold_count,
-        score=study.score,
-        halved=study.halved,
-        classes=classes,
-    )
-    prepared, overview = prepare_texts(corpora, recipe)
+    prepared, overview = prepare_texts(corpora, study.recipe(classes))
     outline = study.best_case
     if classes:
         why = {"retraining": "it takes `fine_tune: true`"}
         outline = replace(outline, allows=(Need.LABELS,), failures=why, fits=False)
-    model = f"{public(study.model)}, {'as given' if classes else 'fine-tuned per data set'}"
+    model = f"{public(str(study.model))}, {'as given' if classes else 'fine-tuned per data set'}"
     data = {shard: Texts(*one) for shard, one in zip(outline.shards, prepared, strict=True)}
     return Prepared(outline, replace(overview, facts=overview.facts | {"Model": model}), data)
 
@@ -71,9 +66,13 @@ def fit(study: TextStudy, data: Texts, folder: Path, checkpoint: Path) -> None:
 
 
 def train(
-    study: TextStudy, data: dict[str, Texts], shard: str, fitted: Path | None, threads: int
+    study: TextStudy, data: dict[str, Any], shard: str, fitted: Path | None, threads: int
 ) -> Trained:
     """Tokenises each part of each text once, and measures the model on the held-out ones."""
+    if not isinstance(data[shard], Texts):
+        from xai_audit.text.words import stages
+
+        return stages.train(study, data, shard, fitted)
     from xai_audit.text.fine_tuning import FineTuner
 
     split, folder = data[shard].split, fitted or study.model_folder
@@ -83,21 +82,3 @@ def train(
     qualities = assess(model, split, score_for(split.schema.task, study.score))
     tuner = FineTuner(tokens, str(study.model_folder), study.seed, **study.training.model_dump())
     return Trained(Shard.of_one(split, model, FieldMasker), qualities, tuner if fitted else None)
-
-
-def _given_classes(study: TextStudy) -> list[str]:
-    """The labels of the model's outputs, or none if it is to be fine-tuned."""
-    config = config_of(str(study.model_folder))
-    kinds = config.get("architectures") or []
-    classifies = any(kind.endswith("ForSequenceClassification") for kind in kinds)
-    if study.fine_tune or (study.fine_tune is None and not classifies):
-        return []
-    if not classifies:
-        raise InputError(f"{study.model} is not a sequence classifier, so it must be fine-tuned.")
-    names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-    own = [str(names[key]) for key in sorted(names, key=int)]
-    own = own if len(own) > 1 else [f"not {own[0]}", *own]
-    if study.classes and len(study.classes) != len(own):
-        listed = count(len(study.classes), "label")
-        raise InputError(f"`classes` lists {listed}, but {study.model} has {len(own)} classes.")
-    return study.classes or own

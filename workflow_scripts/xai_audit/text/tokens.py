@@ -1,7 +1,7 @@
 """Texts as tokens. Each part is tokenised and cut once, before any masking."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -47,6 +47,21 @@ class Frame:
     def length(self) -> int:
         return self.before.shape[1] + self.after.shape[1]
 
+    def batch(self, texts: Sequence[Any]) -> dict[str, Array]:
+        """The network's inputs for these lines of tokens, padded to the longest."""
+        lengths = [max(1, self.length + len(text)) for text in texts]
+        lines = np.zeros((3, len(texts), max(lengths)), dtype=np.int64)
+        lines[0] = self.pad
+        for row, (text, length) in enumerate(zip(texts, lengths, strict=True)):
+            whole = np.hstack(
+                [self.before, [text, np.full(len(text), self.text_type or 0)], self.after]
+            )
+            start = (lines.shape[2] - length) * self.pads_left
+            lines[:2, row, start : start + whole.shape[1]] = whole
+            lines[2, row, start : start + length] = 1
+        types = {} if self.text_type is None else {"token_type_ids": lines[1]}
+        return {"input_ids": lines[0], "attention_mask": lines[2], **types}
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -65,7 +80,7 @@ class Tokens:
         tokenizer = from_pretrained("AutoTokenizer", model)
         frame = Frame.of(tokenizer)
         parts = len(texts[0])
-        budget = _limit(model, tokenizer, limit) - frame.length
+        budget = limit_of(from_pretrained("AutoConfig", model), tokenizer, limit) - frame.length
         if budget < parts:
             raise InputError(
                 f"`max_tokens` leaves room for {budget} tokens, but there are {parts} parts."
@@ -89,25 +104,17 @@ class Tokens:
         text = np.minimum(self.budget, np.diff(self.starts)[pieces].sum(axis=1))
         return np.maximum(1, self.frame.length + text)
 
-    def batch(self, pieces: Array) -> dict[str, Array]:
-        """The network's inputs, padded to the longest."""
-        frame = self.frame
-        lengths = self.lengths(pieces)
-        lines = np.zeros((3, len(pieces), lengths.max()), dtype=np.int64)
-        lines[0] = frame.pad
-        for row, (numbers, length) in enumerate(zip(pieces, lengths, strict=True)):
+    def texts(self, pieces: Array) -> list[Array]:
+        found = []
+        for numbers in pieces:
             parts = [self.flat[self.starts[n] : self.starts[n + 1]] for n in numbers]
             # Only parts from different rows can be too long together.
             sizes = fair_shares(list(map(len, parts)), self.budget)
-            text = np.concatenate([part[:size] for part, size in zip(parts, sizes, strict=True)])
-            typed = [text, np.full(len(text), frame.text_type or 0)]
-            whole = np.hstack([frame.before, typed, frame.after])
-            start = lines.shape[2] - length
-            start *= frame.pads_left
-            lines[:2, row, start : start + whole.shape[1]] = whole
-            lines[2, row, start : start + length] = 1
-        types = {} if frame.text_type is None else {"token_type_ids": lines[1]}
-        return {"input_ids": lines[0], "attention_mask": lines[2], **types}
+            found.append(np.concatenate([p[:size] for p, size in zip(parts, sizes, strict=True)]))
+        return found
+
+    def batch(self, pieces: Array) -> dict[str, Array]:
+        return self.frame.batch(self.texts(pieces))
 
     def shares_cut(self, x: Array) -> tuple[Array, float]:
         """Of these rows: per part the share of tokens cut, and the share of rows that lost any."""
@@ -140,8 +147,7 @@ def _tokenised(texts: list[list[str]], tokenizer: Any) -> Iterator[list[list[int
         yield from ([ids[text] for text in row] for row in rows)
 
 
-def _limit(model: Path, tokenizer: Any, asked: int | None) -> int:
-    config = from_pretrained("AutoConfig", model)
+def limit_of(config: Any, tokenizer: Any, asked: int | None) -> int:
     positions = getattr(config, "max_position_embeddings", -1)
     if "roberta" in config.model_type:
         # It counts positions from after its padding token.

@@ -9,7 +9,7 @@ import numpy as np
 from xai_audit.common.options import JUDGED_ROWS, Criteria
 from xai_audit.common.results import Judged, Quality, Reference, RowScores, Subgroup
 from xai_audit.core.attribution import Attribution, by_method
-from xai_audit.image.maps import Mapped
+from xai_audit.metrics._mapped import Mapped
 from xai_audit.metrics._pooled import Pooled
 from xai_audit.metrics.base import Curves, Evidence, Sampling
 from xai_audit.support.errors import count
@@ -34,10 +34,11 @@ def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evide
     splits = list(dict.fromkeys(attribution.split for attribution in attributions))
     importances = {}
     for method, own in by_method(attributions).items():
-        found = {a.split: [a.change] if a.image else a.explanation.importance for a in own}
+        found = {a.split: [a.change] if a.seen else a.explanation.importance for a in own}
         importances[method] = np.array([found[name] for name in splits])
     controls = [method for method in importances if method in criteria.controls]
     evidence = Evidence(splits, features, importances, controls, criteria.seed, criteria.top_k)
+    evidence = replace(evidence, maps=Mapped.of(attributions) if attributions[0].seen else None)
     reference = {one.split: one.values for one in measured.reference}
     randomised = _curves(measured.randomised, evidence, Sampling.DATASETS)
     return replace(
@@ -47,7 +48,6 @@ def gather(features: list[str], measured: Measured, criteria: Criteria) -> Evide
         reference_note=measured.reference[0].note if reference else "",
         retrained=_curves(measured.retrained, evidence, Sampling.RETRAINED),
         removals=_curves(measured.removals, evidence, Sampling.DATASETS),
-        maps=Mapped.of(attributions, controls) if attributions[0].image else None,
         randomised=randomised.methods if randomised else {},
         by_row=_by_row(measured, evidence, criteria.own_model),
         signed={
@@ -68,7 +68,7 @@ def _by_row(measured: Measured, evidence: Evidence, own_model: Sequence[str]) ->
     rivals = {"rows": of_this_model, "model": of_this_model, "task": evidence.real}
     pooled |= {name: pooled[name].as_gains(rivals[name]) for name in rivals if name in pooled}
     if "rows" in pooled and not evidence.features:
-        # Pixels have no overall order, so these two are one question.
+        # Words and pixels have no overall order, so these two are one question.
         pooled["model"] = pooled["rows"]
     return pooled
 
@@ -85,7 +85,9 @@ def _curves(found: Sequence[object], evidence: Evidence, sampling: Sampling) -> 
     every = [by_name.get(name, blank) for name in evidence.splits]
     rows, orders = np.mean([one.rows for one in judged]), min(len(j.chance) for j in judged)
     sample = f"On about {rows:,.0f} rows and {count(orders, 'random order')} per data set"
-    if not evidence.features:
+    if evidence.unit == "text":
+        sample = "On all explained texts. A removed word is absent, and then masked or replaced"
+    elif evidence.maps:
         sample = (
             f"On {len(judged):,} of the explained images, at {count(len(first.steps), 'area')}. "
             "Removed pixels are imputed by ROAD"
@@ -96,6 +98,7 @@ def _curves(found: Sequence[object], evidence: Evidence, sampling: Sampling) -> 
         {
             method: np.array([one.methods[method] for one in every])
             for method in evidence.importances
+            if method in first.methods
         },
         np.array([one.chance[:orders] for one in every]) if orders else None,
         f"{sample}. {first.note}".strip(),

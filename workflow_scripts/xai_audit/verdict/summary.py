@@ -90,6 +90,8 @@ def summarise(overview: Overview, measured: Measured, criteria: Criteria) -> Sum
     repeats = {clone for group in verdict.clones["model"] for clone in group[1:]}
     distinct = [m for m in evidence.real or evidence.importances if m not in repeats]
     attributions = [attribution.first_rows(PREVIEW_ROWS) for attribution in measured.attributions]
+    brief = {a.split: replace(a.seen, answers=None) for a in attributions if a.seen}
+    attributions = [replace(a, seen=brief.get(a.split)) for a in attributions]
     return Summary(
         overview,
         attributions,

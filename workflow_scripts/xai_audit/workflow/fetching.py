@@ -18,8 +18,8 @@ def to_fetch(study: Study) -> dict[Path, Fetched]:
     model = getattr(study, "model", None)
     named = [s for s in (*study.sources, model) if isinstance(s, Download | Example | Repository)]
     wanted: dict[Path, Fetched] = {path_of(source): source for source in named}
-    if study.kind in ("text", "image") and isinstance(model, str):
-        wanted[folder_of(model)] = model
+    if name := study.hub_model:
+        wanted[folder_of(name)] = name
     return {path: source for path, source in wanted.items() if not path.exists()}
 
 

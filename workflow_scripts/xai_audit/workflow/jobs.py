@@ -189,7 +189,7 @@ def evaluate(job: Job) -> None:
     for name, value in (summary_tables(summary) | {"verdict.json": verdict_of(summary)}).items():
         job.write(job.ledger.folder / name, value)
     # No job would replace these, and they would pass for part of the new results.
-    tables = "reasons|reference|importance|prediction_change"
+    tables = "reasons|reference|importance|prediction_change|words|rows"
     outdated = rf"(?!{job.settings[1]})(explanations/|maps/|{tables}).*"
     job.ledger.remove(job.ledger.matching(rf"(?=(?:{STUDY_FILES})$){outdated}"))
 
@@ -217,6 +217,12 @@ def report(job: Job) -> None:
         job.outputs[0], study_page(job.settings, summary, job.load("figures"), record, reasons)
     )
     job.write(job.outputs[1], as_json(record))
+
+
+def rows(job: Job) -> None:
+    from xai_audit.report.rows_page import rows_page
+
+    job.write(job.outputs[0], rows_page(job.settings, job.load("summary")))
 
 
 def index(job: Job) -> None:

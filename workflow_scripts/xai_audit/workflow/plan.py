@@ -31,10 +31,11 @@ from xai_audit.workflow.receipts import Receipt
 RESULTS = SOURCES.parent
 SCRIPT = ROOT / "workflow_scripts" / "stage.py"
 TOGETHER = "_all"
-"""Takes a method's place in the one job that explains a shard of images by all methods."""
+"""Takes a method's place in the one job that explains a shard of images or words by all methods."""
+OWN_TABLES: dict[tuple[str, ...], str] = {("image",): "prediction_change", ("words",): "words"}
 _STAGES = (
     "prepare|train_ranker|fine_tune|train|augment|coalitions|explain|judge|measure|randomise|drop_column"
-    "|retrain|subgroups|tabulate|evaluate|reasons|figures|report"
+    "|retrain|subgroups|tabulate|evaluate|reasons|figures|rows|report"
 )
 _PRIVATE_FILES = rf"logs/({_STAGES})(/.+)?\.log|work/(.+\.(pkl|jsonl)|figures/.+)"
 
@@ -50,7 +51,7 @@ class Work:
     @property
     def labels(self) -> list[str]:
         """One for each job that explains a shard."""
-        return [TOGETHER] if self.study.kind == "image" else list(self.chosen.methods)
+        return [TOGETHER] if self.outline.has_one_row else list(self.chosen.methods)
 
     @property
     def shards(self) -> list[str]:
@@ -63,7 +64,7 @@ class Work:
 
     def asks_the_model(self, label: str) -> bool:
         """Whether its job may, and does not just read the coalitions or draw at random."""
-        return any(
+        return self.outline.has_one_row or any(
             any(c.parameters.values()) if c.method.uses_coalitions else not c.is_control
             for c in self.choices(label)
         )
@@ -84,8 +85,12 @@ class Work:
 
     @property
     def tables(self) -> list[str]:
-        own = "prediction_change" if self.study.kind == "image" else "importance"
+        own = OWN_TABLES.get(self.outline.forms, "importance")
         return [own, "reference"] if self.chosen.requires(Requires.REFERENCE) else [own]
+
+    @property
+    def has_rows_page(self) -> bool:
+        return self.outline.forms == ("words",)
 
     @property
     def has_reasons(self) -> bool:
@@ -96,7 +101,7 @@ class Work:
         """A pattern for those of its tables, explanations and maps that belong to this run."""
         labels, shards = ("|".join(map(re.escape, s)) for s in (self.chosen.methods, self.shards))
         maps = rf"|maps/({shards})\." if self.study.kind == "image" else ""
-        tables = [*self.tables, *["reasons"] * self.has_reasons]
+        tables = [*self.tables, *["reasons"] * self.has_reasons, *["rows"] * self.has_rows_page]
         return rf"({'|'.join(tables)})\.|explanations/({labels})/({shards})/{maps}"
 
 

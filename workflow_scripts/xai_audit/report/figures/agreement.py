@@ -23,7 +23,7 @@ def _violins(summary: Summary, colours: dict[str, str]) -> Drawn:
     unit = "Kendall distance"
     results = "orders on every two data sets"
     scale = " 0 is the same order, and 0.5 is chance."
-    if evidence.maps:
+    if evidence.unit == "image":
         unit = "difference in points"
         results = "prediction changes on two images"
         scale = ""
@@ -72,8 +72,8 @@ def _matrices(summary: Summary, colours: dict[str, str]) -> Drawn:
     evidence = summary.evidence
     names = list(summary.evidence.importances)
     if evidence.maps:
-        matrix, title = evidence.maps.similarity, "Correlation between maps"
-        reading = "Averaged over images. 1 is the same map."
+        matrix, title = evidence.maps.similarity, "Correlation between methods"
+        reading = f"Of their values, averaged over {evidence.unit}s. 1 is the same values."
     else:
         every = evidence.by_split
         if evidence.reference is not None and not np.isnan(evidence.reference).any():

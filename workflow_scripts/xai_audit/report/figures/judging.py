@@ -30,7 +30,9 @@ _QUESTIONS = {
 
 
 def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
-    what = "share of the pixels" if summary.evidence.maps else "features"
+    what = {"image": "share of the pixels", "text": "share of the words"}.get(
+        summary.evidence.unit, "features"
+    )
     for way, (done, reading) in _WAYS.items():
         if (answer := summary.verdict.answers.get("model")) and f"{way}_auc" in summary.measures:
             axes = f"{what} {done}, most important first", "change of the output"
@@ -84,14 +86,14 @@ def _reference(summary: Summary, colours: dict[str, str]) -> Drawn:
 
 def _randomisation(summary: Summary, colours: dict[str, str]) -> Drawn:
     readings = {
-        "randomisation": ("all weights", "Near 1, the map owes nothing to what the model learned."),
-        "randomisation_last_layer": ("the last layer", "Near 1, the map ignores the class."),
+        "randomisation": ("all weights", "Near 1, they owe nothing to what the model learned."),
+        "randomisation_last_layer": ("the last layer", "Near 1, they ignore the class."),
     }
     for name, (what, reading) in readings.items():
         if name in summary.measures:
             figure = charts.bars(summary.estimates[name], colours, "correlation; lower is better")
             yield (
-                Caption("model", name, f"Maps before and after shuffling {what}", reading, True),
+                Caption("model", name, f"Values before and after shuffling {what}", reading, True),
                 figure,
             )
 

@@ -31,7 +31,7 @@ def load_predictor(file: str, name: str | None = None, python: Python | None = N
     try:
         with versions.noting(saved):
             thing = load_object(path, name, modules) if name else _read(path, modules)
-            if _is_a_factory(thing):
+            if is_a_factory(thing):
                 thing = call_users(title, thing)
         if saved.get("xgboost", boosters.KEEPS_LEVELS) < boosters.KEEPS_LEVELS:
             boosters.mark_as_old(thing)
@@ -88,7 +88,7 @@ def _adapt(thing: Any, title: str, shared: bool = False) -> Predictor:
     raise InputError(fault)
 
 
-def _is_a_factory(thing: Any) -> bool:
+def is_a_factory(thing: Any) -> bool:
     """A class, or a function that needs no argument."""
     inspect = beside(thing, "inspect")
     if not inspect.isfunction(thing):
@@ -178,13 +178,17 @@ def _from_torch(module: Any) -> Predictor:
         module.eval()
     dtype = next(module.parameters(), torch.zeros(0)).dtype
 
-    @torch.no_grad()
-    def predict(frame: Any) -> Any:
+    def tensors(x: Any) -> tuple[Any, Any]:
         nonlocal device
-        rows = torch.tensor(frame.to_numpy(float), dtype=dtype)
+        rows = torch.tensor(x, dtype=dtype)
         with placing:
             device = device or devices.move_if_it_runs(module, best, rows[:2])
-        with devices.taking_turns(device):
-            return module(rows.to(device)).cpu().double()
+        return module, rows.to(device)
 
-    return Predictor(TableCard("a PyTorch module"), predict)
+    @torch.no_grad()
+    def predict(frame: Any) -> Any:
+        _, rows = tensors(frame.to_numpy(float))
+        with devices.taking_turns(rows.device):
+            return module(rows).cpu().double()
+
+    return Predictor(TableCard("a PyTorch module"), predict, tensors=tensors)

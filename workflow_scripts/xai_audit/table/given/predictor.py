@@ -47,6 +47,8 @@ class Predictor:
     thread_safe: bool = True
     forest: Callable[[], Forest] | None = None
     """Reads its trees."""
+    tensors: Callable[[Array], tuple[Any, Any]] | None = None
+    """For a PyTorch module: given rows, the module and those rows as it takes them."""
     origin: Callable[[], Predictor] | None = None
     """Makes it anew. This is all that is pickled."""
 

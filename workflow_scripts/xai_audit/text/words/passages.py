@@ -1,0 +1,122 @@
+"""A user's texts, with their labels and the words that people have marked."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import regex
+
+from xai_audit.support.arrays import Array
+from xai_audit.support.errors import InputError, listing
+from xai_audit.text.words.splitting import SPACELESS, joined, words_in
+
+LONGEST_NAME = 4
+
+
+@dataclass(frozen=True)
+class Passage:
+    name: str
+    text: str
+    label: str | None = None
+    given_spans: Array | None = None
+    """Of the words, if the text came as a list of them."""
+    marks: Array | None = None
+    """The spans that are marked."""
+
+    @property
+    def spans(self) -> Array:
+        spans = words_in(self.text) if self.given_spans is None else self.given_spans
+        return spans[spans[:, 1] > spans[:, 0]]
+
+
+def passage_of(name: str, text: Any, label: str | None, marks: Any, place: str) -> Passage:
+    """`text` is a string or a list of words. `marks` are a flag for each word, or phrases."""
+    spans = None
+    if not isinstance(text, str):
+        if not (np.ndim(text) == 1 and all(isinstance(word, str) for word in text)):
+            raise InputError(f"{place}: {text!r:.60} is neither a text nor a list of words.")
+        text, spans = joined(list(text))
+    if isinstance(marks, str):
+        flags = regex.fullmatch(r"([01]([ ,]+[01])*)?", marks)
+        marks = marks.replace(",", " ").split() if flags else [marks]
+    if marks is None or not np.ndim(marks) or not len(marks):
+        return Passage(name, text, label, spans)
+    if set(marks) <= {0, 1, "0", "1"}:
+        return Passage(name, text, label, spans, _flagged(text, spans, marks, place))
+    return Passage(name, text, label, spans, _quoted(text, marks, place))
+
+
+def read_passages(
+    path: Path,
+    columns: tuple[str | None, str | None, str | None],
+    ignore: list[str],
+    encoding: str | None,
+) -> list[Passage]:
+    """`columns` are those of the text, if it is named, of the labels and of the marks."""
+    from xai_audit.readers.cells import check_filled, read_cells
+    from xai_audit.readers.formats import is_typed
+    from xai_audit.readers.header import Dialect, text_columns
+    from xai_audit.readers.places import place
+
+    (column, target, rationales), dialect = columns, Dialect(encoding)
+    others = [column] if column else text_columns(path, [target, rationales], ignore, encoding)
+    if len(others) != 1:
+        raise InputError(
+            f"A study by word takes one column of text, but {path} has "
+            f"{listing(others) or 'none'}. Name it as `text`."
+        )
+    if len(others[0].split()) > LONGEST_NAME and not column:
+        raise InputError(
+            f"{path} seems to begin with a text. Add a first line that names its columns."
+        )
+    labels, texts = list(filter(None, [target])), list(filter(None, [*others, rationales]))
+    # A typed file's lists must stay lists.
+    verbatim = labels if is_typed(path) else [*labels, *texts]
+    frame = read_cells(path, dialect, [*labels, *texts], texts, verbatim=verbatim, only_named=True)
+    check_filled(frame, labels, "a label. Add one, or drop the row")
+    nothing = [None] * len(frame)
+    cells = zip(
+        _as_saved(frame[others[0]].fillna("").tolist()),
+        frame[target].tolist() if target else nothing,
+        _as_saved(frame[rationales].fillna("").tolist()) if rationales else nothing,
+        frame.index,
+        strict=True,
+    )
+    return [
+        passage_of(str(row), text, label, marks, place(line))
+        for row, (text, label, marks, line) in enumerate(cells)
+    ]
+
+
+def _as_saved(cells: list[Any]) -> list[Any]:
+    """A CSV file holds lists if every cell of the column spells one."""
+    cells = [getattr(cell, "saved", cell) for cell in cells]
+    cells = [str(cell) if np.isscalar(cell) else cell for cell in cells]
+    if all(isinstance(cell, str) and cell[:1] in "[" for cell in cells):
+        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
+            return [ast.literal_eval(cell) if cell else "" for cell in cells]
+    return cells
+
+
+def _flagged(text: str, spans: Array | None, flags: Sequence[Any], place: str) -> Array:
+    between_spaces = np.array([found.span() for found in regex.finditer(r"\S+", text)])
+    counted = [between_spaces, words_in(text)] if spans is None else [spans]
+    for words in counted:
+        if len(words) == len(flags):
+            return words[np.array(flags).astype(int) > 0]
+    raise InputError(f"{place}: there are {len(flags):,} marks for {len(counted[0]):,} words.")
+
+
+def _quoted(text: str, phrases: Sequence[Any], place: str) -> Array:
+    spans = []
+    for phrase in map(str, phrases):
+        pattern = regex.escape(phrase.strip())
+        whole = pattern if SPACELESS.search(phrase) else rf"(?<!\w){pattern}(?!\w)"
+        if not (found := [one.span() for one in regex.finditer(whole, text, regex.IGNORECASE)]):
+            raise InputError(f"{place}: the marked {phrase!r:.60} is not in the text.")
+        spans += found
+    return np.array(spans)
