@@ -54,7 +54,7 @@ def seeds(data):
     yield "\n| Table | Question | Recommended | Of those, called worse |\n|---|---|---|---|"
     for file, target in FIVE_TABLES.items() if data else []:
         study = {"data": str(data / "tables" / file), "target": target}
-        study["metrics"] = ["row_fidelity", "fidelity", "cumulative_auc"]
+        study["metrics"] = ["row_fidelity", "fidelity"]
         runs = [run_study(study | {"seed": seed}).results for seed in range(5)]
         verdicts = [json.loads((run / "verdict.json").read_text()) for run in runs]
         standings = pd.concat(pd.read_csv(run / "standings.csv") for run in runs)

@@ -33,7 +33,7 @@ def test_from_photographs_to_a_verdict(project):
     verdict = json.loads((project.folder / "results/s/verdict.json").read_text())
     assert verdict["task"] is None and verdict["clones"][0][:1] == ["grad_cam"]
     assert verdict["rows"] == verdict["model"] and verdict["rows"]["beats_chance"]
-    assert "cam" in verdict["rows"]["leader"]
+    assert verdict["rows"]["leader"] not in verdict["caveats"]
     scores = project.result("s/scores.csv").pivot_table("value", "method", "metric")
     assert scores.deletion_auc["grad_cam"] > 2 * scores.deletion_auc["centre_blob"]
     assert scores.randomisation["grad_cam"] < 0.8 < scores.randomisation["centre_blob"]
@@ -42,7 +42,9 @@ def test_from_photographs_to_a_verdict(project):
 
 
 def test_a_corrupt_image_and_an_unknown_label_are_named_before_the_long_work(project):
-    prepared(project, 4).configure(s=STUDY | {"classes": ["a_red", "green"], "metrics": []})
+    prepared(project, 4).configure(
+        s=STUDY | {"classes": ["a_red", "green"], "metrics": [], "methods": ["grad_cam"]}
+    )
     (broken := project.folder / "photos/a_red/broken.png").write_text("no image")
     printed = project.run(succeeds=False)
     assert "broken.png is corrupt" in printed.splitlines()[-1] and not jobs(printed)

@@ -50,6 +50,7 @@ def prepared(folder):
             "data": "photos",
             "model": "network.py:build",
             "size": 32,
+            "methods": ["grad_cam", "random"],
             "metrics": [],
         },
     )

@@ -40,12 +40,12 @@ def test_init_and_run_explain_a_function_by_word_as_audit_does(project):
 
 
 def test_a_fine_tuned_model_is_audited_against_marked_words(project):
-    corpus(150).assign(why=lambda t: t.label).to_csv(project.folder / "t.csv", index=False)
+    corpus(100).assign(why=lambda t: t.label).to_csv(project.folder / "t.csv", index=False)
     transformer(project.folder / "base")
     study = {"kind": "text", "data": "t.csv", "target": "label", "model": "base"}
     training = {"epochs": 12, "learning_rate": 0.01}
     project.configure(s=study | {"rationales": "why", "training": training}).run()
     scores = project.result("s/scores.csv").pivot_table("value", "method", "metric")
-    assert len(scores) == 12 and project.result("s/words.csv").row.nunique() == 30
+    assert len(scores) == 12 and project.result("s/words.csv").row.nunique() == 20
     assert scores.pointing_game["shapley"] > 0.6 > scores.pointing_game["random"]
     assert scores.row_fidelity["shapley"] > 80

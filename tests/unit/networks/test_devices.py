@@ -43,15 +43,22 @@ def test_an_audit_leaves_torchs_settings_as_it_found_them():
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
 @pytest.mark.parametrize(
     ("layer", "shape"),
-    [(torch.nn.Conv2d(4, 6, 1, stride=2), (2, 4, 8, 8)), (torch.nn.Linear(4, 6), (2, 5, 4))],
+    [
+        (torch.nn.Conv2d(4, 6, 1, stride=2), (2, 4, 8, 8)),
+        (torch.nn.Conv2d(4, 6, 1), (2, 4, 8, 8)),
+        (torch.nn.Linear(4, 6), (2, 5, 3, 4)),
+    ],
 )
-def test_layers_go_to_onednn_and_give_torchs_own_numbers(layer, shape, monkeypatch):
-    x, calls, kernel = torch.randn(shape), [], torch.mkldnn_convolution
-    monkeypatch.setattr(torch, "mkldnn_convolution", lambda *a: calls.append(1) or kernel(*a))
-    with quick_kernels(torch.device("cpu")):
-        found = layer(x)
-    assert len(calls) == 1
-    torch.testing.assert_close(found, layer(x))
+def test_layers_go_to_onednn_and_give_torchs_own_numbers_and_gradients(layer, shape):
+    x = torch.randn(shape).contiguous(memory_format=torch.channels_last).requires_grad_()
+    with torch.profiler.profile() as profile, quick_kernels(torch.device("cpu")):
+        found = layer(x).relu_()
+    assert any("mkldnn" in event.name for event in profile.events())
+    expected = layer(x).relu()
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(y.square().sum(), x) for y in (found, expected))
+    )
 
 
 def test_a_module_that_runs_on_the_device_moves_there():

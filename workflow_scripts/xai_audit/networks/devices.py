@@ -112,22 +112,35 @@ class _OneDnn(TorchFunctionMode):
     def __torch_function__(
         self, function: Any, types: Any, given: Any = (), options: Any = None
     ) -> Any:
-        if (
-            function in (torch.conv2d, torch.nn.functional.linear)
-            and not options
-            and given[0].dtype == torch.float32
-        ):
-            x, weight, *rest = given
-            if (
-                x.ndim == 4
-                and len(rest) == 5
-                and all(isinstance(sizes, tuple) for sizes in rest[1:4])
-            ):
-                bias, stride, padding, dilation, groups = rest
+        ours = function in (torch.conv2d, torch.nn.functional.linear) and not options
+        if ours and len(given) > 2 and given[0].dtype == given[1].dtype == torch.float32:
+            x, weight, bias, *how = given
+            if self._linear and not how and x.ndim > 1 and weight.ndim == 2:
+                return _product(x, weight, bias)
+            if x.ndim == 4 and len(how) == 4 and all(isinstance(n, tuple) for n in how[:3]):
+                stride, padding, dilation, groups = how
+                plain = (weight.shape[2:], stride, padding, groups) == ((1, 1), (1, 1), (0, 0), 1)
+                if plain and (by_pixel := x.permute(0, 2, 3, 1)).is_contiguous():
+                    return _product(by_pixel, weight.flatten(1), bias).permute(0, 3, 1, 2)
                 return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
-            if self._linear and x.ndim == 3 and weight.ndim == 2 and len(rest) == 1:
-                grid = x.contiguous()[:, None].permute(0, 3, 1, 2)
-                filters = weight[..., None, None]
-                found = torch.mkldnn_convolution(grid, filters, rest[0], (0, 0), (1, 1), (1, 1), 1)
-                return found.permute(0, 2, 3, 1)[:, 0].contiguous()
         return function(*given, **(options or {}))
+
+
+class _Product(torch.autograd.Function):
+    """A linear layer by the kernel that torch's compiler uses. Only its input gets a gradient."""
+
+    @staticmethod
+    def forward(context: Any, x: torch.Tensor, weight: torch.Tensor, bias: Any) -> torch.Tensor:
+        context.weight = weight
+        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+
+    @staticmethod
+    def backward(context: Any, slopes: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        return _product(slopes, context.weight.T, None), None, None
+
+
+def _product(x: torch.Tensor, weight: torch.Tensor, bias: Any) -> torch.Tensor:
+    # In two dimensions its result is not a view, so that the next layer may work in place.
+    apply: Any = _Product.apply
+    found = apply(x.flatten(0, -2), weight.detach(), None if bias is None else bias.detach())
+    return found.unflatten(0, x.shape[:-1])

@@ -17,7 +17,7 @@ from xai_audit.text.tokens import Frame, Tokens
 # On a CPU, a batch that fits the cache is quicker than a larger one.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
 # One more batch takes about as long as this many more tokens.
-BATCH_OVERHEAD = {"cpu": 32, "cuda": 4096}
+BATCH_OVERHEAD = {"cpu": 16, "cuda": 4096}
 _ONE_AT_A_TIME = threading.Lock()
 
 
