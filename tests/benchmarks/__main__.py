@@ -7,17 +7,32 @@ from benchmarks import (
     agnostic,
     images,
     live,
+    maps,
     methods,
     ranking,
     sizes,
     tables,
     text,
     verdict,
+    words,
     workflow,
 )
 from benchmarks.timing import HEADER
 
-MODULES = (tables, agnostic, methods, ranking, text, images, live, sizes, workflow, verdict)
+MODULES = (
+    tables,
+    agnostic,
+    methods,
+    ranking,
+    text,
+    words,
+    images,
+    maps,
+    live,
+    sizes,
+    workflow,
+    verdict,
+)
 BENCHMARKS = {name: run for module in MODULES for name, run in module.BENCHMARKS.items()}
 
 parser = argparse.ArgumentParser(prog="make bench")

@@ -6,7 +6,10 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import wraps
+from unittest import mock
 
 CORES = os.cpu_count()
 HEADER = "| Work | Peer | Peer's | Ours | Ratio | Check |\n|---|---|---|---|---|---|"
@@ -61,3 +64,20 @@ def run_process(command, folder=None):
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr[-3000:]}")
     return int(done.stdout.split()[-1]) / 1024
+
+
+@contextmanager
+def time_within(owner, name):
+    """Gives a list of the seconds that each call of this function takes, on any thread."""
+    function, seconds = getattr(owner, name), []
+
+    @wraps(function)
+    def timed(*given, **options):
+        started = time.perf_counter()
+        try:
+            return function(*given, **options)
+        finally:
+            seconds.append(time.perf_counter() - started)
+
+    with mock.patch.object(owner, name, timed):
+        yield seconds
