@@ -111,7 +111,7 @@ def searched_sentences(data, project):
     """The yardstick's search, on Edin's tables of BERT's logits under every masking of words."""
     gains = []
     for _, table in pd.read_parquet(data / "texts" / "sst2_coalitions.parquet").groupby("id"):
-        masked = [sum(1 << word - 1 for word in words) for words in table.word_key]
+        masked = [sum(1 << word - 1 for word in json.loads(words)) for words in table.word_key]
         width = max(masked).bit_length()
         output, bits = np.empty(2**width), 2 ** np.arange(width)
         output[masked] = table.positive_logit - table.negative_logit

@@ -63,7 +63,8 @@ def words(data):
         np.sqrt(np.mean([(found[m] - exact) ** 2 for m in ("shapley", "kernel_shap")]))
         for found in (table, {m: values * signs for m, values in expected.items()})
     )
-    check = f"Exact methods within {gap:.0e}; sampling error {own:.2f}, against {other:.2f}; model {share:.0%}"
+    check = f"Exact methods within {gap:.0e}; sampling error {own:.2f}, against {other:.2f}"
+    check += f"; model {share:.0%}"
     yield Comparison(
         "Eight methods and their fidelity, 4 sentences, DistilBERT", "Captum", peer, seconds, check
     )
@@ -76,7 +77,8 @@ def standings_of(run, *metrics):
     yield f"\n{run.row('The run')}\n\n| Method | Verdict | Fidelity | {' | '.join(metrics)} |"
     for one in standings.itertuples():
         cells = " | ".join(f"{scores[metric][one.method]:.2f}" for metric in metrics)
-        yield f"| `{one.method}` | {one.status} | {one.value:z.0f} ({one.low:z.0f} to {one.high:z.0f}) | {cells} |"
+        fidelity = f"{one.value:z.0f} ({one.low:z.0f} to {one.high:z.0f})"
+        yield f"| `{one.method}` | {one.status} | {fidelity} | {cells} |"
 
 
 def sst2(data):

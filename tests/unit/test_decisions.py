@@ -5,12 +5,16 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from xgboost import XGBClassifier
 
 from xai_audit import InputError, audit
+from xai_audit.readers.header import Dialect
+from xai_audit.table.cards import TableCard
+from xai_audit.table.files import read_table
+from xai_audit.table.recipe import TableRecipe
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(3000, 8)).round(3), columns=list("abcdefgh"))
@@ -157,3 +161,46 @@ def test_a_fall_in_fidelity_is_a_change():
     old, new = (audited(attributions={"vendor": values}) for values in (EXACT, EXACT + 2 * NOISE))
     change = old.compare(new).changes.iloc[0]
     assert (change.subject, change.old) == ("row_fidelity of vendor", pytest.approx(100))
+
+
+def linear_lender():
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=list("abcd"))
+    y = x.a + x.b > 0
+    (model := LogisticRegression().fit(x, y)).coef_[0, 2:] = 0
+    return model, x, y, x * model.coef_
+
+
+def test_a_reason_that_the_model_never_uses_is_not_borne_out():
+    model, x, _, exact = linear_lender()
+    given = {"vendor": exact.assign(d=0.05)}
+    reasons = audit(model, x, attributions=given, methods=[], toward=True).reasons
+    assert (reasons.feature == "d").sum() == len(x) and not reasons.faithful.any()
+
+
+def test_reversed_decisions_are_a_change():
+    _, x, y, _ = linear_lender()
+    models = LogisticRegression().fit(x, y), LogisticRegression().fit(x, ~y)
+    old, new = (audit(model, x, methods=["preddiff"]) for model in models)
+    assert old.compare(new).changes.new.tolist() == [100]
+
+
+def test_what_could_be_read_in_two_ways_is_refused():
+    model, x, _, exact = linear_lender()
+    with pytest.raises(InputError, match="another order than the model"):
+        audit(model, x[list("dcba")], attributions={"vendor": exact.to_numpy()})
+    with pytest.raises(InputError, match="For 80%, write 80"):
+        audit(model, x, thresholds={"row_fidelity": 0.8})
+
+
+def test_a_groups_name_is_no_secret():
+    model, x, *_ = linear_lender()
+    result = audit(model, x, methods=["preddiff"], metrics=[], groups={"key_ratios": ["a", "b"]})
+    assert "key_ratios: [a, b]" in result.record["config"]
+
+
+def test_an_id_keeps_its_zeros(tmp_path):
+    (file := tmp_path / "t.csv").write_text("app,a,y\n007,1,0\n008,2,1\n")
+    table = read_table(
+        [file], Dialect(), TableRecipe("y", id="app"), TableCard("any", columns=["a"])
+    )
+    assert table.app.tolist() == ["007", "008"]

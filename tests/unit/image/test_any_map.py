@@ -158,3 +158,19 @@ def test_pillows_images_give_what_their_tensor_does(tmp_path):
     assert (first.explain(images, "saliency")["1"] == first.maps["saliency"]["1"]).all()
     saved = np.load(first.save(tmp_path).with_name("maps") / "1.npz")
     assert saved["maps"].shape == (3, 1, 8, 8) and saved["pixel_maps"].shape == (3, 1, 32, 32)
+
+
+def test_a_map_of_the_files_size_keeps_its_small_values_and_classes_are_not_summed():
+    image, (given := np.zeros((64, 64)))[:32, 32:] = Image.new("RGB", (64, 64)), 1
+    given[60:62, :2] = 6000
+    settings = {"methods": [], "metrics": [], "size": SIZE}
+    found = audit(OnePatch(), [image], attributions={"m": [given]}, **settings).maps["m"]["0"]
+    assert found[8, 24] > 0 == found[8, 8]
+    with pytest.raises(InputError, match="pick the explained one"):
+        audit(OnePatch(), [image], attributions={"m": np.ones((1, 3, 8, 8, 2))}, **settings)
+
+
+def test_a_transform_need_not_resize():
+    model = patch_finder().double(), torchvision.transforms.ToTensor()
+    result = audit(model, [Image.new("RGB", (SIZE, SIZE), "red")], methods=["grad_cam"])
+    assert result.maps["grad_cam"]["0"].shape == (8, 8)

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from texts import WORDS, transformer
 from xai_audit import InputError, audit
+from xai_audit.cli.init import init
 from xai_audit.text.words.passages import read_passages
 from xai_audit.text.words.splitting import words_in
 
@@ -212,3 +213,39 @@ def test_lists_of_words_read_alike_in_every_format(tmp_path, suffix):
     first, second = read_passages(path, (None, None, "m"), [], None)
     assert (first.text, first.marks.tolist()) == ("He is ,", [[0, 2]])
     assert (second.spans.tolist(), second.marks.tolist()) == ([[0, 8], [9, 11]], [[9, 11]])
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('text\ngood film\n""\n\nbad, dull\n"a ""b"""\n', ["good film", "", "bad, dull", 'a "b"']),
+        ("text\n['a' 'good' \"it's\"]\n['b']\n", ["a good it's", "b"]),
+    ],
+)
+def test_a_file_of_one_column_keeps_its_rows(tmp_path, content, texts):
+    (file := tmp_path / "t.csv").write_text(content)
+    assert [one.text for one in read_passages(file, (None, None, None), [], None)] == texts
+
+
+@pytest.mark.parametrize("options", [("--target", "label"), ()])
+def test_init_finds_the_one_text_among_other_columns(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"id": ["r-0-a", "r-1-b", "r-2-c"], "t": TEXTS[:3], "label": [0, 1, 0]}).to_csv(
+        "t.csv", index=False
+    )
+    (tmp_path / "m.py").write_text("def f(texts): return [len(t) / 99 for t in texts]")
+    init("t.csv", "label" if options else None, "m.py:f", None, None)
+    assert (
+        "kind: text" in (config := (tmp_path / "config.yaml").read_text()) and "text: t" in config
+    )
+
+
+def test_numbered_labels_go_by_their_size_and_sizes_are_about_no_class():
+    def model(texts):
+        return [[text.count("a"), text.count("b"), text.count("c") + 0.5] for text in texts]
+
+    found = audit(model, ["a b c"] * 3, [10, 9, -1], methods=["occlusion"], toward="10").words
+    assert found.query("row == 0").value.idxmax() % 3 == 2
+    sizes = {"attributions": {"mine": [[1, 0]]}, "methods": [], "toward": "0"}
+    signed, unsigned = (audit(weighted, ["w1 w2"], **sizes, unsigned=u) for u in ([], ["mine"]))
+    assert signed.row_fidelity.gain[0] == -unsigned.row_fidelity.gain[0] != 0

@@ -1,7 +1,7 @@
 """`audit()`: the stages of the pipeline in turn, on a model and data in memory."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -48,6 +48,7 @@ def audit(
     y: Any = None,
     *,
     attributions: Mapping[str, Any] | None = None,
+    unsigned: Collection[str] = (),
     background: Any = None,
     cores: int | None = None,
     progress: bool = True,
@@ -58,7 +59,8 @@ def audit(
     `model` is an estimator or pipeline, a booster, a PyTorch module or any function of rows. One
     that is not fitted is trained on each fold. `X` is a DataFrame or a matrix. `y` holds the
     labels, or names their column. `attributions` are values from elsewhere, with a row for each
-    row of `X`, which compete under their names. `background` holds the rows from which removed
+    row of `X`, which compete under their names; those named in `unsigned` are only sizes.
+    `background` holds the rows from which removed
     values are drawn, if those should not be rows of `X`. Any setting of a table study is a keyword,
     such as `methods`, `folds` or `seed`. What retrains the model runs only if it is named.
 
@@ -78,7 +80,9 @@ def audit(
         study = read_study(door.settings(model, X, y, background, settings))
         prepared = pipeline.prepare(study)
         values = {} if attributions is None else door.given(attributions, study, prepared.data)
-        given = [given_as(label, own) for label, own in values.items()]
+        if unknown := set(unsigned) - set(values):
+            raise InputError(f"unsigned: {min(unknown)!r} is not among `attributions`.")
+        given = [given_as(label, own, label not in unsigned) for label, own in values.items()]
         for need in installs(study, given):
             need.check()
         chosen = select(study, prepared.outline, retraining=False, given=given)

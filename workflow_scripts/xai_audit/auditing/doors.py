@@ -28,7 +28,9 @@ class Tables:
     def given(self, attributions: Any, study: Any, table: Any) -> dict[str, Any]:
         """They are matched to the rows now, so that a fault shows before the long work."""
         (live,), folds = study.data, table.folds
-        given = given_values(attributions, folds.schema.names, live.value.index, study.id)
+        given = given_values(
+            attributions, folds.schema.names, live.value.frame, live.value.index, study.id
+        )
         split = folds.split(folds.names[0])
         for values in given.values():
             values.match(split, split.explain)

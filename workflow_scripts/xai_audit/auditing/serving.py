@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -65,6 +66,8 @@ class Served:
         if not (label := next((method for method in methods if method in able), None)):
             others = f" Name one of these as `method`: {listing(able)}." * bool(able)
             raise InputError(f"{methods[0]} cannot explain new rows.{others}")
+        if label != methods[0]:
+            warnings.warn(f"{methods[0]} cannot explain new rows, so {label} does.", stacklevel=3)
         with self._opened() as (shard, predictor):
             shard, new, index = self._for_rows(shard, predictor, rows)
             how = ExplainOptions.of(self.study), self.threads

@@ -4,22 +4,23 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from xai_audit import pipeline
+from xai_audit.common.stages import Prepared
 from xai_audit.config.files import USUAL_CONFIGS, usual_config
 from xai_audit.config.root import read_config
 from xai_audit.config.selection import Selection, select
 from xai_audit.readers.cells import read_cells
-from xai_audit.readers.header import Dialect, text_columns
+from xai_audit.readers.header import Dialect, only_column, text_columns
 from xai_audit.settings.sources import local_path
+from xai_audit.settings.study import Study
 from xai_audit.support.errors import InputError, in_prose
 from xai_audit.table.remote.interpreter import interpreters
-from xai_audit.text.words.splitting import words_in
+from xai_audit.text.words.splitting import SPACELESS
 from xai_audit.workflow.fetching import fetch_all
 
-FEWEST_WORDS = 2.5
+FEWEST_WORDS, MOST_COLUMNS = 2.5, 10
 _OPTIONS = """\
     # ignore: [column]            # columns that are not features
     # categorical: [column]       # numbers that stand for unordered levels
@@ -58,18 +59,20 @@ def init(
         "model": model,
         "python": python,
     }
-    if not (test or python) and (text := _text_settings(data, target, model)) is not None:
-        given |= text
-    config = {"seed": 0, "studies": {name: {k: v for k, v in given.items() if v is not None}}}
-    study = read_config(config).studies[name]
+    text, surely = (None, False) if test or python else _text_settings(data, target, model)
+    config, study = _config(name, given | (text if text and surely else {}))
     try:
-        study.check_files()
-        if study.kind == "text":
-            for extra in study.extras:
-                extra.check()
-            fetch_all(study)
-        with interpreters():
-            prepared = pipeline.prepare(study)
+        try:
+            prepared = _prepared(study)
+        except InputError as as_a_table:
+            if surely or not text:
+                raise
+            # A function does not tell whether it takes rows or strings.
+            other = _config(name, given | text)
+            try:
+                prepared, (config, study) = _prepared(other[1]), other
+            except InputError:
+                raise as_a_table from as_a_table.__cause__
     except InputError as error:
         if not re.search(r"`\w+[`:]", str(error)):
             raise
@@ -86,24 +89,49 @@ def init(
     return "\n".join([*facts, *overview.notes, *overview.warnings, *left_out, "", done])
 
 
-def _text_settings(data: str, target: str | None, model: str | None) -> dict[str, str] | None:
-    """A transformer shows that the table holds texts. So does any model, if there is one column."""
+def _config(name: str, given: dict[str, Any]) -> tuple[dict[str, Any], Study]:
+    config = {"seed": 0, "studies": {name: {k: v for k, v in given.items() if v is not None}}}
+    return config, read_config(config).studies[name]
+
+
+def _prepared(study: Study) -> Prepared:
+    study.check_files()
+    if study.kind == "text":
+        for extra in study.extras:
+            extra.check()
+        fetch_all(study)
+    with interpreters():
+        return pipeline.prepare(study)
+
+
+def _text_settings(
+    data: str, target: str | None, model: str | None
+) -> tuple[dict[str, str] | None, bool]:
+    """Those of a study of texts, if it could be one, and whether it surely is."""
     if model is None or not (path := local_path(data)).is_file():
-        return None
-    on_the_hub = "/" in model and not re.search(r"\.(py:\w+|[a-z]\w{1,6})$", model)
-    is_a_transformer = on_the_hub or (local_path(model) / "config.json").exists()
+        return None, False
+    own = local_path(model)
+    named = not own.exists() and not re.search(r"\.(py:\w+|[a-z]\w{1,6})$", model)
+    is_a_transformer = named or (own / "config.json").exists()
     try:
+        if not target and only_column(path, None):
+            return {"kind": "text"}, is_a_transformer
         columns = text_columns(path, [target], [], None)
-        if not (is_a_transformer or len(columns) == 1):
-            return None
+        if len(columns) > MOST_COLUMNS and not is_a_transformer:
+            return None, False
         cells = read_cells(path, Dialect(), [], verbatim=columns, only_named=True).head(500)
     except InputError:
-        return {"kind": "text"} if is_a_transformer else None
-    sizes = {name: [len(words_in(text)) for text in cells[name].dropna()] for name in columns}
-    prose = [name for name, own in sizes.items() if own and np.mean(own) > FEWEST_WORDS]
-    if not (prose or is_a_transformer):
-        return None
-    return {"kind": "text"} | ({"text": prose[0]} if len(prose) == 1 < len(columns) else {})
+        return ({"kind": "text"}, True) if is_a_transformer else (None, False)
+    prose = [name for name in columns if _is_prose(cells[name].dropna().tolist())]
+    if not (is_a_transformer or len(prose) == 1):
+        return None, False
+    settings = {"kind": "text"} | ({"text": prose[0]} if len(prose) == 1 < len(columns) else {})
+    return settings, is_a_transformer or len(columns) == 1
+
+
+def _is_prose(texts: list[str]) -> bool:
+    words = sum(len(text.split()) + len(SPACELESS.findall(text)) / 2 for text in texts)
+    return words > FEWEST_WORDS * len(texts)
 
 
 def _write(config: dict[str, Any], chosen: Selection) -> None:

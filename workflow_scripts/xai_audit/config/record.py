@@ -73,7 +73,9 @@ def _plain(name: str, value: Any) -> Any:
     if isinstance(value, Settings):
         value = {key: item for key, item in value if item is not None}
     if isinstance(value, dict):
-        return {key: _plain(str(key), item) for key, item in value.items()}
+        # The keys of these are the user's names for things, and not those of parameters.
+        named = name in ("groups", "data", "queries")
+        return {key: _plain("" if named else str(key), item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(name, item) for item in value]
     if isinstance(value, Live):

@@ -172,6 +172,8 @@ def _metrics(
     for name in study.thresholds:
         if name not in all_metrics():
             raise InputError(f"unknown metric {name!r}. {suggestion(name, all_metrics())}")
+        if name.endswith("fidelity") and 0 < (limit := study.thresholds[name]) < 1:
+            raise InputError(f"{name} is in percent. For {limit:.0%}, write {100 * limit:g}.")
         if all_metrics()[name] not in metrics:
             raise InputError(f"there is a threshold for {name}, which this study does not measure.")
     return metrics

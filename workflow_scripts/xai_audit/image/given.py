@@ -1,6 +1,7 @@
 """What comes with the images from elsewhere: maps, boxes and masks."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 
 from xai_audit.image.files import read_image
 from xai_audit.image.folder import SUFFIXES, finder
-from xai_audit.image.views import ImageList, as_map
+from xai_audit.image.views import ImageList, as_map, resized
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
 
@@ -69,11 +70,20 @@ def mask_of(marks: Array | str, name: str, size: tuple[int, int]) -> Array:
     return inside
 
 
-def as_picture(values: Array) -> Image.Image:
-    """From black for its lowest value to white for its highest, to go through a transform."""
-    low = min(values.min(), 0)
-    grey = 255 * (values - low) / (values.max() - low or 1)
-    return Image.fromarray(grey.round().astype(np.uint8)).convert("RGB")
+def seen_through(transform: Callable[[Image.Image], Array], values: Array) -> Array:
+    """Values over a whole image, after the model's resize and crop. A transform takes only 8 bits,
+    so it gets pictures of each pixel's row and column, at which the values are then looked up."""
+
+    def through(grey: Array) -> Array:
+        picture = Image.fromarray(np.broadcast_to(grey, values.shape).round().astype(np.uint8))
+        return 255 * transform(picture.convert("RGB")).mean(axis=0)
+
+    (height, width), coarse = values.shape, resized(values, (256, 256))
+    ramps = ((np.arange(size) + 0.5) * 256 / size - 0.5 for size in (height, width))
+    down, across = (ramp.clip(0, 255) for ramp in ramps)
+    rows, columns = (through(r).round().astype(int).clip(0, 255) for r in (down[:, None], across))
+    # Padding is the same under black and white.
+    return coarse[rows, columns] * (through(np.array(255)) - through(np.array(0)) > 127)
 
 
 def _beside(folder: Path, name: str, suffixes: tuple[str, ...], images: ImageList) -> Path | None:

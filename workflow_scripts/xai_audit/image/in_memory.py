@@ -17,7 +17,7 @@ from xai_audit.support.user_code import call_users
 
 def are_images(x: Any) -> bool:
     if isinstance(x, list | tuple):
-        return bool(x) and isinstance(x[0], Image.Image)
+        return bool(x) and (isinstance(x[0], Image.Image) or getattr(x[0], "ndim", 0) == 3)
     return (
         Path(x).expanduser().is_dir() if isinstance(x, str | Path) else getattr(x, "ndim", 0) == 4
     )
@@ -43,9 +43,14 @@ def as_settings(model: Any, x: Any, y: Any, settings: dict[str, Any]) -> dict[st
         return settings | {"data": str(x)}
     if not len(x):
         raise InputError("`X` holds no image.")
+    if (
+        isinstance(x, list | tuple)
+        and len({getattr(one, "shape", None) for one in x} - {None}) == 1
+    ):
+        x = np.array([one.detach().cpu().float() if hasattr(one, "detach") else one for one in x])
     if isinstance(x, list | tuple):
         if not all(isinstance(image, Image.Image) for image in x):
-            raise InputError("`X` must hold only PIL images, or be one tensor.")
+            raise InputError("`X` must hold only PIL images, or tensors of one shape.")
         images: Any = [in_rgb(ImageOps.exif_transpose(image)) for image in x]
     elif not isinstance(model, Live):
         raise InputError("For a tensor of images, give the module itself as `model`.")

@@ -58,10 +58,9 @@ class PixelMasker(Masker):
         other is taken to cover what the model sees."""
         if values.shape == self.size or values.shape != self._own_size[::-1]:
             return values
-        from xai_audit.image.given import as_picture
+        from xai_audit.image.given import seen_through
 
-        low = min(values.min(), 0)
-        return low + (values.max() - low) * self.model.pixels(as_picture(values)).mean(axis=0)
+        return seen_through(self.model.pixels, values)
 
     def completed(self, attributions: list[Attribution]) -> list[Attribution]:
         """With Huang's prediction change: how far the logit moves, in percent, when the image is
@@ -215,10 +214,10 @@ class PixelMasker(Masker):
     def _marked(self) -> Array | None:
         if (marks := self.model.images.marks.get(self.split.name)) is None:
             return None
-        from xai_audit.image.given import as_picture, mask_of
+        from xai_audit.image.given import mask_of, seen_through
 
         mask = mask_of(marks, self.split.name, self._own_size)
-        return self.model.pixels(as_picture(mask * 1)).mean(axis=0) > 0.5
+        return seen_through(self.model.pixels, mask) > 0.5
 
     @cached_property
     def _pass(self) -> tuple[Array, ...]:
@@ -257,7 +256,9 @@ class PixelMasker(Masker):
 def _jpeg(pixels: Array) -> bytes:
     from PIL import Image
 
-    rgb = np.moveaxis(np.broadcast_to(pixels[:3], (3, *pixels.shape[1:])), 0, 2)
+    rgb = np.moveaxis(
+        np.broadcast_to(pixels[: 3 if len(pixels) > 2 else 1], (3, *pixels.shape[1:])), 0, 2
+    )
     picture = Image.fromarray((255 * rgb.clip(0, 1)).round().astype(np.uint8))
     picture.save(file := io.BytesIO(), "JPEG", quality=85)
     return file.getvalue()

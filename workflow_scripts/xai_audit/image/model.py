@@ -85,7 +85,10 @@ class ImageModel(Model):
         from xai_audit.image.sources import load_classifier
 
         classifier = load_classifier(self.source, self.folder)
-        network = Network(classifier, self.layer)
+        first = self.image(self.images.names[0])
+        network = Network(
+            classifier, self.layer, (8, 8) if isinstance(first, np.ndarray) else first.size
+        )
         names, labels = self.images.names, self.images.labels or []
         in_folders = bool(labels and names[0].startswith(f"{labels[0]}/"))
         number_of, class_names, notes = match_classes(

@@ -28,14 +28,15 @@ BATCH_PIXELS = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
 
 
 class Network:
-    def __init__(self, classifier: Classifier, layer: str | None = None) -> None:
+    def __init__(
+        self, classifier: Classifier, layer: str | None = None, usual: tuple[int, int] = (256, 256)
+    ) -> None:
+        """`usual` is the size of an image, since a transform need not take every size."""
         self._transform = classifier.transform
         # This layout is quicker, but a user's own module may count on the usual one.
         self._layout = torch.channels_last if classifier.from_library else torch.contiguous_format
         # Every usual normalisation is linear per channel, so black and white tell all of it.
-        self._black, white = (
-            self._input(Image.new("RGB", (256, 256), c)) for c in ("black", "white")
-        )
+        self._black, white = (self._input(Image.new("RGB", usual, c)) for c in ("black", "white"))
         self._span = white - self._black
         self.size = tuple(white.shape[1:])
         if white.ndim != 3 or not self._span.all() or not np.isfinite(self._span).all():

@@ -97,6 +97,7 @@ def classifier_of(built: Any, name: str, size: list[int]) -> Classifier:
             f"{name} gives {type(built).__name__}. It must give a torch.nn.Module, or one "
             "and the transform from a PIL image to its input."
         )
+    module.float()
     if type(transform).__module__.startswith("transformers."):
         return _with_processor(module, transform)
     if isinstance(module, torch.jit.ScriptModule):

@@ -75,10 +75,15 @@ def as_map(given: Any, what: str, checked: bool = True) -> Array:
         raise InputError(f"{what} is not an array of numbers.") from error
     if not values.size:
         raise InputError(f"{what} is empty.")
-    while values.ndim > 2 and (few := [axis for axis in (0, -1) if values.shape[axis] <= 4]):
-        values = values.sum(axis=min(few, key=values.shape.__getitem__))
+    values = values.squeeze() if values.ndim > 2 else values
+    # An axis of two is more likely one of classes, whose sum would mean nothing.
+    if values.ndim == 3 and (channels := [a for a in (0, 2) if values.shape[a] in (3, 4)]):
+        values = values.sum(axis=channels[0])
     if values.ndim != 2:
-        raise InputError(f"{what} has the shape {np.shape(given)}, and not rows and columns.")
+        raise InputError(
+            f"{what} has the shape {np.shape(given)}. It must have rows and columns, and at most "
+            "channels besides. Of several classes, pick the explained one."
+        )
     if checked and not np.isfinite(values).all():
         raise InputError(f"{what} holds NaN or an infinite value.")
     return values

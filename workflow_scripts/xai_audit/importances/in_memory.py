@@ -24,7 +24,7 @@ def named(attributions: Any) -> dict[str, tuple[str, Any]]:
 
 
 def given_values(
-    attributions: Any, features: list[str], index: pd.Index, key: str | None
+    attributions: Any, features: list[str], x: pd.DataFrame, index: pd.Index, key: str | None
 ) -> dict[str, RowValues]:
     """`index` is that of the rows which they are for, and `key` the column that names those."""
     found = {}
@@ -36,7 +36,7 @@ def given_values(
                 )
             ]
             if hasattr(given, "columns")
-            else _frames(given, features, source)
+            else _frames(given, features, list(map(str, x)), source)
         )
         found[name] = RowValues(
             source, [f.rename(columns=lambda c: str(c).strip()) for f in frames]
@@ -64,7 +64,7 @@ def _aligned(frame: pd.DataFrame, index: pd.Index, key: str | None, source: str)
     raise InputError(f"The index of {source} and that of `X` differ in {listing(odd, 5)}.")
 
 
-def _frames(given: Any, features: list[str], source: str) -> list[pd.DataFrame]:
+def _frames(given: Any, features: list[str], columns: list[str], source: str) -> list[pd.DataFrame]:
     """One for each class that it has values about."""
     is_shaps = hasattr(given, "base_values")
     values = given.values if is_shaps else given
@@ -78,6 +78,11 @@ def _frames(given: Any, features: list[str], source: str) -> list[pd.DataFrame]:
     # shap makes up names for the columns of a matrix.
     if names is None or list(names) == [f"Feature {n}" for n in range(len(names))]:
         names = features
+        if [c for c in columns if c in features] != [f for f in features if f in columns]:
+            raise InputError(
+                f"{source} has no column names, and `X` has its columns in another order than the "
+                "model. Give a DataFrame."
+            )
     if values.ndim not in (2, 3) or values.shape[1] != len(names):
         raise InputError(
             f"{source} has the shape {values.shape}, but needs a row for each row of `X`, and a "

@@ -46,7 +46,7 @@ def imported(
     return Explanation(values, notes=[note] if general else [], caveat=NOT_CHECKED)
 
 
-def given_as(label: str, values: Any) -> MethodChoice:
+def given_as(label: str, values: Any, signed: bool = True) -> MethodChoice:
     """`values` are `RowValues`, `WordValues`, or maps by the names of their images."""
 
     def given(case: Case) -> Explanation:
@@ -54,7 +54,9 @@ def given_as(label: str, values: Any) -> MethodChoice:
         if isinstance(masker := case.masker, PixelMasker):
             return _of_image(masker, values[masker.split.name])
         return (
-            _of_text(masker, values) if isinstance(masker, WordMasker) else _of_rows(case, values)
+            _of_text(masker, values, signed)
+            if isinstance(masker, WordMasker)
+            else _of_rows(case, values, signed)
         )
 
     return MethodChoice(_from_elsewhere(given), label)
@@ -69,7 +71,9 @@ def _of_rows(case: Case, given: RowValues, signed: bool = True) -> Explanation:
 
 def _of_text(masker: WordMasker, given: WordValues, signed: bool = True) -> Explanation:
     values = given.about(masker.split.name, masker.model.text, masker.model.spans)
-    return Explanation(values * (masker.sign if signed else 1), caveat=NOT_CHECKED)
+    unsure = signed and len(masker.model.classes) == 2 and given.are_sizes
+    caveat = NOT_CHECKED + "; never negative, yet read as being about the second class" * unsure
+    return Explanation(values * masker.sign if signed else np.abs(values), caveat=caveat)
 
 
 def _of_image(masker: PixelMasker, values: Array) -> Explanation:

@@ -19,7 +19,8 @@ def toward_the_class(masker: Masker, values: Array) -> tuple[Array, Array]:
     class, and that class."""
     classes = masker.look(masker.split.explain)[1]
     against = (classes == 0) & (masker.split.schema.task == "binary")
-    return values * np.where(against, -1, 1)[:, None], classes
+    rounding = np.abs(values) <= 1e-9 * np.abs(values).max(axis=1, keepdims=True)
+    return np.where(rounding, 0, values) * np.where(against, -1, 1)[:, None], classes
 
 
 def first_reasons(effects: Array) -> Array:
@@ -32,9 +33,11 @@ def cost_of_checking(width: int, draws: int) -> int:
 
 def borne_out(masker: Masker, effects: Array, classes: Array, draws: int, threads: int) -> Array:
     """Whether removing a row's reasons lowers the output for its class, and by at least half as
-    much as removing as many of the features that lower it most on their own."""
+    much as removing as many of the features that lower it most on their own. None of them may be
+    a feature whose removal moves no row at all."""
     candidates = np.argsort(-np.abs(effects).mean(axis=0), kind="stable")[:CANDIDATES]
     alone = np.eye(masker.width, dtype=bool)[candidates, None]
+    used = ~alone.any(axis=(0, 1))
     found, step = [], max(1, BLOCK_CELLS // masker.width)
     for block in np.split(np.arange(len(effects)), range(step, len(effects), step)):
         trial = Trial(masker, masker.split.explain.take(block), draws, "reasons", threads)
@@ -47,7 +50,8 @@ def borne_out(masker: Masker, effects: Array, classes: Array, draws: int, thread
         best = _leading(singly, own.sum(axis=1, keepdims=True))
         drop, most = -sign * by_removal(trial.changes(np.stack([own, best]))).mean(axis=-1)
         found.append((drop > 0) & (drop >= FAITHFUL_SHARE * most))
-    return np.concatenate(found)
+        used |= singly.any(axis=0)
+    return np.concatenate(found) & ~_leading(effects, MOST_REASONS)[:, ~used].any(axis=1)
 
 
 def reason_lines(

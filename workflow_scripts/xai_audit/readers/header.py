@@ -177,6 +177,16 @@ def text_columns(
     path: Path, roles: Sequence[str | None], ignore: list[str], encoding: str | None
 ) -> list[str]:
     """Those of a corpus that have a name and no other role."""
-    named = list(filter(None, roles))
+    if not (named := list(filter(None, roles))) and (name := only_column(path, encoding)):
+        return [name]
     names = read_header(path, Dialect(encoding), named, ignore).names
     return [name for name in names if name not in (*named, *ignore) and not is_unnamed(name)]
+
+
+def only_column(path: Path, encoding: str | None) -> str | None:
+    """Its name, if the first line of a corpus has no separator."""
+    if format_of(path) != "delimited":
+        return None
+    with open_text(path, encoding) as file:
+        name = file.readline(1000).strip().strip('"')
+    return None if set(name) & set(",;|\t=#") else name

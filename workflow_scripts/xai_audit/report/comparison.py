@@ -130,7 +130,8 @@ def _first_reasons(old: Findings, new: Findings) -> Iterator[Change | str]:
     if len(both) < FEWEST_ROWS:
         yield f"Reasons were not compared, since both have some for only {count(len(both), 'row')}."
         return
-    share = (both.feature_x != both.feature_y).mean()
+    turned = both.class_x.astype(str) != both.class_y.astype(str)
+    share = (turned | (both.feature_x != both.feature_y)).mean()
     differing, repeated = max((one["repeated"] for one in facts), key=lambda n: n[0] / max(1, n[1]))
     noise, methods = differing / max(1, repeated), [one["method"] for one in facts]
     apart = [one["disagreement"].get(m) for one, m in zip(facts, methods[::-1], strict=True)]

@@ -105,5 +105,5 @@ def _to_settle(name: str, answer: Answer, unit: str) -> Iterator[str]:
         yield f"{who} undecided: retraining is noisy, and the table is too small to settle it."
     elif answer.more_rows > 0:
         yield f"{who} undecided, and about {answer.more_rows:,.0f} more {unit}s would settle that."
-    else:
+    elif answer.beats_chance:
         yield f"{who} undecided, and too close to the margin for more {unit}s to help."

@@ -44,6 +44,8 @@ def read_table(
     whole = _joined(frames, levelled)
     typed = all(map(is_typed, paths))
     for name in levelled if card and not typed else []:
+        if name == recipe.id and name not in taken:
+            continue
         # The model has learned such levels as pandas reads them, unless it tells of text.
         if is_text(whole[name]) and not any(isinstance(v, str) for v in known.get(name, [])):
             with suppress(InputError):

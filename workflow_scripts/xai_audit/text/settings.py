@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, PlainValidator, model_validator
 
 from xai_audit.common.stages import Need, Outline
-from xai_audit.readers.header import Dialect, read_header, text_columns
+from xai_audit.readers.header import Dialect, only_column, read_header, text_columns
 from xai_audit.settings.base import (
     Name,
     OneOrMore,
@@ -229,7 +229,7 @@ class TextStudy(ExplainedStudy):
                 raise InputError(
                     f"`target` must name the column of labels in {source}, or `text` its one text."
                 )
-            if path.exists():
+            if path.exists() and (self.target or not only_column(path, self.encoding)):
                 named = list(filter(None, [self.target, self.text, self.rationales]))
                 read_header(path, Dialect(self.encoding), named, self.ignore)
 

@@ -11,6 +11,7 @@ from xai_audit.common.scores import class_logits
 from xai_audit.core.split import Schema
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, count
+from xai_audit.support.user_code import call_users
 from xai_audit.table.cards import labels_among
 from xai_audit.table.given.predictor import Predictor, Scale
 from xai_audit.table.given.reading import Reading
@@ -43,15 +44,22 @@ class FunctionReader(Reader):
     ) -> Self:
         """Its answers on a few texts tell what they mean. Without the names of its `classes`,
         those are the `labels` in order, if they are as many."""
-        answers_of(predictor, texts[:1])
+        headings = getattr(call_users("The model", predictor.predict, texts[:1]), "columns", [])
+        named = [name for name in headings if isinstance(name, str) and len(headings) > 1]
         started = time.perf_counter()
         answers = answers_of(predictor, texts)
         seconds = time.perf_counter() - started
         width, own = max(2, answers.shape[1]), predictor.card.classes
         numbered = list(map(str, range(width)))
-        if not (classes := classes or own or []):
+        if not (classes := classes or own or named):
             if answers.dtype.kind != "f":
                 classes = sorted({*labels, *labels_among(answers)})
+            elif (
+                answers.shape[1] == 1
+                and set() < set(labels_among(answers)) <= set(labels)
+                and len(labels) > 2
+            ):
+                classes = labels
             elif set(labels) <= set(numbered) or len(labels) == width:
                 classes = numbered if set(labels) <= set(numbered) else labels
             else:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +22,19 @@ class WordValues:
     rows: dict[str, Sequence[tuple[str, float]]]
     """Each text's words in order, as the other tool has split them, with their values."""
 
+    @cached_property
+    def are_sizes(self) -> bool:
+        return all(value >= 0 for words in self.rows.values() for _, value in words)
+
     def about(self, row: str, text: str, spans: Array) -> Array:
         """Each value goes to the word that most of its own lies in."""
         if row not in self.rows:
             raise InputError(f"{self.source} has no values for row {row}, which is explained.")
         found, at = [], 0
         for word, _ in self.rows[row]:
-            pattern = regex.compile(regex.escape(word), regex.IGNORECASE)
+            # A tokenizer marks where a word begins, or goes on.
+            piece = regex.sub(r"^(##|Ġ|▁)(?=\S)", "", word) if word not in text else word
+            pattern = regex.compile(regex.escape(piece), regex.IGNORECASE)
             if not (match := pattern.search(text, at)):
                 raise InputError(
                     f"{self.source}: row {row} has no word {word!r:.40} at that place."

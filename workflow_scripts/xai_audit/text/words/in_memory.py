@@ -66,6 +66,8 @@ def given_words(source: str, given: Any, passages: list[Passage]) -> WordValues:
     if hasattr(given, "columns"):
         if not set(COLUMNS) <= set(given.columns):
             raise InputError(f"{source} needs the columns {', '.join(COLUMNS)}.")
+        if "method" in given and given["method"].nunique() > 1:
+            raise InputError(f"{source} holds several methods. Give each one's lines apart.")
         found = word_values(source, given)
     elif not hasattr(given, "__len__") or len(given) != len(passages):
         raise InputError(f"{source} must hold values for each of the {len(passages):,} texts.")

@@ -25,7 +25,9 @@ def reader_for(study: TextStudy, texts: list[str], labels: list[str]) -> Reader:
     if study.fine_tune:
         raise InputError("`fine_tune` takes a model by its name on the hub, or by its folder.")
     if pair := _pair_in(_given(study.model)):
-        config = pair[0].config.to_dict() | {"architectures": [type(pair[0]).__name__]}
+        config = pair[0].config.to_dict() | {
+            "architectures": [kind.__name__ for kind in type(pair[0]).__mro__]
+        }
         return transformer_for(study, classes_in(config, study.classes, "The model"), None)
     reader = FunctionReader.tried(
         _predictor(study.model), texts, study.classes, labels, study.output

@@ -1,20 +1,25 @@
 """A user's texts, with their labels and the words that people have marked."""
 
 import ast
+import csv
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import regex
 
+from xai_audit.readers.text import open_text
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError, listing
 from xai_audit.text.words.splitting import SPACELESS, joined, words_in
 
-LONGEST_NAME = 4
+LONGEST_NAME = 2
+_LIST = regex.compile(
+    r"""\[\s*(?:('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[01](?:\.0?)?),?\s*)*+\]"""
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ def read_passages(
     """`columns` are those of the text, if it is named, of the labels and of the marks."""
     from xai_audit.readers.cells import check_filled, read_cells
     from xai_audit.readers.formats import is_typed
-    from xai_audit.readers.header import Dialect, text_columns
+    from xai_audit.readers.header import Dialect, only_column, text_columns
     from xai_audit.readers.places import place
 
     (column, target, rationales), dialect = columns, Dialect(encoding)
@@ -71,8 +76,10 @@ def read_passages(
         )
     if len(others[0].split()) > LONGEST_NAME and not column:
         raise InputError(
-            f"{path} seems to begin with a text. Add a first line that names its columns."
+            f"{path} seems to begin with a text. Add a first line with a name, or set `text`."
         )
+    if not (target or rationales) and only_column(path, encoding) == others[0]:
+        return _lines_of(path, encoding)
     labels, texts = list(filter(None, [target])), list(filter(None, [*others, rationales]))
     # A typed file's lists must stay lists.
     verbatim = labels if is_typed(path) else [*labels, *texts]
@@ -93,13 +100,31 @@ def read_passages(
 
 
 def _as_saved(cells: list[Any]) -> list[Any]:
-    """A CSV file holds lists if every cell of the column spells one."""
+    """A CSV file holds lists if every cell of the column spells one, as Python or NumPy does."""
     cells = [getattr(cell, "saved", cell) for cell in cells]
     cells = [str(cell) if np.isscalar(cell) else cell for cell in cells]
-    if all(isinstance(cell, str) and cell[:1] in "[" for cell in cells):
-        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
-            return [ast.literal_eval(cell) if cell else "" for cell in cells]
-    return cells
+    spelt = [isinstance(cell, str) and _LIST.fullmatch(cell or "[]") for cell in cells]
+    if not all(spelt):
+        return cells
+    return [list(map(ast.literal_eval, found.captures(1))) or "" for found in spelt if found]
+
+
+def _lines_of(path: Path, encoding: str | None) -> list[Passage]:
+    """A file of one column, in which a comma needs no quotation marks."""
+    with open_text(path, encoding) as file:
+        try:
+            texts = [row[0] for row in csv.reader(file, delimiter="\0", strict=True) if row][1:]
+        except csv.Error as error:
+            raise InputError(
+                f"{path} has a text that opens with a quotation mark, but is not quoted as a whole."
+            ) from error
+    if not texts:
+        raise InputError(f"{path} has a header but no rows.")
+    cells = _as_saved([normalize("NFC", text).strip() for text in texts])
+    return [
+        passage_of(str(row), text, None, None, f"{path}, row {row}")
+        for row, text in enumerate(cells)
+    ]
 
 
 def _flagged(text: str, spans: Array | None, flags: Sequence[Any], place: str) -> Array:

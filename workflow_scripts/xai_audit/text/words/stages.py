@@ -3,6 +3,7 @@
 import importlib.util
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -57,6 +58,8 @@ def prepare(study: TextStudy) -> Prepared:
     corpora = {name: _read(study, name) for name in study.data}
     every = [passage for passages in corpora.values() for passage in passages]
     labels = sorted({passage.label for passage in every if passage.label is not None})
+    with suppress(ValueError):
+        labels = sorted(labels, key=float)
     tried = [every[n].text for n in stream(0, "tried").permutation(len(every))[:TRIED_TEXTS]]
     reader, overview = loading.reader_for(study, tried, labels), Overview([], {}, [])
     if reader.classes:

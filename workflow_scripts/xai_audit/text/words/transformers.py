@@ -22,6 +22,7 @@ from xai_audit.text.words.sentence import Reader, Sentence
 
 # Those of DistilBERT, without its embeddings.
 USUAL_WEIGHTS = 43e6
+_APART = ("multi_label_classification", "regression")
 _LOADING = threading.Lock()
 
 
@@ -37,6 +38,11 @@ class TransformerReader(Reader):
         network, tokenizer = self._loaded
         if not tokenizer.is_fast:
             raise InputError("The model's tokenizer cannot tell where in the text its tokens are.")
+        if self.classes and network.config.problem_type in _APART and network.config.num_labels > 1:
+            raise InputError(
+                "The model's outputs are not classes that compete. As `model`, give a function of "
+                "strings that returns the one to explain."
+            )
         self.frame = Frame.of(tokenizer)
         self.limit = limit_of(network.config, tokenizer, self.max_tokens) - self.frame.length
         if self.limit < 2:
