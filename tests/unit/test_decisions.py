@@ -59,7 +59,8 @@ def test_each_row_says_whether_removal_bears_it_out():
             EXACT.loc[row, own.feature].sum(),
             EXACT.loc[row].clip(0).nlargest(len(own)).sum(),
         )
-        assert set(own.faithful) == {drop > 0 and drop >= most / 2}
+        unused = (EXACT[own.feature] == 0).all().any()
+        assert set(own.faithful) == {drop > 0 and drop >= most / 2 and not unused}
 
 
 def test_a_group_is_one_reason_and_a_dear_method_gives_a_sample():

@@ -46,11 +46,11 @@ def borne_out(masker: Masker, effects: Array, classes: Array, draws: int, thread
         )
         own = _leading(effects[block], MOST_REASONS)
         singly = np.zeros(own.shape)
-        singly[:, candidates] = (-sign * by_removal(trial.changes(alone)).mean(axis=-1)).T
+        singly[:, candidates] = (-sign * by_removal(moves := trial.changes(alone)).mean(axis=-1)).T
         best = _leading(singly, own.sum(axis=1, keepdims=True))
         drop, most = -sign * by_removal(trial.changes(np.stack([own, best]))).mean(axis=-1)
         found.append((drop > 0) & (drop >= FAITHFUL_SHARE * most))
-        used |= singly.any(axis=0)
+        used[candidates] |= moves.any(axis=(1, 2))
     return np.concatenate(found) & ~_leading(effects, MOST_REASONS)[:, ~used].any(axis=1)
 
 
