@@ -1,7 +1,6 @@
 """How often the verdict is right, beside the papers' metrics. Nothing here is timed."""
 
 import itertools
-import json
 from collections import Counter
 
 import numpy as np
@@ -12,7 +11,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.runs import run_study
 from benchmarks.timing import CORES
 from simulation import PAPERS, TASKS, rates
+from xai_audit import audit
 from xai_audit.metrics.base import Sampling
+from xai_audit.table.settings import TableStudy
 from xai_audit.verdict.intervals import estimate
 
 RUNS = 200
@@ -53,11 +54,15 @@ def seeds(data):
     """Is a method that one seed recommends ever called worse under another?"""
     yield "\n| Table | Question | Recommended | Of those, called worse |\n|---|---|---|---|"
     for file, target in FIVE_TABLES.items() if data else []:
-        study = {"data": str(data / "tables" / file), "target": target}
-        study["metrics"] = ["row_fidelity", "fidelity"]
-        runs = [run_study(study | {"seed": seed}).results for seed in range(5)]
-        verdicts = [json.loads((run / "verdict.json").read_text()) for run in runs]
-        standings = pd.concat(pd.read_csv(run / "standings.csv") for run in runs)
+        table = pd.read_csv(data / "tables" / file, sep=None, engine="python")
+        methods = [name for name in TableStudy.default_methods if name not in ("hfd", "anchor")]
+        task = "regression" if table[target].nunique() > 2 else "classification"
+        settings = {"methods": methods, "metrics": ["row_fidelity", "fidelity"], "task": task}
+        runs = [
+            audit("xgboost", table, target, seed=n, progress=False, **settings) for n in range(5)
+        ]
+        verdicts = [run.verdict for run in runs]
+        standings = pd.concat(run.standings for run in runs)
         for question, own in standings.groupby("question", sort=False):
             chosen = Counter(verdict[question]["recommended"] or "none" for verdict in verdicts)
             worse = own[own.method.isin(chosen) & (own.status == "worse than the best")].method

@@ -35,7 +35,7 @@ def test_from_photographs_to_a_verdict(project):
     assert verdict["rows"] == verdict["model"] and verdict["rows"]["beats_chance"]
     assert verdict["rows"]["leader"] not in verdict["caveats"]
     scores = project.result("s/scores.csv").pivot_table("value", "method", "metric")
-    assert scores.deletion_auc["grad_cam"] > 2 * scores.deletion_auc["centre_blob"]
+    assert scores.row_fidelity["grad_cam"] > 30 > 0 > scores.row_fidelity["centre_blob"]
     assert scores.randomisation["grad_cam"] < 0.8 < scores.randomisation["centre_blob"]
     page = (project.folder / "results/s/report.html").read_text()
     assert page.count('class="exhibit"') == 6 and "100.0% of these images, against 50.0%" in page

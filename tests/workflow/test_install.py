@@ -16,8 +16,9 @@ on_the_newest = pytest.mark.skipif(not NEWEST, reason="NEWEST_PYTHON does not na
 
 
 def shell(*command, cwd=None, succeeds=True):
-    # Or else make would hand on the variables of `make test`.
-    plain = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
+    # Or else make would hand on the variables of `make test`, and each job would compile anew.
+    unset = "MAKEFLAGS", "PYTHONDONTWRITEBYTECODE"
+    plain = {name: value for name, value in os.environ.items() if name not in unset}
     done = subprocess.run(
         command, cwd=cwd, env=plain, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
@@ -61,7 +62,7 @@ def test_init_and_run_in_an_empty_folder_beside_the_users_xgboost(
 ):
     """The wheel gets the pinned versions, and git the latest."""
     shell(*UV, "venv", "--python", NEWEST, venv := tmp_path / "venv")
-    install = *UV, "pip", "install", "--compile-bytecode", "--python", venv
+    install = *UV, "pip", "install", "--python", venv
     pins = ["--constraint", ROOT / "envs/core.txt"] if way == "wheel" else []
     shell(*install, *pins, "xgboost")
 

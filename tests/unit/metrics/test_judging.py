@@ -60,7 +60,8 @@ def test_fidelity_is_a_ratio_of_means_with_the_rows_weights():
     found = judged(split, lambda x: x[:, 0], half_right)
     assert values(found, "row_fidelity")["m"] == pytest.approx(100 * (1 - 9) / (1 + 9))
     weighted = replace(split, explain=replace(split.explain, weight=np.array([9.0, 1])))
-    assert values(judged(weighted, lambda x: x[:, 0], half_right), "row_fidelity")["m"] == 0
+    found = judged(weighted, lambda x: x[:, 0], half_right)
+    assert values(found, "row_fidelity")["m"] == pytest.approx(0)
 
 
 def test_deletion_insertion_and_fidelity_of_an_overall_order():

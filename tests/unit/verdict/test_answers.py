@@ -168,10 +168,10 @@ def test_a_short_simulation_of_the_verdict(task):
 def images(gains, maps, randomised=None):
     names, seen = (
         [f"{n}.png" for n in range(400)],
-        Seen((0, "cat"), (0, "cat"), None, "layer", None),
+        Seen((0, "cat"), (0, "cat"), None),
     )
     attributions = [
-        Attribution(name, method, Explanation(one), image=seen, change=0.5)
+        Attribution(name, method, Explanation(one), seen=seen, change=0.5)
         for name in names
         for method, one in maps.items()
     ]
