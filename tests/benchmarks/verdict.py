@@ -55,6 +55,7 @@ def seeds(data):
     yield "\n| Table | Question | Recommended | Of those, called worse |\n|---|---|---|---|"
     for file, target in FIVE_TABLES.items() if data else []:
         table = pd.read_csv(data / "tables" / file, sep=None, engine="python")
+        table = table.rename(columns=str.strip)
         methods = [name for name in TableStudy.default_methods if name not in ("hfd", "anchor")]
         task = "regression" if table[target].nunique() > 2 else "classification"
         settings = {"methods": methods, "metrics": ["row_fidelity", "fidelity"], "task": task}
