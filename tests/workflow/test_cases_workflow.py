@@ -61,6 +61,7 @@ def test_results_of_the_first_release_run_again(project):
         shutil.rmtree(results / folder)
     for name in ("row_fidelity.csv", "subgroups.csv", "logs/record.json"):
         (results / "c" / name).unlink()
+    project.write(".snakemake/xai-audit/code/note", "")
     project.write("results/c/work/overview.zip", "").write("results/c/figures/mine.svg", "mine")
     project.write("results/c/reference.csv", "dataset,feature,value\n")
     assert jobs(project.run())["report"] == 1

@@ -24,7 +24,7 @@ def code_digests() -> dict[str, str]:
     pages = [template.read_text(encoding="utf-8") for template in templates]
     sources[f"{PACKAGE.name}.report.pages"] += f"\nTEMPLATES = {pages!r}"
     digests = remembered(
-        STATE / "code",
+        STATE / "modules",
         sha256(repr([sys.version, sources])),
         lambda: {module: _digest(source) for module, source in sources.items()},
     )
