@@ -79,7 +79,7 @@ def read_passages(
             f"{path} seems to begin with a text. Add a first line with a name, or set `text`."
         )
     if not (target or rationales) and only_column(path, encoding) == others[0]:
-        return _lines_of(path, encoding)
+        return _below_header(_lines_of(path, encoding), path)
     labels, texts = list(filter(None, [target])), list(filter(None, [*others, rationales]))
     # A typed file's lists must stay lists.
     verbatim = labels if is_typed(path) else [*labels, *texts]
@@ -93,10 +93,21 @@ def read_passages(
         frame.index,
         strict=True,
     )
-    return [
+    passages = [
         passage_of(str(row), text, label, marks, place(line))
         for row, (text, label, marks, line) in enumerate(cells)
     ]
+    return passages if len(frame.columns) > 1 else _below_header(passages, path)
+
+
+def _below_header(passages: list[Passage], path: Path) -> list[Passage]:
+    """With one column, only a usual name can tell the header from a title above it."""
+    for passage in passages[:3]:
+        if passage.text.casefold() in ("text", "sentence", "review", "comment"):
+            raise InputError(
+                f"{path} seems to have lines above its header {passage.text!r}. Remove them."
+            )
+    return passages
 
 
 def _as_saved(cells: list[Any]) -> list[Any]:
@@ -114,6 +125,7 @@ def _lines_of(path: Path, encoding: str | None) -> list[Passage]:
     with open_text(path, encoding) as file:
         try:
             texts = [row[0] for row in csv.reader(file, delimiter="\0", strict=True) if row][1:]
+            texts = [text for text in texts if not text.isspace()]
         except csv.Error as error:
             raise InputError(
                 f"{path} has a text that opens with a quotation mark, but is not quoted as a whole."
