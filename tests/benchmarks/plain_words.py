@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from captum import attr
 
-BATCH, ORDERS, STEPS, SAMPLES = 64, 8, 32, 16
+# Captum needs twice our 8 orders to err as little.
+BATCH, ORDERS, STEPS, SAMPLES = 64, 16, 32, 16
 METHODS = [
     *("occlusion", "shapley", "kernel_shap", "saliency", "input_x_gradient"),
     *("integrated_gradients", "smoothgrad", "gradient_shap"),

@@ -22,6 +22,8 @@ gives the outputs under each way of removing: first the fixed one, and then any 
 class Masker(ABC):
     has_one_row: ClassVar[bool] = False
     """Whether each row is a data set of its own, as an image or a text of words is."""
+    randomised_rows: ClassVar[int] = 8
+    """How many of those are explained again after the weights are shuffled."""
 
     split: Split
     model: Model

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from xai_audit.verdict.evidence import Measured
     from xai_audit.verdict.summary import Summary
 
-RANDOMISED_ROWS, MANY_CLASSES = 8, 10
+MANY_CLASSES = 10
 
 
 def judge(
@@ -121,7 +121,7 @@ def randomise(
 ) -> list[Judged]:
     """How like each map stays when the last layer's weights are shuffled, and then all."""
     before, seen = _importances(attributions), {a.split: a.seen for a in attributions}
-    names = _judged(shard, options)[: max(0, RANDOMISED_ROWS - shard.offset)]
+    names = _judged(shard, options)[: max(0, shard.masker.randomised_rows - shard.offset)]
     if not names or not (choices := [choice for choice in choices if choice.method.reads_weights]):
         return []
     labels, model = [choice.label for choice in choices], shard.models[names[0]]

@@ -23,6 +23,7 @@ class WordMasker(FieldMasker):
     """A removed word is absent. In the drawn removal it is masked, or another word stands there."""
 
     has_one_row = True
+    randomised_rows = 4
     model: Sentence
 
     def __post_init__(self) -> None:

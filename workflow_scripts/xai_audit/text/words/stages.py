@@ -32,7 +32,7 @@ from xai_audit.text.words.splitting import overlaps
 
 TRIED_TEXTS = 32
 # What the usual budget is in tokens, at the speed of DistilBERT: under ten minutes on two cores.
-USUAL_TOKENS = 600_000
+USUAL_TOKENS = 520_000
 # The default methods and their judging take about so many passes for a text, and so many more for
 # each word that is told apart. The yardstick's search takes its own for each word.
 PASSES, PASSES_PER_PLAYER, PASSES_OF_SEARCH = 475, 14, 25
