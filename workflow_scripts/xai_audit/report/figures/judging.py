@@ -33,11 +33,12 @@ def _removal_curves(summary: Summary, colours: dict[str, str]) -> Drawn:
     what = {"image": "share of the pixels", "text": "share of the words"}.get(
         summary.evidence.unit, "features"
     )
+    band = " Winners are bold." if summary.evidence.maps else _BAND
     for way, (done, reading) in _WAYS.items():
         if (answer := summary.verdict.answers.get("model")) and f"{way}_auc" in summary.measures:
             axes = f"{what} {done}, most important first", "change of the output"
             figure = _mean_lines(summary.evidence.removal(way), answer.winners, colours, *axes)
-            yield Caption("model", f"{way}_curves", way.capitalize(), reading + _BAND), figure
+            yield Caption("model", f"{way}_curves", way.capitalize(), reading + band), figure
 
 
 def _drop_curves(summary: Summary, colours: dict[str, str]) -> Drawn:

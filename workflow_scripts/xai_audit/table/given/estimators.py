@@ -126,10 +126,12 @@ def _behind_steps(whole: Predictor) -> Predictor:
         table = _as_trained(whole.card, frame)
         return table if front is None else front.transform(table)
 
+    # A booster is asked for its margin. Other trees spare a model in its own Python two transfers.
+    in_one_call = library_of(last) == "sklearn"
     return replace(
         trees,
         card=replace(whole.card, categories=declared | whole.card.categories),
-        predict=lambda frame: trees.predict(transform(frame)),
+        predict=whole.predict if in_one_call else lambda frame: trees.predict(transform(frame)),
         front=front,
         transform=transform,
         decide=whole.decide,
