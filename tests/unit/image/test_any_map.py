@@ -174,3 +174,14 @@ def test_a_transform_need_not_resize():
     model = patch_finder().double(), torchvision.transforms.ToTensor()
     result = audit(model, [Image.new("RGB", (SIZE, SIZE), "red")], methods=["grad_cam"])
     assert result.maps["grad_cam"]["0"].shape == (8, 8)
+
+
+def test_a_module_that_counts_on_the_usual_layout_gets_it():
+    class Viewing(nn.Module):
+        def forward(self, x):
+            return x.view(len(x), -1)[:, :2]
+
+    found = audit(Viewing(), PIXELS[:1], [0], methods=["saliency"], metrics=[]).maps["saliency"][
+        "0"
+    ]
+    assert np.flatnonzero(found).tolist() == [0, 1]

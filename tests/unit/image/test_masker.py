@@ -9,7 +9,7 @@ from image_cases import PHOTOS, architecture, explained, masker_for, model_of
 from networks import SIZE, Halves, patch_finder
 from xai_audit.common.options import JudgeOptions
 from xai_audit.core.attribution import Attribution, Explanation
-from xai_audit.image import masker as masking
+from xai_audit.image import road
 from xai_audit.image.road import impute
 from xai_audit.image.views import enlarged, smooth_noise
 from xai_audit.metrics._judging import Judge
@@ -56,7 +56,7 @@ def test_imputation_is_the_librarys(share, shape):
 
 def test_every_map_loses_equal_areas_even_a_flat_one(monkeypatch):
     areas = []
-    monkeypatch.setattr(masking, "impute", lambda x, mask: areas.append(mask.mean()) or x)
+    monkeypatch.setattr(road, "impute", lambda x, mask: areas.append(mask.mean()) or x)
     masker = masker_for(model_of(patch_finder()), np.ones((3, SIZE, SIZE)), 0)
     maps = {"flat": np.zeros((4, 4)), "diagonal": np.eye(4)}
     said = [Attribution("one", m, Explanation(one), seen=True) for m, one in maps.items()]

@@ -14,7 +14,6 @@ from xai_audit.core.evaluator import Evaluator
 from xai_audit.core.masker import Masker, Removal
 from xai_audit.core.split import Rows
 from xai_audit.image.model import ImageModel
-from xai_audit.image.road import NOISE, impute
 from xai_audit.image.views import View, resized, scaled, smooth_noise
 from xai_audit.support.arrays import Array
 from xai_audit.support.errors import InputError
@@ -144,7 +143,9 @@ class PixelMasker(Masker):
         return outputs, np.array([outputs.argmax() if self._class is None else self._class])
 
     def removal(self, rows: Rows, draws: int, purpose: str) -> Removal:
-        pixels, noise = self._pixels, self._draws[1]
+        from xai_audit.image.road import NOISE, impute
+
+        pixels, noise = self._pixels, np.float32(NOISE) * self._draws[1]
 
         def outputs_without(at: Array, masks: Array) -> Array:
             filled = [impute(pixels, m) + noise * m for m in masks.reshape(-1, *pixels.shape[1:])]
@@ -246,11 +247,11 @@ class PixelMasker(Masker):
 
     @cached_property
     def _draws(self) -> tuple[Array, Array]:
-        """The order of ties, and ROAD's noise."""
+        """The order of ties, and noise for ROAD."""
         rng = stream(self.seed, "removal", self.split.name)
         # A map's flat parts go in a smooth order. Scattered pixels would simply be filled in.
         ties = smooth_noise(self._pixels.shape[1:], rng)
-        return ties, rng.normal(0, NOISE, self._pixels.shape).astype(np.float32)
+        return ties, rng.normal(0, 1, self._pixels.shape).astype(np.float32)
 
 
 def _jpeg(pixels: Array) -> bytes:

@@ -33,8 +33,6 @@ class Network:
     ) -> None:
         """`usual` is the size of an image, since a transform need not take every size."""
         self._transform = classifier.transform
-        # This layout is quicker, but a user's own module may count on the usual one.
-        self._layout = torch.channels_last if classifier.from_library else torch.contiguous_format
         # Every usual normalisation is linear per channel, so black and white tell all of it.
         self._black, white = (self._input(Image.new("RGB", usual, c)) for c in ("black", "white"))
         self._span = white - self._black
@@ -50,7 +48,14 @@ class Network:
             self.device = move_if_it_runs(self.module, best, torch.from_numpy(white)[None])
             if self.device.type != best.type:
                 classifier.notes.append("The module fails on the GPU, so it ran on the CPU.")
-        self.module.to(self.device, memory_format=self._layout)  # type: ignore[call-overload]
+        self._lay_out(torch.channels_last)
+        try:
+            if not classifier.from_library:
+                with torch.no_grad():
+                    self.module(self.inputs(np.zeros((1, *white.shape))))
+        except RuntimeError:
+            # That layout is quicker, but a user's own module may count on the usual one.
+            self._lay_out(torch.contiguous_format)
         self._batches = Batches(self.device, threads=1)
         self.batch_size = max(1, BATCH_PIXELS[self.device.type] // white[0].size)
         self.classes, self._cells = 0, tuple[int, ...]()
@@ -134,6 +139,12 @@ class Network:
         with torch.no_grad(), FlopCounterMode(display=False) as counter:
             self.module(self.inputs(np.zeros_like(self._black)[None]))
         return counter.get_total_flops()
+
+    def _lay_out(self, layout: torch.memory_format) -> None:
+        self._layout = layout
+        for weights in self.module.to(self.device).parameters():
+            if weights.ndim == 4:
+                weights.data = weights.data.contiguous(memory_format=layout)
 
     def _input(self, image: Image.Image) -> Array:
         given = self._transform(image)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xai_audit.support.arrays import Array
+from xai_audit.support.compiling import compiled
 
 NOISE = 0.01
 # Of the last step, on a scale from 0 to 1. That is well under the noise.
@@ -48,10 +49,29 @@ class _Level:
     inverse_diagonal: Array
 
     def apply(self, x: Array) -> Array:
-        result = self.weight * x
-        result -= _blur(x)
-        result *= self.unknown
-        return result
+        return _stencil(np.ascontiguousarray(x), self.unknown, self.weight)
+
+
+@compiled
+def _stencil(x: Array, unknown: Array, weight: Array) -> Array:
+    """The weighted cell less its blur, where it is unknown, in one pass."""
+    channels, rows, columns = x.shape
+    result, down = np.empty_like(x), np.zeros(columns + 2, x.dtype)
+    for channel in range(channels):
+        for row in range(rows):
+            line, out = x[channel, row], result[channel, row]
+            for column in range(columns):
+                down[column + 1] = line[column] + line[column]
+            for other in (row - 1, row + 1):
+                if 0 <= other < rows:
+                    beside = x[channel, other]
+                    for column in range(columns):
+                        down[column + 1] += beside[column]
+            own, wanted = weight[row], unknown[row]
+            for column in range(columns):
+                blur = down[column] + down[column + 1] + down[column + 1] + down[column + 2]
+                out[column] = (own[column] * line[column] - blur) * wanted[column]
+    return result
 
 
 def _levels(unknown: Array) -> list[_Level]:

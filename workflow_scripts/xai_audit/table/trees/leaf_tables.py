@@ -10,9 +10,10 @@ from functools import cache, partial
 import numpy as np
 
 from xai_audit.support.arrays import Array
+from xai_audit.support.compiling import compiled
 from xai_audit.support.parallel import thread_map
 from xai_audit.table.trees.forest import Forest
-from xai_audit.table.trees.walks import compiled, mark_turns
+from xai_audit.table.trees.walks import mark_turns
 
 CHUNK_ROWS = 4096
 _SPARE = -1

@@ -6,7 +6,8 @@ Rows come as their *turns*: by word and node, a bit per row that is set if it wo
 import numpy as np
 
 from xai_audit.support.arrays import Array
-from xai_audit.table.trees.walks import WORD, compiled
+from xai_audit.support.compiling import compiled
+from xai_audit.table.trees.walks import WORD
 
 LANES = 2 * WORD
 _OPEN, _ROW, _BACKGROUND = 2, 0, 1

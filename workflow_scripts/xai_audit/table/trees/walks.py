@@ -1,13 +1,13 @@
 """Sending rows down the trees. These loops are compiled once, and then kept on disk."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numba
 import numpy as np
 
 from xai_audit.support.arrays import Array
+from xai_audit.support.compiling import compiled
 
 # Rows that go down a tree side by side, so that no step waits for the one before.
 BLOCK_ROWS = 256
@@ -15,14 +15,6 @@ WORD = 64
 
 type Trees = tuple[Array, Array, Array, Array, Array]
 """A forest's `nodes`, `level_sets`, `value`, `roots` and `first_output`."""
-
-
-def compiled[F: Callable[..., Any]](function: F) -> F:
-    kernel = numba.njit(function, nogil=True, error_model="numpy")
-    # Where no folder can be written to, each job compiles for itself.
-    with suppress(RuntimeError):
-        kernel.enable_caching()
-    return kernel
 
 
 def _inlined[F: Callable[..., Any]](function: F) -> F:

@@ -1,0 +1,15 @@
+"""Loops that Numba compiles once, and then keeps on disk."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+
+
+def compiled[F: Callable[..., Any]](function: F) -> F:
+    kernel = numba.njit(function, nogil=True, error_model="numpy")
+    # Where no folder can be written to, each job compiles for itself.
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return kernel
