@@ -141,6 +141,7 @@ class Network:
         return counter.get_total_flops()
 
     def _lay_out(self, layout: torch.memory_format) -> None:
+        """Only the filters, since `to` refuses this layout for weights of five dimensions."""
         self._layout = layout
         for weights in self.module.to(self.device).parameters():
             if weights.ndim == 4:

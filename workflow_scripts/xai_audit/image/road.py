@@ -54,7 +54,8 @@ class _Level:
 
 @compiled
 def _stencil(x: Array, unknown: Array, weight: Array) -> Array:
-    """The weighted cell less its blur, where it is unknown, in one pass."""
+    """The weighted cell less its blur, where it is unknown. The blur is by 1, 2, 1 in both
+    directions, with nothing beyond the edges."""
     channels, rows, columns = x.shape
     result, down = np.empty_like(x), np.zeros(columns + 2, x.dtype)
     for channel in range(channels):
@@ -78,7 +79,9 @@ def _levels(unknown: Array) -> list[_Level]:
     """A coarse cell is unknown only if all four of its cells are."""
     levels = list[_Level]()
     while not levels or (unknown.any() and min(unknown.shape) > 1):
-        weight = _blur(np.ones(unknown.shape, np.float32))
+        ones = np.ones(unknown.shape, np.float32)
+        # A cell's weight is the blur of ones there.
+        weight = -_stencil(ones[None], ones, 0 * ones)[0]
         mask = unknown.astype(np.float32)
         levels.append(_Level(mask, weight, mask / (weight - 4)))
         unknown = _sum_of_four(~unknown * 1) == 0
@@ -93,17 +96,6 @@ def _cycle(levels: list[_Level], residual: Array) -> Array:
         x += coarse.repeat(2, axis=-1).repeat(2, axis=-2)[..., :rows, :columns]
     x += level.inverse_diagonal * (residual - level.apply(x))
     return x
-
-
-def _blur(x: Array) -> Array:
-    """By 1, 2, 1 in both directions, with nothing beyond the edges."""
-    down = x + x
-    down[..., 1:, :] += x[..., :-1, :]
-    down[..., :-1, :] += x[..., 1:, :]
-    both = down + down
-    both[..., 1:] += down[..., :-1]
-    both[..., :-1] += down[..., 1:]
-    return both
 
 
 def _sum_of_four(x: Array) -> Array:
