@@ -23,7 +23,7 @@ rule all:
 
 
 onstart:
-    plan.begin()
+    plan.begin(jobs_run_here=not (workflow.non_local_exec or in_conda))
 
 
 # At exit, so that Snakemake's own last lines do not bury these.

@@ -17,7 +17,7 @@ from xai_audit.support.errors import InputError
 from xai_audit.core.metric import Requires
 from xai_audit.pipeline import criteria_of, judging_of
 from xai_audit.table.settings import SHARD as TABLE_SHARD
-from xai_audit.workflow import runs
+from xai_audit.workflow import runs, warm
 from xai_audit.workflow.plan import SCRIPT, Plan, memory_marker
 
 LIMITS = workflow.resource_settings.resources
@@ -35,8 +35,7 @@ logger.addFilter(lambda record: f"exit status {runs.EXPLAINED_FAILURE}." not in 
 # These paths are not in the commands, since Snakemake would run everything again when they move.
 in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 os.environ.update(XAI_PYTHON="python" if in_conda else sys.executable, XAI_STAGE=str(SCRIPT))
-# Or else glibc returns each large array to the system, and the next one pays for fresh pages.
-ALLOCATOR = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456"
+ALLOCATOR = " ".join(f"{name}={value}" for name, value in warm.ALLOCATOR.items())
 JOB = "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q}"
 
 

@@ -79,7 +79,7 @@ rule reasons:
         "results/{study}/logs/reasons.log",
     conda:
         environment
-    threads: lambda w: plan.share_of_cores(2)
+    threads: plan.share_of_cores()
     resources:
         **needs(2500, per_input_mb=10, minutes=120),
     params:

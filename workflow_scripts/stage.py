@@ -8,6 +8,13 @@ for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 
 if __name__ == "__main__":
+    from xai_audit.workflow import warm
+
+    if sys.argv[1] == "serve":
+        warm.serve(*sys.argv[2:])
+    elif "--key" in sys.argv:
+        warm.hand_over(sys.argv[sys.argv.index("--key") + 1].partition("/")[0])
+
     from xai_audit.workflow import jobs, probes, runner
 
     if sys.argv[1] == "ask_again":

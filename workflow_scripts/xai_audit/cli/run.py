@@ -14,10 +14,11 @@ from xai_audit.config.root import read_config
 from xai_audit.support.environments import ROOT
 from xai_audit.support.errors import InputError
 from xai_audit.workflow import runs
-from xai_audit.workflow.plan import RESULTS, Plan
+from xai_audit.workflow.plan import RESULTS, Plan, warm_up
 
 CHECK_FAILED = 3
 _MAY_CHANGE_THE_CONFIG = r"-\w*[Cd]|--(conf|dir|prof|workflow-prof)"
+_MAY_RUN_ELSEWHERE = r"-e|--(executor|sdm|software-dep|use-conda)"
 _SETS_THE_CORES = r"-[a-z]*[cj]|--(cores|jobs|profile|workflow-profile)"
 _ONLY_LOOKING = (
     r"-[a-zA-Z]*n|--(dry-?run|lint|report|(detailed-)?summary|(d3)?dag|(rule|file)graph|list.*)"
@@ -43,7 +44,10 @@ def run(options: list[str], check: bool, slurm: bool) -> int:
         and "studies" in (given := read_yaml(file))
     ):
         # A fault is told before Snakemake's import, which takes longer than all the rest.
-        read_config(given)
+        studies = read_config(given).studies
+        if not (slurm or _has(options, f"{_ONLY_LOOKING}|{_MAY_RUN_ELSEWHERE}")):
+            # The libraries load while Snakemake does.
+            warm_up(studies)
     if slurm:
         if not shutil.which("sbatch"):
             raise InputError(

@@ -15,6 +15,8 @@ from xai_audit.core.model import Model
 from xai_audit.core.split import Schema, Split
 from xai_audit.support.arrays import Array
 
+FEWEST_TREES, MOST_HASTE, COARSEST_RATE = 30, 4, 0.3
+
 type Refit = Callable[[Sequence[int]], Callable[[Array], Array]]
 """Trains without these columns, and gives the way to predict. That still takes whole rows."""
 
@@ -47,6 +49,12 @@ class LargeTable(Protocol):
         """The values that a column can take, sorted."""
 
 
+def quicker_boosting(rounds: int, rate: float) -> tuple[int, float]:
+    """Fewer rounds that go as far, in steps that are not too coarse."""
+    fewer = max(FEWEST_TREES, round(rounds / min(MOST_HASTE, COARSEST_RATE / rate)))
+    return (fewer, rate * rounds / fewer) if fewer < rounds else (rounds, rate)
+
+
 class Learner(ABC):
     ignores_redundant_columns = False
     """Whether a constant column, or a copy of an earlier one, leaves the model as it would be."""
@@ -58,9 +66,9 @@ class Learner(ABC):
         """About what training on one cell takes, if a booster of one output takes 1."""
         return 1
 
-    def thrifty(self, split: Split) -> tuple[Self, str]:
+    def thrifty(self, split: Split) -> tuple[Self, list[str]]:
         """For training hundreds of times: this, or a quicker learner and how it differs."""
-        return self, ""
+        return self, []
 
     @abstractmethod
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model: ...

@@ -42,6 +42,8 @@ class AskingOptions(Options):
 class ExplainOptions(AskingOptions):
     score: str | None = None
     background_rows: int | None = None
+    sharing: int = 1
+    """How many data sets share one budget, as long as that leaves them enough rows."""
     signed: bool = False
     """Whether the method's values are known to have a direction, which a few rows may not show."""
 

@@ -22,9 +22,9 @@ from xai_audit.support.errors import in_prose
 from xai_audit.support.parallel import thread_map
 from xai_audit.support.seeds import stream
 
-# A study retrains about a thousand times, so by default each gets this many cells at a cost of 1.
-CELLS = 1_000_000
-FEWEST_ROWS, MOST_ROWS = 2000, 50_000
+# A study retrains hundreds of times, so by default each gets this many cells at a cost of 1.
+CELLS = 400_000
+FEWEST_ROWS, MOST_ROWS = 2000, 20_000
 # From this many sets on, training the whole model first pays for its shortcuts.
 MANY_SETS = 20
 
@@ -40,6 +40,8 @@ class Retraining:
     seed: int = 0
     savings: Sequence[str] = ()
     """In words, what makes it cheaper than the audited model's training."""
+    thrifty: bool = False
+    """Whether corners may be cut."""
 
     def within(self, rows: Limit) -> Self:
         """On a sample of the training rows. By default the learner may also cut corners."""
@@ -56,11 +58,13 @@ class Retraining:
             split = replace(split, train=train.take(np.sort(order[:size])))
             savings.append(f"a sample of {size:,} of the {len(train):,} training rows")
         if rows is None:
-            learner, corner = learner.thrifty(split)
-            savings += filter(None, [corner])
+            learner, corners = learner.thrifty(split)
+            savings += corners
         # What is lost must be measured from a model that was trained in the same way.
         model = None if savings else self.model
-        return replace(self, split=split, learner=learner, model=model, savings=savings)
+        return replace(
+            self, split=split, learner=learner, model=model, savings=savings, thrifty=rows is None
+        )
 
     @property
     def note(self) -> str:

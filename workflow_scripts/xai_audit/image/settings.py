@@ -103,6 +103,10 @@ class ImageStudy(ExplainedStudy):
         return () if isinstance(self.model, Live) else (TORCH,)
 
     @property
+    def heavy_imports(self) -> tuple[str, ...]:
+        return ("timm",) if self.hub_model else ("torch",)
+
+    @property
     def hub_model(self) -> str | None:
         return self.model if isinstance(self.model, str) else None
 

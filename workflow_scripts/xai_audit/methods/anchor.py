@@ -88,7 +88,8 @@ def _columns(case: Case) -> tuple[list[int], list[str]]:
 
 def _search_within_budget(case: Case, finder: Finder) -> int:
     """How many rows got a rule. Narrow outcomes take far longer ones, so the cost is measured."""
-    most = len(finder.candidates)
+    # Its values have no direction, so only their mean is judged, and that takes fewer rows.
+    most, budget = len(finder.candidates), case.budget // (2 * case.options.sharing - 1)
     before = case.evaluator.model_rows
     done = 0
     size = most if case.explain_rows else min(most, FEWEST_ROWS)
@@ -96,7 +97,7 @@ def _search_within_budget(case: Case, finder: Finder) -> int:
     while size > 1.1 * done or done < size == most:
         finder.find(np.arange(done, size))
         done = size
-        affordable = done * case.budget // max(1, case.evaluator.model_rows - before)
+        affordable = done * budget // max(1, case.evaluator.model_rows - before)
         size = min(most, affordable, MOST_GROWTH * done)
     return done
 

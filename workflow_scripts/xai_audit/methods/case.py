@@ -20,6 +20,8 @@ from xai_audit.support.parallel import thread_map
 from xai_audit.support.seeds import stream
 
 BASE_ROWS = 1000
+# Over all data sets. With fewer, the verdict could not tell methods apart.
+ENOUGH_ROWS = 500
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Case:
         if self.explain_rows == "all":
             return self.first_rows(len(self.split.explain))
         affordable = int(self.budget / (self.cost * self.evaluator.model.cost))
+        share = max(affordable, ENOUGH_ROWS) // self.options.sharing
+        affordable = min(affordable, share)
         return self.first_rows(self.explain_rows or max(self.options.judge_rows or 1, affordable))
 
     @cached_property

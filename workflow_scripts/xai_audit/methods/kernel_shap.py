@@ -20,7 +20,7 @@ from xai_audit.methods.game import (
 )
 from xai_audit.support.arrays import Array
 
-COALITIONS = 20_000
+COALITIONS = 4000
 # Up to here, shap's own default takes every coalition too.
 MOST_UNSAMPLED_PLAYERS = 11
 FEWEST_PAIRS_PER_PLAYER = 2

@@ -158,7 +158,7 @@ class Judge:
         """How many random orders are scored, and on how many of the rows."""
         count = self.options.random_orders
         if count is None:
-            count = max(RANDOM_ORDERS, int(np.ceil(RAREST_CHANCE ** (1 / splits))) - 1)
+            count = max(RANDOM_ORDERS, orders_for_chance(splits))
             if self._affordable(self._sets(count) * 2) < min(rows, FEWEST_ROWS // 2):
                 count = RANDOM_ORDERS
         # The memo holds each order's score at each step on each row.
@@ -188,6 +188,11 @@ class Judge:
     @cached_property
     def _steps(self) -> tuple[Array, Array]:
         return self.masker.steps(self.options.steps)
+
+
+def orders_for_chance(splits: int) -> int:
+    """How many random orders each of so many data sets needs."""
+    return int(np.ceil(RAREST_CHANCE ** (1 / splits))) - 1
 
 
 def _overall_gains(scored: Array) -> Array:

@@ -7,29 +7,40 @@ import numpy as np
 from xai_audit.common.results import Judged, RowScores
 from xai_audit.common.retraining import Retraining
 from xai_audit.core.split import Rows, Split
-from xai_audit.metrics._judging import RANDOM_ORDERS
+from xai_audit.metrics._judging import RANDOM_ORDERS, orders_for_chance
 from xai_audit.metrics.base import mean_height
 from xai_audit.support.arrays import Array
+from xai_audit.support.errors import in_prose
 from xai_audit.support.memo import Memo
 from xai_audit.support.orders import places_of, tie_breaks
 
 MOST_DROPPED = 10
+SKIPPED_STEPS = (5, 7, 9)
+FEWEST_RANDOM_ORDERS = 3
 # Beyond this many, rows share an entry. That keeps their mean and its error, in little memory.
 MOST_ENTRIES = 1000
+
+
+def usual_random_orders(splits: int) -> int:
+    """Each costs as many retrainings as a method, so they are no more than the test needs."""
+    return min(max(orders_for_chance(splits), FEWEST_RANDOM_ORDERS), RANDOM_ORDERS)
 
 
 def judge_by_retraining(
     retraining: Retraining,
     splits: Sequence[Split],
     importances: Mapping[str, Mapping[str, Array]],
-    random_count: int | None,
+    random_count: int,
     memo: Memo,
 ) -> list[Judged | RowScores]:
     """The score of a model that is trained without the top feature, the top two, and so on. One
     always stays. The data sets share their training rows, and `importances` is by their names."""
     features, score = list(retraining.split.schema.units), retraining.score
-    sizes = np.arange(min(MOST_DROPPED, len(features) - 1) + 1)
-    random_count = RANDOM_ORDERS if random_count is None else random_count
+    sizes, note = np.arange(min(MOST_DROPPED, len(features) - 1) + 1), retraining.note
+    if retraining.thrifty and len(skipped := np.intersect1d(sizes[:-1], SKIPPED_STEPS)):
+        sizes = np.setdiff1d(sizes, skipped)
+        steps = in_prose(list(map(str, sizes[1:])))
+        note = f"{note} Only the top {steps} features are dropped.".lstrip()
 
     def masks_of(name: str) -> Array:
         random = tie_breaks(retraining.seed, "random order", name, features, random_count)
@@ -52,7 +63,7 @@ def judge_by_retraining(
         memo.add(name, own, values)
         by_row = memo.known(name, masks[name]).reshape(-1, len(sizes), len(weight))
         curves = np.average(by_row, axis=2, weights=weight)
-        how = len(retraining.split.train), retraining.note, curves[0, 0]
+        how = len(retraining.split.train), note, curves[0, 0]
         damage = mean_height(by_row.mT[..., 1:] - by_row.mT[..., :1], sizes[1:])
         damage *= 1 if score.better == "lower" else -1
         gains = damage - (damage[len(methods) :].mean(axis=0) if random_count else 0)

@@ -32,7 +32,7 @@ from xai_audit.methods.base import MethodChoice
 from xai_audit.methods.case import Case
 from xai_audit.metrics._claim import Claim
 from xai_audit.metrics._judging import Judge
-from xai_audit.metrics._retrained import judge_by_retraining
+from xai_audit.metrics._retrained import judge_by_retraining, usual_random_orders
 from xai_audit.metrics._trial import Trial
 from xai_audit.pipeline.explaining import signed_values, threads_for
 from xai_audit.pipeline.shards import for_each, masker_of
@@ -168,7 +168,11 @@ def retrain(
     """What it loses without the top features of each method's order, and of random ones."""
     splits = list(shard.training(number))
     retraining = _retraining(shard, learner, splits[0], options, threads)
-    orders = _importances(attributions), options.random_orders
+    count = options.random_orders
+    orders = (
+        _importances(attributions),
+        usual_random_orders(len(shard.names)) if count is None else count,
+    )
     return judge_by_retraining(retraining, splits, *orders, Memo() if memo is None else memo)
 
 

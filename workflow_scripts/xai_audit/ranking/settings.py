@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from xai_audit.common.stages import Outline
 from xai_audit.settings.base import OneOrMore, Settings, Text, Whole, checked
-from xai_audit.settings.boosting import XGBoost
+from xai_audit.settings.boosting import TREE_LIBRARIES, XGBoost
 from xai_audit.settings.sources import (
     Encoding,
     Function,
@@ -122,6 +122,10 @@ class RankingStudy(ExplainedStudy):
         if isinstance(model, Function):
             return [path_of(model.file)]
         return [path_of(self.relevance)] if self.relevance else []
+
+    @property
+    def heavy_imports(self) -> tuple[str, ...]:
+        return TREE_LIBRARIES if self.model == "xgboost" else ()
 
     @property
     def best_case(self) -> Outline:

@@ -3,11 +3,11 @@
 import zlib
 from collections.abc import Collection, Iterable
 
-INK, GREY = "#222222", "#999999"
-# Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
+GREY = "#999999"
+# Okabe and Ito's colours, then Paul Tol's, whose darkest are lightened to show on a dark page.
 PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288"),
-    *("#999933", "#882255", "#44AA99", "#DDCC77", "#117733", "#AA4499", "#661100"),
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7766DD"),
+    *("#999933", "#BB3366", "#44AA99", "#DDCC77", "#117733", "#AA4499", "#A0522D"),
 )
 _USUAL = (
     "tree_shap hfd permutation shapley kernel_shap ale anchor preddiff mean_centroid_preddiff "

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from xai_audit.settings.base import Settings, Whole
 
+TREE_LIBRARIES = ("xgboost.sklearn", "treelite", "numba")
+
 
 class XGBoost(Settings):
     """How the workflow trains a model. The defaults are Kim's, and else XGBoost's."""

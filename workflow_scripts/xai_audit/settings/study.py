@@ -72,6 +72,11 @@ class Study(Settings):
         return ()
 
     @property
+    def heavy_imports(self) -> tuple[str, ...]:
+        """What most of its jobs would each spend seconds on."""
+        return ()
+
+    @property
     def used_defaults(self) -> list[str]:
         """The settings that its record states, even if they were left at their defaults."""
         return ["kind", "seed"]
@@ -125,13 +130,14 @@ class ExplainedStudy(Study):
     """Rows to explain per data set. Default: as many as each method's budget allows. With `all`,
     every held-out row is both explained and used to judge."""
     budget: Whole = Field(MODEL_ROW_BUDGET, ge=1)
-    """About how many model rows a method may use per data set. Lower it for a slow model."""
+    """About how many model rows a method may use per data set. Lower it for a slow model. Unless
+    it is set, up to five data sets of a table share it once a method has explained 500 rows."""
     judge_rows: Annotated[Whole, Field(ge=2)] | None = None
     """Rows per data set on which fidelity is measured. Every method then explains at least as many.
     Default: 400, or fewer where a method's budget ends sooner."""
     random_orders: Annotated[Whole, Field(ge=0, le=1000)] | None = None
-    """How many show what chance is, per data set. Default: 10, or more for the model question of a
-    few data sets. With 0, the task question names only a leader."""
+    """How many show what chance is, per data set. Default: 10 on the model question and 3 on the
+    task question, or more for a few data sets. With 0, the task question names only a leader."""
     margin: float = Field(MARGIN, gt=0, le=100)
     """The points of fidelity that count as a real difference between two methods."""
     require: OneOrMore[Text] = []

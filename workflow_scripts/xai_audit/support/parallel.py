@@ -24,7 +24,7 @@ def thread_map[T, R](
             progress.advance()
         return result
 
-    if threads == 1:
+    if threads == 1 or len(items) < 2:
         return list(map(task, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(task, items))

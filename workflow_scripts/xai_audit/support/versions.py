@@ -6,7 +6,7 @@ from importlib import metadata
 
 # Those whose version can change a result, by import name, with their distributions.
 LIBRARIES = {
-    **{name: [name] for name in ("catboost", "lightgbm", "matplotlib", "numba", "numpy", "pandas")},
+    **{name: [name] for name in ("catboost", "lightgbm", "numba", "numpy", "pandas")},
     **{name: [name] for name in ("pyarrow", "scipy", "shap", "timm", "torch", "torchvision")},
     **{name: [name] for name in ("captum", "icu4py", "regex")},
     "PIL": ["pillow"],

@@ -13,7 +13,7 @@ from pydantic import Field, PlainValidator, model_validator
 from xai_audit.common.stages import Need, Outline
 from xai_audit.readers.limits import check_table
 from xai_audit.settings.base import HowMany, OneOrMore, ScoreName, Text, Toward, Whole, checked
-from xai_audit.settings.boosting import XGBoost
+from xai_audit.settings.boosting import TREE_LIBRARIES, XGBoost
 from xai_audit.settings.sources import (
     Delimited,
     Download,
@@ -34,6 +34,7 @@ from xai_audit.table.remote.interpreter import Python
 BUILT_IN = "xgboost"
 # Most methods finish a fold in less time than a job takes to start, so one job covers all folds.
 SHARD = "folds"
+MOST_SHARING = 5
 _RECIPE = [field.name for field in fields(TableRecipe) if field.name != "test_files"]
 
 
@@ -125,8 +126,8 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     """How many sampled training rows stand in for a removed feature. Default: 100, or fewer where
     every coalition is scored."""
     retrain_rows: HowMany = None
-    """The most training rows for a retraining, or `all`. Default: from 2,000 to 50,000 by what a
-    row costs, and for XGBoost fewer bins if there are very many columns or classes."""
+    """The most training rows for a retraining, or `all`. Default: from 2,000 to 20,000 by what a
+    row costs, with fewer trees, bins and steps. Any value here turns those three savings off."""
     retrain_features: HowMany = None
     """How many features drop-column leaves out in turn, or `all`. Default: all of up to 100, and
     else the 50 that move the model most."""
@@ -144,6 +145,15 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
         return [path_of(model.file if isinstance(model, Function) else model)]
 
     @property
+    def heavy_imports(self) -> tuple[str, ...]:
+        unknown = self.python or isinstance(self.model, Function)
+        return () if unknown else TREE_LIBRARIES
+
+    @property
+    def sharing(self) -> int:
+        return 1 if "budget" in self.model_fields_set else min(self.folds, MOST_SHARING)
+
+    @property
     def interpreter(self) -> Python | None:
         return Python(os.path.expanduser(self.python), self.patience) if self.python else None  # noqa: PTH111
 
@@ -154,7 +164,9 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     @property
     def used_defaults(self) -> list[str]:
         used = {"folds": not self.datasets_by, BUILT_IN: self.model == BUILT_IN}
-        return [*super().used_defaults, *filter(used.get, used)]
+        # Once stated, the budget would no longer be shared.
+        usual = (name for name in super().used_defaults if name != "budget")
+        return [*usual, *filter(used.get, used)]
 
     @property
     def best_case(self) -> Outline:

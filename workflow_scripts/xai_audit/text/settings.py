@@ -165,6 +165,10 @@ class TextStudy(ExplainedStudy):
         return (TORCH,) if self.hub_model else ()
 
     @property
+    def heavy_imports(self) -> tuple[str, ...]:
+        return ("transformers.modeling_utils",) if self.hub_model else ()
+
+    @property
     def model_folder(self) -> Path:
         return folder_of(str(self.model))
 

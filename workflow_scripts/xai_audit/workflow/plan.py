@@ -1,5 +1,7 @@
 """From a config to the jobs of a run: which exist, what each is told, and when it runs again."""
 
+import json
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -22,7 +24,7 @@ from xai_audit.support.environments import ROOT
 from xai_audit.support.errors import InputError
 from xai_audit.support.files import dump, load
 from xai_audit.support.state import STATE, atomically, remembered
-from xai_audit.workflow import runs
+from xai_audit.workflow import runs, warm
 from xai_audit.workflow.code import code_digests
 from xai_audit.workflow.fetching import is_folder, to_fetch
 from xai_audit.workflow.probes import changed_models
@@ -174,11 +176,12 @@ class Plan:
     def data_files(self, name: str) -> list[str]:
         return [str(path_of(source)) for source in self.studies[name].sources]
 
-    def begin(self) -> None:
+    def begin(self, jobs_run_here: bool) -> None:
         try:
             runs.begin()
         except InputError as error:
             sys.exit(str(error))
+        os.environ[warm.SOCKETS] = json.dumps(warm_up(self.studies) if jobs_run_here else {})
         for name in ("", *self.studies):
             Ledger(RESULTS / name).open()
 
@@ -206,6 +209,16 @@ class Plan:
             except InputError as error:
                 raise InputError(f"Error in {name}: {error}") from error
         Ledger(RESULTS).claim([page for page in [RESULTS / "index.html"] if page.exists()])
+
+
+def warm_up(studies: Mapping[str, Study]) -> dict[str, str]:
+    """By study, the socket of a process that holds what its jobs import."""
+    # Elsewhere, the system's libraries are not safe in a fork.
+    if sys.platform != "linux":
+        return {}
+    common = ("xai_audit.workflow.jobs", "pandas", "scipy.special", "jinja2")
+    sockets = {n: warm.start(str(SCRIPT), common + s.heavy_imports) for n, s in studies.items()}
+    return sockets | {SOURCES.name: next(iter(sockets.values()))}
 
 
 def memory_marker() -> str:

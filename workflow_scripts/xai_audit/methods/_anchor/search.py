@@ -16,7 +16,7 @@ from xai_audit.support.parallel import thread_map
 from xai_audit.support.progress import Progress
 
 # Per round of a race: the samples for each extension still in, and how many each row keeps in.
-RACE = ((12, 12), (40, 5), (150, 0))
+RACE = ((12, 10), (32, 4), (100, 0))
 # A rule of one more feature must cover this many times the rows to be preferred.
 WORTH_A_FEATURE = 2
 MOST_CONDITIONS = 20

@@ -1,8 +1,10 @@
 """Measuring rules. A rule's precision does not depend on the row explained, so it is shared."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,7 +17,7 @@ type Conditions = tuple[int, ...]
 """A rule's conditions by number, in the order in which they were added."""
 
 # Each look of the test has this many times the samples of the first.
-LOOKS = (1, 4, 16, 64)
+LOOKS = (1, 4, 16)
 PRECISION_SAMPLES = 400
 MOST_DONORS = 2000
 # Needless conditions can narrow a rule to a few rows that happen to have the outcome.
@@ -49,10 +51,12 @@ class Trials:
     seed: int
 
     def __post_init__(self) -> None:
+        self.reference = np.ascontiguousarray(self.reference)
         self._met_as_bits = np.packbits(self.met, axis=1)
         self._looks = _looks(self.threshold, self.delta)
         self._confirmed: dict[tuple[frozenset[int], int], bool] = {}
         self._testing: dict[tuple[frozenset[int], int], threading.Lock] = {}
+        self._often_members = lru_cache(256)(self._members)
         self._shares: dict[frozenset[int], Array] = {}
 
     def coverage(self, rule: Conditions) -> float:
@@ -69,15 +73,19 @@ class Trials:
         pool = self._pool(rule)
         met = self.met[added]
         needed = witnesses[met[:, witnesses].argmax(axis=1)]
-        members = rng.permutation(np.union1d(rng.permutation(pool.members)[:MOST_DONORS], needed))
+        taken = np.zeros(len(self.reference), bool)
+        taken[rng.choice(pool.members, min(MOST_DONORS, len(pool.members)), False)] = True
+        taken[needed] = True
+        members = rng.permutation(np.flatnonzero(taken))
         own = self._columns_of(rule)
         columns = self.columns[added]
         slots = np.where(np.isin(columns, own), np.searchsorted(own, columns), len(own))
         donors = np.broadcast_to(members[:, None], (len(members), len(own) + 1))
         met_by_members = met_by_donors = met.take(members, axis=1)
         if pool.by_column:
-            donors = rng.permutation(np.vstack([donors, self._mixed(pool, MOST_DONORS // 4, rng)]))
-            met_by_donors = np.take_along_axis(met, donors.T[slots], axis=1)
+            donors = np.vstack([donors, self._mixed(pool, MOST_DONORS // 4, rng)])
+            donors = donors[rng.permutation(len(donors))]
+            met_by_donors = met.take(donors.T[slots] + len(taken) * np.arange(len(met))[:, None])
 
         def outputs(chosen: Array, picked: Array) -> Array:
             rows = self._rows(own, donors[picked], rng)
@@ -124,16 +132,25 @@ class Trials:
         return hits >= enough
 
     def _pool(self, rule: Conditions) -> _Pool:
-        met, columns = self.met[list(rule)], self.columns[list(rule)]
-        members = np.flatnonzero(met.all(axis=0))
-        if len(members) >= FEWEST_WHOLE_DONORS or len(set(columns)) < 2:
+        members, by_column = self._members(rule), defaultdict[int, Conditions](tuple)
+        for column, condition in sorted(zip(self.columns[list(rule)].tolist(), rule, strict=True)):
+            by_column[column] += (condition,)
+        if len(members) >= FEWEST_WHOLE_DONORS or len(by_column) < 2:
             return _Pool(members, {})
-        own = {c: np.flatnonzero(met[columns == c].all(axis=0)) for c in sorted(set(columns))}
-        return _Pool(members, own)
+        return _Pool(members, {c: self._often_members(own) for c, own in by_column.items()})
+
+    def _members(self, rule: Conditions) -> Array:
+        return np.flatnonzero(self.met[list(rule)].all(axis=0))
 
     def _mixed(self, pool: _Pool, size: int, rng: np.random.Generator) -> Array:
-        own = (rng.choice(rows, size) for rows in pool.by_column.values())
-        return np.column_stack([*own, rng.integers(len(self.reference), size=size)])
+        choices = [*pool.by_column.values(), np.arange(len(self.reference))]
+        draws = rng.random((len(choices), size))
+        return np.array(
+            [
+                rows[(len(rows) * some).astype(int)]
+                for rows, some in zip(choices, draws, strict=True)
+            ]
+        ).T
 
     def _columns_of(self, rule: Conditions) -> Array:
         return np.unique(self.columns[list(rule)])
@@ -141,8 +158,9 @@ class Trials:
     def _rows(self, columns: Array, donors: Array, rng: np.random.Generator) -> Array:
         """By line and sample. The samples at one place of a line share their random row."""
         lines, size, _ = donors.shape
-        rows = np.tile(self.reference[rng.integers(len(self.reference), size=size)], (lines, 1, 1))
-        rows[..., columns] = self.reference[donors[..., : len(columns)], columns]
+        rows = np.empty((lines, size, width := self.reference.shape[1]), self.reference.dtype)
+        rows[:] = self.reference.take(rng.integers(len(self.reference), size=size), axis=0)
+        rows[..., columns] = self.reference.take(donors[..., : len(columns)] * width + columns)
         return rows
 
     def _draw(self, rule: Conditions, pool: _Pool, size: int, rng: np.random.Generator) -> Array:

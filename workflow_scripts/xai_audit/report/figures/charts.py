@@ -1,90 +1,59 @@
-"""The kinds of chart, which know nothing of studies."""
+"""The kinds of chart that compare methods. They know nothing of studies."""
 
-import io
+import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, SymmetricalLogLocator
 
-from xai_audit.core.attribution import Curve
 from xai_audit.report.captions import Caption
-from xai_audit.report.colours import GREY, INK, PALETTE
+from xai_audit.report.colours import GREY, PALETTE
+from xai_audit.report.figures.canvas import FONT, LINE, Canvas, Scale, labels, width_of
 from xai_audit.support.arrays import Array
 from xai_audit.verdict.intervals import Estimate
 
-type Drawn = Iterator[tuple[Caption, Figure]]
+type Drawn = Iterator[tuple[Caption, Canvas]]
 
-WIDE, NARROW = 9.0, 4.5
-MARKERS = "osD^vP<>Xh"
-LONGEST_LABEL = 32
-MOST_NAMED_LEVELS = 10
-STYLE: dict[Any, Any] = {
-    "axes.edgecolor": GREY,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 9,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "font.size": 9,
-    "legend.frameon": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "xai-audit",
-    # Users' names are text, also where they hold dollar signs.
-    "text.parse_math": False,
-}
-
-
-def svg(figure: Figure) -> bytes:
-    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
-    return file.getvalue()
-
-
-def label(name: str) -> str:
-    """A name that fits beside an axis. The middle is cut, since names often differ at the end."""
-    text = "".join(letter if letter.isprintable() else " " for letter in name)
-    half = LONGEST_LABEL // 2
-    return text if len(text) <= LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+WIDE, NARROW = 900, 440
+AXIS = 40
+"""The height of an axis with its title."""
+DASHES = ("none", "6 3", "2 2")
 
 
 def bars(
     estimates: Mapping[str, Estimate], colours: Mapping[str, str], axis: str, origin: float = 0
-) -> Figure:
+) -> Canvas:
     """One bar per method from `origin`, with its interval."""
-    figure, axes = _one(NARROW, 0.9 + 0.26 * len(estimates))
-    for row, (name, found) in enumerate(estimates.items()):
+    ends = [origin, *([found.low, found.value, found.high] for found in estimates.values())]
+    canvas, scale, middles = _rows(list(estimates), ends, axis, LINE)
+    for y, (name, found) in zip(middles, estimates.items(), strict=True):
         if np.isnan(found.value):
-            axes.text(origin, row, " undefined", va="center", color=GREY)
-            continue
-        axes.barh(row, found.value - origin, left=origin, height=0.7, color=colours[name])
-        axes.plot([found.low, found.high], [row, row], color=INK, linewidth=1, marker="|")
-    axes.axvline(origin, color=GREY, linewidth=0.8)
-    _name_rows(axes, list(estimates))
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.set_xlabel(axis)
-    return figure
+            canvas.text(scale.start, y, "undefined", kind="soft")
+        else:
+            canvas.box(scale(origin), scale(found.value), y, 0.7 * LINE, fill=colours[name])
+            canvas.line(scale([found.low, found.high]), y)
+    return canvas
 
 
-def violins(samples: Mapping[str, Array], colours: Mapping[str, str], axis: str) -> Figure:
-    figure, axes = _one(NARROW, 0.9 + 0.38 * len(samples))
-    for row, (name, values) in enumerate(samples.items()):
-        if not len(values := values[np.isfinite(values)]):
-            continue
-        if np.ptp(values) > 1e-9:
-            # Quantiles are quicker to draw. The last percent can lie far out, and is left off.
-            shown = np.quantile(values, np.linspace(0, 0.99, 500)) if len(values) > 500 else values
-            shape = axes.violinplot(
-                [shown], [row], orientation="horizontal", widths=0.85, showextrema=False
-            )
-            for body in shape["bodies"]:  # type: ignore[attr-defined]
-                body.set(facecolor=colours[name], alpha=0.8)
-        axes.plot(values.mean(), row, "o", markersize=5, color="white", markeredgecolor=INK)
-    _name_rows(axes, list(samples))
-    axes.set_xlabel(axis)
-    return figure
+def violins(samples: Mapping[str, Array], colours: Mapping[str, str], axis: str) -> Canvas:
+    known = {name: values[np.isfinite(values)] for name, values in samples.items()}
+    # Quantiles are quicker to draw. The last percent can lie far out, and is left off.
+    shown = [
+        np.quantile(v, np.linspace(0, 0.99, 500)) if len(v) > 500 else v for v in known.values()
+    ]
+    means = [values.mean() if len(values) else np.nan for values in known.values()]
+    canvas, scale, middles = _rows(list(known), [*shown, means], axis, 30)
+    for y, name, values, mean in zip(middles, known, shown, means, strict=True):
+        if len(values) and np.ptp(values) > 1e-9:
+            grid = np.linspace(values.min(), values.max(), 40)
+            # By Scott's rule.
+            gaps = (grid[:, None] - values) / (values.std() * len(values) ** -0.2)
+            density = np.exp(-(gaps**2) / 2).sum(axis=1)
+            outline = 13 * np.append(density, -density[::-1]) / density.max()
+            canvas.line(scale(np.append(grid, grid[::-1])), y + outline, "none", fill=colours[name])
+        if len(values):
+            canvas.add("circle", "hollow", cx=scale(mean), cy=y, r=3.5, stroke="currentColor")
+    return canvas
 
 
 def lines(
@@ -95,143 +64,106 @@ def lines(
     colours: Mapping[str, str],
     x: str,
     y: str,
-) -> Figure:
-    """One line per method, over a band between two more."""
-    figure, axes = _one(WIDE, max(3.2, 0.22 * len(series)))
+) -> Canvas:
+    """One line per method, over a band between two more. Each is named beside its end."""
+    names, top = labels(series), 30
+    bottom = top + max(260, 16 * len(series))
+    up = Scale.of([*series.values(), [] if band is None else band], bottom, top)
+    left = width_of([words for _, words in up.ticks]) + 10
+    canvas = Canvas(max(WIDE, 500 + width_of(names)), bottom + AXIS)
+    right = canvas.width - 1.15 * width_of(names) - 40
+    ticks = [(step, f"{step:.3g}") for step in steps.tolist()]
+    across = replace(Scale.of([steps], left, right), ticks=ticks)
+    canvas.text(0, 10, y, kind="soft")
+    canvas.x_axis(across, top, bottom, x)
+    canvas.y_axis(up, left, right)
     if band is not None:
-        axes.fill_between(steps, *band, color=GREY, alpha=0.25, linewidth=0)
-    for number, (name, values) in enumerate(series.items()):
-        look: dict[str, Any] = (
-            {"linewidth": 2.2, "zorder": 3} if name in bold else {"linewidth": 0.9}
+        outline = across(np.append(steps, steps[::-1])), up(np.append(band[0], band[1][::-1]))
+        canvas.line(*outline, "none", fill=GREY, opacity=0.25)
+    ends = up(np.nan_to_num([values[-1] for values in series.values()], nan=up.low))
+    for number, (y_name, (name, values)) in enumerate(
+        zip(_apart(ends, bottom), series.items(), strict=True)
+    ):
+        dashes = "none" if name in bold else DASHES[number % len(DASHES)]
+        look = {"stroke_width": 2.6 if name in bold else 1.2, "stroke_dasharray": dashes}
+        canvas.line(across(steps), up(values), colours[name], **look)
+        canvas.add("circle", cx=across(steps[-1]), cy=ends[number], r=2.5, fill=colours[name])
+        canvas.line(
+            [right + 5, right + 20, right + 32],
+            [ends[number], y_name, y_name],
+            colours[name],
+            **look,
         )
-        marker = MARKERS[number % len(MARKERS)]
-        axes.plot(steps, values, color=colours[name], marker=marker, markersize=4, **look)
-    axes.set_xticks(steps, [f"{step:.3g}" if step < 1 else step for step in steps.tolist()])
-    axes.ticklabel_format(axis="y", useOffset=False)
-    axes.set(xlabel=x, ylabel=y)
-    figure.legend(axes.lines, list(map(label, series)), loc="outside right upper")
-    return figure
+        canvas.text(right + 36, y_name, names[number], font_weight=700 if name in bold else 400)
+    return canvas
 
 
 def heat_map(
     values: Array, rows: Sequence[str], columns: Sequence[str], limit: float, written: str
-) -> Figure:
-    """Blue up to `limit` and red down to its negative, with each value in the format `written`."""
-    figure, axes = _one(WIDE, 1.2 + 0.26 * len(rows))
-    axes.pcolormesh(
-        np.arange(len(columns) + 1) - 0.5,
-        np.arange(len(rows) + 1) - 0.5,
-        values,
-        cmap="RdBu",
-        vmin=-limit,
-        vmax=limit,
-        edgecolors="white",
-        linewidth=0.5,
-    )
-    size = 8 if len(columns) <= 14 else 6
+) -> Canvas:
+    """Blue up to `limit` and orange down to its negative, each value in the format `written`."""
+    rows, columns = labels(rows), labels(columns)
+    left, top = width_of(rows) + 8, 0.71 * width_of(columns) + 20
+    spare = 0.71 * width_of(columns[-2:])
+    cell = np.clip((WIDE - left - spare) / len(columns), 42, 90)
+    canvas = Canvas(left + cell * len(columns) + spare, top + LINE * len(rows))
+    x = left + cell * np.arange(len(columns) + 1)
+    y = [top + LINE * (row + 0.5) for row in range(len(rows))]
+    for middle, name in zip(x + cell / 2, columns, strict=False):
+        canvas.text(middle, top - 8, name, transform=f"rotate(-45 {middle:.0f} {top - 8:.0f})")
+    for middle, name in zip(y, rows, strict=True):
+        canvas.text(left - 6, middle, name, "end")
     for (row, column), value in np.ndenumerate(values):
-        colour = "white" if abs(value) > 0.6 * limit else INK
-        text = "" if np.isnan(value) else format(value, written)
-        axes.text(
-            column, row, text, ha="center", va="center", color=colour, size=size, in_layout=False
-        )
-    _name_rows(axes, rows)
-    names = list(map(label, columns))
-    slanted = max(map(len, names)) * len(names) > 85
-    slant: dict[str, Any] = (
-        {"rotation": 35, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
-    )
-    axes.set_xticks(range(len(names)), names, **slant)
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)
-    return figure
+        if not np.isnan(value):
+            look = {
+                "fill": "#3d9be0" if value > 0 else PALETTE[1],
+                "opacity": 0.75 * abs(value) / limit,
+            }
+            canvas.box(x[column], x[column + 1] - 1, y[row], LINE - 1, **look)
+            canvas.text(x[column] + cell / 2, y[row], format(value, written), "middle")
+    return canvas
 
 
 def bar_panels(
-    panels: Mapping[str, Array], rows: Sequence[str], colours: Mapping[str, str]
-) -> Figure:
+    panels: Mapping[str, Array], rows: Sequence[str], colours: Mapping[str, str], across: int = 4
+) -> Canvas:
     """A small bar chart per method, over the same rows."""
-    figure, grid = _grid(len(panels), across=4, height=0.7 + 0.16 * len(rows))
-    for axes, (name, values) in zip(grid, panels.items(), strict=True):
-        axes.barh(range(len(rows)), values, color=colours.get(name, INK))
-        axes.set(title=label(name), ylim=(len(rows) - 0.5, -0.5), yticks=[])
-        if (place := axes.get_subplotspec()) and place.is_first_col():
-            _name_rows(axes, rows)
-        axes.xaxis.set_major_locator(MaxNLocator(2))
-        axes.tick_params(labelsize=8)
-    return figure
+    rows, titles = labels(rows), labels(panels, 26)
+    left, height = width_of(rows) + 10, 16 * len(rows) + 60
+    width = max((WIDE - left) / across, width_of(titles) + 10)
+    canvas = Canvas(left + across * width, height * -(-len(panels) // across))
+    for number, (name, values) in enumerate(panels.items()):
+        start, top = left + number % across * width, number // across * height + LINE
+        scale = Scale.of([0, values], start, start + width - 30, 3)
+        canvas.text(start, top - FONT, titles[number])
+        canvas.x_axis(scale, top, top + 16 * len(rows))
+        for y, row, value in zip(itertools.count(top + 8, 16), rows, values, strict=False):
+            canvas.box(scale(0), scale(value), y, 12, fill=colours.get(name, "currentColor"))
+            if not number % across:
+                canvas.text(left - 8, y, row, "end")
+    return canvas
 
 
-def curve_panels(panels: Mapping[str, Sequence[Curve]], named: bool) -> Figure:
-    """A small chart per feature. With `named`, each curve is another output, and gets a colour."""
-    figure, grid = _grid(len(panels), across=3, height=2.3)
-    for axes, (feature, curves) in zip(grid, panels.items(), strict=True):
-        lines = _draw_curves(axes, curves, named)
-        axes.axhline(0, color=GREY, linewidth=0.6)
-        axes.set_title(label(feature))
-        axes.tick_params(labelsize=7)
-    if named and len(curves) <= len(PALETTE):
-        names = [label(curve.output) for curve in curves]
-        figure.legend(lines, names, loc="outside upper center", ncols=5, fontsize=8)
-    return figure
+def _rows(
+    names: list[str], spanned: list[object], axis: str, height: int
+) -> tuple[Canvas, Scale, Array]:
+    """A chart with a named row for each, its scale, and the rows' middles."""
+    names = labels(names)
+    left, bottom = width_of(names) + 14, height * len(names)
+    canvas = Canvas(max(NARROW, left + 260), bottom + AXIS)
+    scale, middles = (
+        Scale.of(spanned, left, canvas.width - 24, 4),
+        np.arange(height / 2, bottom, height),
+    )
+    canvas.x_axis(scale, 0, bottom, axis)
+    for y, name in zip(middles, names, strict=True):
+        canvas.text(left - 10, y, name, "end")
+    return canvas, scale, middles
 
 
-def _draw_curves(axes: Axes, curves: Sequence[Curve], named: bool) -> list[Line2D]:
-    kind, lines = curves[0].kind, []
-    levels = list(dict.fromkeys(name for curve in curves for name in curve.labels))
-    by_name = kind == "level" and len(levels) <= MOST_NAMED_LEVELS
-    for number, curve in enumerate(curves):
-        colour = PALETTE[number % len(PALETTE) if named else 0]
-        look: dict[str, Any] = {"color": colour, "markersize": 3, "linewidth": 1}
-        look["alpha"] = 1 if named else max(0.3, len(curves) ** -0.3)
-        x = [levels.index(name) for name in curve.labels] if by_name else curve.positions
-        line = "-" if kind == "number" else ".-"
-        lines += axes.plot(x, curve.effects, "o" if by_name else line, **look)
-        if curve.if_missing is not None:
-            axes.plot(
-                1,
-                curve.if_missing,
-                "x",
-                transform=axes.get_yaxis_transform(),
-                clip_on=False,
-                **look,
-            )
-    sizes = np.abs(np.concatenate([curve.positions for curve in curves]))
-    if by_name:
-        axes.set_xticks(
-            range(len(levels)), [label(name)[:14] for name in levels], rotation=30, ha="right"
-        )
-    elif kind != "number":
-        axes.set_xlabel("score with this value alone", size=8)
-    elif sizes.max() > 30 * max(1, np.median(sizes)):
-        axes.set_xscale("symlog", linthresh=1)
-        axes.xaxis.set_major_locator(
-            SymmetricalLogLocator(base=10 ** max(1, len(f"{sizes.max():.0f}") // 3), linthresh=1)
-        )
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set_xlim(left=min(curve.positions[0] for curve in curves))
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        # One data set's outlier would squeeze all the others' curves.
-        low, high = np.median([curve.positions[[0, -1]] for curve in curves], axis=0)
-        if low < high:
-            axes.set_xlim(low - (high - low) / 20, high + (high - low) / 20)
-    return lines
-
-
-def _one(width: float, height: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height), layout="constrained")
-    return figure, figure.add_subplot()
-
-
-def _grid(panels: int, across: int, height: float) -> tuple[Figure, list[Axes]]:
-    down = -(-panels // across)
-    figure = Figure(figsize=(WIDE, height * down), layout="constrained")
-    cells = figure.add_gridspec(down, -(-panels // down))
-    return figure, [figure.add_subplot(cells[number]) for number in range(panels)]
-
-
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), list(map(label, names)))
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+def _apart(places: Array, bottom: float, gap: int = 15) -> Array:
+    """In the same order, and as near as leaves each a line of its own."""
+    order, room = np.argsort(places, kind="stable"), gap * np.arange(len(places))
+    moved = np.empty(len(places))
+    moved[order] = np.minimum(np.maximum.accumulate(places[order] - room), bottom - room[-1]) + room
+    return moved

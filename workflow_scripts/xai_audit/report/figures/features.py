@@ -6,11 +6,12 @@ from xai_audit.core.attribution import by_method
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
 from xai_audit.report.figures.charts import Drawn
+from xai_audit.report.figures.effects import curve_panels
 from xai_audit.verdict.leaders import mean_shares
 from xai_audit.verdict.summary import Summary
 
 MOST_FEATURES = 20
-MOST_CURVES = 9
+MOST_CURVES = 8
 
 
 def importances(summary: Summary) -> Drawn:
@@ -24,7 +25,7 @@ def importances(summary: Summary) -> Drawn:
         "importance",
         "Share of each method's importance, in percent",
         "A column that looks unlike the others is a method that tells another story. Shares are "
-        "averaged over data sets. Red is negative: changing the feature improved the score.",
+        "averaged over data sets. Orange is negative: changing the feature improved the score.",
     )
     yield caption, charts.heat_map(percent, rows, list(evidence.importances), limit, "z.1f")
 
@@ -45,9 +46,9 @@ def effects(summary: Summary) -> Drawn:
         reading = (
             f"One line per class, on {own[0].split}."
             if per_class
-            else f"One line per data set. The height is the {curves[0].output}, less its mean."
+            else f"One line or dot per data set. It shows the {curves[0].output}, less its mean."
         )
         if any(curve.if_missing is not None for some in panels.values() for curve in some):
             reading += " A cross at the right edge is the effect of a missing value."
         caption = Caption("effects", f"effects_{method}", f"The curves of {method}", reading)
-        yield caption, charts.curve_panels(panels, named=per_class)
+        yield caption, curve_panels(panels, named=per_class)

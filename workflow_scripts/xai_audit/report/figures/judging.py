@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from xai_audit.metrics.base import Curves
 from xai_audit.metrics.reference import TOP_FEATURES, shares
 from xai_audit.report.captions import Caption
 from xai_audit.report.figures import charts
+from xai_audit.report.figures.canvas import Canvas
 from xai_audit.report.figures.charts import Drawn
 from xai_audit.verdict.leaders import mean_shares
 from xai_audit.verdict.summary import Summary
@@ -99,7 +99,7 @@ def _randomisation(summary: Summary, colours: dict[str, str]) -> Drawn:
             )
 
 
-def _mean_lines(curves: Curves, bold: list[str], colours: dict[str, str], x: str, y: str) -> Figure:
+def _mean_lines(curves: Curves, bold: list[str], colours: dict[str, str], x: str, y: str) -> Canvas:
     """Over data sets: each method's curve, and the lowest and highest of the random orders."""
     means = curves.map(lambda lines: np.nanmean(lines, axis=0))
     band = None if means.chance is None else np.quantile(means.chance, [0, 1], axis=0)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 
-from xai_audit.common.learner import LargeTable, Learner, Refit
+from xai_audit.common.learner import COARSEST_RATE, LargeTable, Learner, Refit, quicker_boosting
 from xai_audit.core.model import Model
 from xai_audit.core.split import Schema, Split
 from xai_audit.support.arrays import Array
@@ -25,7 +25,7 @@ _OBJECTIVES = {
 }
 # XGBoost lifts a weight of 0 to 1e-6, so beside weights of 1 such a column is sometimes drawn.
 _CERTAIN = 1e30
-FEWEST_BINS, MOST_BINS_IN_ALL = 32, 25_600
+FEW_BINS = 32
 
 
 class BoostedLearner(Learner):
@@ -50,16 +50,16 @@ class BoostedLearner(Learner):
     def cost(self, schema: Schema) -> int:
         return len(schema.outputs)
 
-    def thrifty(self, split: Split) -> tuple[Self, str]:
-        """Every node tries every bin, so with many columns or classes bins cost more than rows."""
-        schema, x = split.schema, split.train.x
-        bins = max(FEWEST_BINS, MOST_BINS_IN_ALL // (len(schema.features) * self.cost(schema)))
-        numbers = (
-            column for column, f in zip(x.T, schema.features, strict=True) if not f.unordered
-        )
-        if bins >= self._bins or all(len(np.unique(column)) <= bins for column in numbers):
-            return self, ""
-        return type(self)(self._rounds, bins, **self._parameters), f"{bins} bins per column"
+    def thrifty(self, split: Split) -> tuple[Self, list[str]]:
+        """Every node tries every bin, so on all but long tables bins cost more than rows."""
+        own = self._parameters.get("learning_rate", COARSEST_RATE)
+        rounds, rate = quicker_boosting(self._rounds, own)
+        pairs = zip(split.train.x.T, split.schema.features, strict=True)
+        finer = any(len(np.unique(column)) > FEW_BINS for column, f in pairs if not f.unordered)
+        bins = min(self._bins, FEW_BINS) if finer else self._bins
+        corners = [f"{rounds} rounds at a rate of {rate:.2g}"] * (rounds < self._rounds)
+        corners += [f"{bins} bins per column"] * (bins < self._bins)
+        return type(self)(rounds, bins, **self._parameters | {"learning_rate": rate}), corners
 
     def without(self, split: Split, whole: Model | None = None) -> Refit:
         """Bins and merges the rows once, and keeps the trees that precede a dropped column."""

@@ -2,15 +2,23 @@
 
 import copy
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from xai_audit.common.baselines import baseline
-from xai_audit.common.learner import Learner, Refit
+from xai_audit.common.learner import (
+    COARSEST_RATE,
+    FEWEST_TREES,
+    MOST_HASTE,
+    Learner,
+    Refit,
+    quicker_boosting,
+)
 from xai_audit.core.model import Model, Uncached
 from xai_audit.core.split import Rows, Schema, Split
 from xai_audit.support.arrays import Array
@@ -29,15 +37,19 @@ from xai_audit.table.remote.proxies import is_a
 # Any learner but these is taken to be as slow as a random forest.
 _QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analysis)\.|HistGradient"
 FOREST_COST = 15
+_TREES = r"(RandomForest|ExtraTrees|(Hist)?GradientBoosting|XGB|LGBM)(Classifier|Regressor)$"
+_ALIASES = r"eta|shrinkage_rate|n_iter|nrounds|num_(iteration|tree|round|boost_round)s?"
+USUAL_TREES = 100
 
 
 class EstimatorLearner(Uncached, Learner):
     # Its stack of rows is made whole, and as a DataFrame.
     large_cells = 15_000_000
 
-    def __init__(self, predictor: Predictor, seed: int) -> None:
+    def __init__(self, predictor: Predictor, seed: int, changes: Mapping[str, Any] = {}) -> None:
+        """`changes` are to the settings of its last step."""
         self._template = predictor
-        self._seed = seed
+        self._seed, self._changes = seed, changes
         self.thread_safe = predictor.thread_safe
 
     def fit(self, schema: Schema, x: Array, y: Array, weight: Array | None = None) -> Model:
@@ -76,6 +88,8 @@ class EstimatorLearner(Uncached, Learner):
             if names not in self._clones:
                 thaw = template.card.fitted
                 self._clones[names] = clone_for(schema, template.estimator, self._seed, thaw)
+                if self._changes:
+                    steps_of(self._clones[names])[-1].set_params(**self._changes)
             return copy.deepcopy(self._clones[names])
 
     @cached_property
@@ -88,6 +102,25 @@ class EstimatorLearner(Uncached, Learner):
         if re.search(_QUICK, f"{type(last).__module__}.{type(last).__name__}"):
             return len(schema.outputs)
         return FOREST_COST
+
+    def thrifty(self, split: Split) -> tuple[Self, list[str]]:
+        """With fewer trees, if it is a forest or a booster that states how many it has."""
+        last = steps_of(self._clone(split.schema))[-1]
+        kind, settings = type(last).__name__, last.get_params(deep=False)
+        name = "max_iter" if kind.startswith("HistGradient") else "n_estimators"
+        if library_of(last) not in ("sklearn", "xgboost", "lightgbm") or not re.match(_TREES, kind):
+            return self, []
+        trees = settings[name] or USUAL_TREES
+        if "Forest" in kind or "Trees" in kind:
+            changes = {name: max(FEWEST_TREES, trees // MOST_HASTE)}
+        else:
+            rounds, rate = quicker_boosting(trees, settings["learning_rate"] or COARSEST_RATE)
+            changes = {name: rounds, "learning_rate": rate}
+        # These are other names for the same two settings, and would overrule or contradict them.
+        if changes[name] >= trees or any(re.fullmatch(_ALIASES, other) for other in settings):
+            return self, []
+        quicker = type(self)(self._template, self._seed, changes)
+        return quicker, [f"{changes[name]} trees in place of {trees}"]
 
     def without(self, split: Split, whole: Model | None = None) -> Refit:
         """A dropped column becomes constant, since a pipeline asks for its columns by name."""

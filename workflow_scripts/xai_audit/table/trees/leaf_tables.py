@@ -78,7 +78,6 @@ def _pattern(key: Array, own_slot: Array, side: int) -> Array:
     return (key >> 1) | (((key & 1) ^ side) << own_slot)
 
 
-@compiled
 def _keys(
     nodes: Array, level_sets: Array, root: int, slots: int, by_column: Array
 ) -> tuple[Array, Array, Array]:
@@ -86,9 +85,28 @@ def _keys(
     keys = np.zeros((len(nodes), by_column.shape[1]), np.uint16)
     columns, own_slot = np.full((len(nodes), slots), _SPARE), np.zeros(len(nodes), np.uint16)
     right = np.empty(by_column.shape[1], np.uint16)
-    for at in np.flatnonzero(nodes["is_split"]):
-        node, own = nodes[at], keys[at]
-        slot = own_slot[at] = np.argmax((columns[at] == _SPARE) | (columns[at] == node.column))
+    _fill_keys(nodes, level_sets, root, by_column, right, keys, columns, own_slot)
+    return keys, columns, own_slot
+
+
+@compiled
+def _fill_keys(
+    nodes: Array,
+    level_sets: Array,
+    root: int,
+    by_column: Array,
+    right: Array,
+    keys: Array,
+    columns: Array,
+    own_slot: Array,
+) -> None:
+    for at in range(len(nodes)):
+        node, own, slot = nodes[at], keys[at], 0
+        if not node.is_split:
+            continue
+        while columns[at, slot] != _SPARE and columns[at, slot] != node.column:
+            slot += 1
+        own_slot[at] = slot
         columns[at, slot] = node.column
         mark_turns(node, level_sets, by_column[node.column], right)
         for row in range(len(own)):
@@ -96,10 +114,11 @@ def _keys(
         for side in range(2):
             child, bit = node.left - root + side, np.uint16(2 << slot)
             if nodes[child].is_split:
-                columns[child], below, stays = columns[at], keys[child], np.uint16(side)
+                for other in range(columns.shape[1]):
+                    columns[child, other] = columns[at, other]
+                below, stays = keys[child], np.uint16(side)
                 for row in range(len(own)):
                     below[row] = (own[row] ^ right[row]) | bit * (right[row] ^ stays)
-    return keys, columns, own_slot
 
 
 @compiled

@@ -47,7 +47,7 @@ class ForestModel(TreeModel):
         return self._raw(self._walk(rows, keep_leaves=False)[0])
 
     def shortcut_around(self, rows: Array, outputs: Array) -> Variation | None:
-        from xai_audit.table.trees.walks import add_changes
+        from xai_audit.table.trees.walks import BLOCK_ROWS, add_changes
 
         forest = self.forest
         if len(rows) * len(forest.roots) > MOST_KEPT_LEAVES:
@@ -61,7 +61,8 @@ class ForestModel(TreeModel):
                 return np.tile(outputs, (len(values), 1, 1))
             changed = np.tile(sums, (len(values), 1, 1))
             tried = forest.rounded(self.conversions.get(column, np.asarray)(values))
-            add_changes(forest.trees, x, leaves, column, tried, changed)
+            room = np.empty(len(forest.nodes), np.uint32), np.empty((4, BLOCK_ROWS), np.uint32)
+            add_changes(forest.trees, x.copy(), leaves, column, tried, changed, *room)
             return self._raw(changed.reshape(-1, sums.shape[1])).reshape(*values.shape, -1)
 
         return vary
@@ -105,12 +106,16 @@ class ForestModel(TreeModel):
 
     def _walk(self, x: Array, keep_leaves: bool) -> tuple[Array, Array]:
         """Either way gives the same sums, to the last bit."""
-        from xai_audit.table.trees.walks import add_leaves, sweep_leaves
+        from xai_audit.table.trees.walks import BLOCK_ROWS, add_leaves, sweep_leaves
 
         forest = self.forest
         sums = np.repeat(forest.base[:, None], len(x), axis=1)
         leaves = np.empty((len(forest.roots) * keep_leaves, len(x)), dtype=np.uint32)
-        (sweep_leaves if self._sweeps else add_leaves)(forest.trees, x, sums, leaves)
+        if self._sweeps:
+            block = np.zeros((x.shape[1], BLOCK_ROWS), np.float32)
+            sweep_leaves(forest.trees, x, sums, leaves, np.empty(BLOCK_ROWS, np.uint32), block)
+        else:
+            add_leaves(forest.trees, x, sums, leaves)
         return sums.T.astype(float, copy=False), leaves
 
     def _turns(self, x: Array) -> Array:

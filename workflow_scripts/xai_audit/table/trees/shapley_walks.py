@@ -19,7 +19,6 @@ def quadrature(factors: int) -> Array:
     return np.array([points + 1, weights]) / 2
 
 
-@compiled
 def path_dependent(
     nodes: Array,
     value: Array,
@@ -41,12 +40,29 @@ def path_dependent(
     Products have the precision of `points`.
     """
     levels, real = deepest + 2, points.dtype.type
-    values, credit = np.zeros((width, LANES)), np.zeros(LANES, real)
-    met, met_before = np.ones((width, LANES), real), np.ones((levels, LANES), real)
-    share, share_before = np.ones(width), np.ones(levels)
-    products = np.ones((levels, len(points), LANES), real)
-    sums, right = np.zeros_like(products), np.zeros_like(met_before)
-    path, sides_done = np.zeros(levels, np.int64), np.zeros(levels, np.int64)
+    values, products = np.zeros((width, LANES)), np.ones((levels, len(points), LANES), real)
+    by_column = values, np.ones((width, LANES), real), np.ones(width)
+    by_level = np.ones((levels, LANES), real), np.zeros((levels, LANES), real), np.ones(levels)
+    walk = np.zeros(levels, np.int64), np.zeros(levels, np.int64), np.zeros(LANES, real)
+    room = *by_column, *by_level, *walk, products, np.zeros_like(products)
+    _walk_paths(nodes, value, cover, roots, turns, points, weights, room)
+    return values
+
+
+@compiled
+def _walk_paths(
+    nodes: Array,
+    value: Array,
+    cover: Array,
+    roots: Array,
+    turns: Array,
+    points: Array,
+    weights: Array,
+    room: tuple[Array, ...],
+) -> None:
+    values, met, share, met_before, right, share_before = room[:6]
+    path, sides_done, credit, products, sums = room[6:]
+    real = points.dtype.type
     for root in roots:
         level, path[0], sides_done[0] = 0, root, 0
         while level or (sides_done[0] < 2 and nodes[root].is_split):
@@ -60,7 +76,9 @@ def path_dependent(
                             right[level, word * WORD + bit] = (bits >> np.uint64(bit)) & np.uint64(
                                 1
                             ) != 0
-                    sums[level] = 0
+                    for point in range(len(points)):
+                        for lane in range(LANES):
+                            sums[level, point, lane] = 0
                 child = node.left + side
                 step = real(cover[child] / cover[path[level]] if cover[child] else 0)
                 before = share_before[level] = share[column]
@@ -101,7 +119,6 @@ def path_dependent(
             for lane in range(LANES):
                 values[column, lane] += credit[lane] * met_before[level, lane]
                 met[column, lane], credit[lane] = met_before[level, lane], 0
-    return values
 
 
 @compiled

@@ -1,4 +1,8 @@
-"""Sending rows down the trees. These loops are compiled once, and then kept on disk."""
+"""Sending rows down the trees.
+
+These loops are compiled once, and then kept on disk. They spell out what NumPy has a call for,
+since each such call adds up to seconds to that first time.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -64,33 +68,36 @@ def add_leaves(trees: Trees, x: Array, sums: Array, leaves: Array) -> None:
     numbers unless it is empty."""
     nodes, level_sets, value, roots, first_output = trees
     at, moving = np.empty(BLOCK_ROWS, np.uint32), np.empty(BLOCK_ROWS, np.uint32)
+    rows = np.empty(BLOCK_ROWS, np.uint32)
     # Each tree stays in the cache for several blocks.
     for first in range(0, len(x), 8 * BLOCK_ROWS):
-        rows = np.arange(first, min(first + 8 * BLOCK_ROWS, len(x))).astype(np.uint32)
         for tree in range(len(roots)):
-            for start in range(0, len(rows), BLOCK_ROWS):
-                block = rows[start : start + BLOCK_ROWS]
-                at[:] = roots[tree]
-                _descend(nodes, level_sets, x, block, at, moving, len(block))
-                _collect(value, first_output, tree, at[: len(block)], first + start, sums, leaves)
+            for start in range(first, min(first + 8 * BLOCK_ROWS, len(x)), BLOCK_ROWS):
+                size = min(BLOCK_ROWS, len(x) - start)
+                for walker in range(size):
+                    rows[walker], at[walker] = start + walker, roots[tree]
+                _descend(nodes, level_sets, x, rows, at, moving, size)
+                _collect(value, first_output, tree, at[:size], start, sums, leaves)
 
 
 @compiled
-def sweep_leaves(trees: Trees, x: Array, sums: Array, leaves: Array) -> None:
+def sweep_leaves(
+    trees: Trees, x: Array, sums: Array, leaves: Array, at: Array, block: Array
+) -> None:
     """As `add_leaves`, for small trees on 32-bit numbers. Every split looks at every row, which
-    the processor does for many at once, and that is sooner done than a walk."""
+    the processor does for many at once, and that is sooner done than a walk. `at` and
+    `block` are room for the nodes and the columns of BLOCK_ROWS rows."""
     nodes, _, value, roots, first_output = trees
-    ends = np.append(roots[1:], len(nodes))
-    at = np.empty(BLOCK_ROWS, np.uint32)
-    block = np.zeros((x.shape[1], BLOCK_ROWS), np.float32)
     for start in range(0, len(x), BLOCK_ROWS):
         size = min(BLOCK_ROWS, len(x) - start)
         for row in range(size):
             for column in range(x.shape[1]):
                 block[column, row] = x[start + row, column]
         for tree in range(len(roots)):
-            at[:] = roots[tree]
-            for number in range(roots[tree], ends[tree]):
+            root = roots[tree]
+            for row in range(BLOCK_ROWS):
+                at[row] = root
+            for number in range(root, roots[tree + 1] if tree + 1 < len(roots) else len(nodes)):
                 node = nodes[number]
                 if not node.is_split:
                     continue
@@ -119,24 +126,32 @@ def _collect(
 
 @compiled
 def add_changes(
-    trees: Trees, x: Array, leaves: Array, column: int, tried: Array, sums: Array
+    trees: Trees,
+    x: Array,
+    leaves: Array,
+    column: int,
+    tried: Array,
+    sums: Array,
+    fork: Array,
+    room: Array,
 ) -> None:
     """Add to `sums`, by trial, row and output, what changes when a column takes the values `tried`.
 
-    Only a path that reads the column can change, and only from where it first does.
+    Only a path that reads the column can change, and only from where it first does. `fork` is room
+    for that place by node, and `room` for four lines of BLOCK_ROWS. `x` is written over.
     """
-    nodes, level_sets, value, _, first_output = trees
+    nodes, level_sets, value, roots, first_output = trees
     never = np.uint32(len(nodes))
-    fork = np.full(len(nodes), never, np.uint32)
+    for root in roots:
+        fork[root] = never
     for number in range(len(nodes)):
         node = nodes[number]
         if node.is_split:
             here = fork[number] == never and node.column == column
             fork[node.left] = fork[node.left + 1] = number if here else fork[number]
-    rows, turned = np.empty(BLOCK_ROWS, np.uint32), np.empty(BLOCK_ROWS, np.uint32)
-    at, moving = np.empty(BLOCK_ROWS, np.uint32), np.empty(BLOCK_ROWS, np.uint32)
+    rows, turned, at, moving = room[0], room[1], room[2], room[3]
     for start in range(0, len(x), BLOCK_ROWS):
-        block = x[start : start + BLOCK_ROWS].copy()
+        block = x[start : start + BLOCK_ROWS]
         for tree in range(len(leaves)):
             own, size = leaves[tree, start : start + BLOCK_ROWS], 0
             for row in range(len(own)):
@@ -165,17 +180,23 @@ def mark_turns(node: Any, level_sets: Array, values: Array, right: Array) -> Non
             right[row] = _is_past(values[row], threshold, if_missing)
 
 
-@compiled
 def turns_by_node(nodes: Array, level_sets: Array, x: Array) -> Array:
     """By word and node, a bit per row that says whether it would go right."""
-    words, right = np.zeros((-(-len(x) // WORD), len(nodes)), np.uint64), np.empty(WORD, np.uint16)
-    for word in range(len(words)):
-        by_column = x[word * WORD : (word + 1) * WORD].T.copy()
-        for number in range(len(nodes)):
-            if nodes[number].is_split:
-                mark_turns(nodes[number], level_sets, by_column[nodes[number].column], right)
-                bits = np.uint64(0)
-                for row in range(by_column.shape[1]):
-                    bits |= np.uint64(right[row]) << np.uint64(row)
-                words[word, number] = bits
+    words = np.zeros((-(-len(x) // WORD), len(nodes)), np.uint64)
+    for word, start in zip(words, range(0, len(x), WORD), strict=True):
+        by_column = x[start : start + WORD].T.copy()
+        _pack_turns(nodes, level_sets, by_column, np.empty(WORD, np.uint16), word)
     return words
+
+
+@compiled
+def _pack_turns(
+    nodes: Array, level_sets: Array, by_column: Array, right: Array, word: Array
+) -> None:
+    for number in range(len(nodes)):
+        if nodes[number].is_split:
+            mark_turns(nodes[number], level_sets, by_column[nodes[number].column], right)
+            bits = np.uint64(0)
+            for row in range(by_column.shape[1]):
+                bits |= np.uint64(right[row]) << np.uint64(row)
+            word[number] = bits
