@@ -13,14 +13,11 @@ dependencies:
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
-      - contourpy==1.4.0
-      - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
       - fastjsonschema==2.23.0
-      - fonttools==4.69.1
       - gitdb==4.0.12
-      - gitpython==3.3.2
+      - gitpython==3.3.4
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - humanfriendly==10.1
       - icu4py==1.2.0
@@ -32,10 +29,8 @@ dependencies:
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
       - jupyter-core==5.9.1
-      - kiwisolver==1.5.1
       - llvmlite==0.50.0
       - markupsafe==3.0.4
-      - matplotlib==3.11.2
       - narwhals==2.31.0
       - nbformat==5.11.1
       - numba==0.68.1
@@ -43,7 +38,7 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.1.0
-      - platformdirs==4.16.0
+      - platformdirs==4.17.0
       - pooch==1.9.0
       - psutil==7.2.2
       - pulp==3.3.2
@@ -51,13 +46,12 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pygments==2.21.1
-      - pyparsing==3.3.4
-      - pyreadline3==3.6.1 ; sys_platform == 'win32'
+      - pyreadline3==5.0.5 ; sys_platform == 'win32'
       - python-calamine==0.12.0
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0
-      - regex==2027.1.3
+      - regex==2027.1.8
       - requests==2.34.2
       - rpds-py==2026.12.2
       - scikit-learn==1.10.0
@@ -78,12 +72,12 @@ dependencies:
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - tabulate==0.10.0
-      - tenacity==9.2.1
+      - tenacity==9.3.0
       - threadpoolctl==3.8.0
       - throttler==1.2.3
       - tqdm==4.70.2
       - traitlets==5.16.1
-      - treelite==4.8.1
+      - treelite==5.0.0
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6
@@ -91,5 +85,5 @@ dependencies:
       - wrapt==2.5.2
       - xgboost==3.5.1
       - xopen==2.1.0
-      - yte==1.9.4
+      - yte==1.9.5
       - zlib-ng==1.1.0 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'

@@ -22,22 +22,22 @@ dependencies:
       - docutils==0.22.4
       - dpath==2.2.0
       - fastjsonschema==2.23.0
-      - filelock==4.7.0
+      - filelock==4.8.0
       - fonttools==4.69.1
-      - fsspec==2026.9.0
+      - fsspec==2027.1.0
       - gitdb==4.0.12
-      - gitpython==3.3.2
+      - gitpython==3.3.4
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - h11==0.16.0 ; sys_platform != 'emscripten'
-      - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
-      - httpcore2==2.18.5 ; sys_platform != 'emscripten'
-      - httpx2==2.18.5
+      - hf-xet==1.9.0 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
+      - httpcore2==2.19.1 ; sys_platform != 'emscripten'
+      - httpx2==2.19.1
       - httpx2-jsfetch==1.0 ; sys_platform == 'emscripten'
-      - huggingface-hub==2.9.0
+      - huggingface-hub==2.10.0
       - humanfriendly==10.1
       - icu4py==1.2.0
       - idna==3.22
-      - imageio==2.39.0
+      - imageio==2.40.0
       - immutables==0.21
       - isal==1.9.1 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'
       - jinja2==3.1.6
@@ -45,7 +45,7 @@ dependencies:
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
       - jupyter-core==5.9.1
-      - kernels==0.19.3
+      - kernels==0.19.4
       - kiwisolver==1.5.1
       - lazy-loader==0.6
       - llvmlite==0.50.0
@@ -62,7 +62,7 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.1.0
-      - platformdirs==4.16.0
+      - platformdirs==4.17.0
       - pooch==1.9.0
       - psutil==7.2.2
       - pulp==3.3.2
@@ -71,12 +71,12 @@ dependencies:
       - pydantic-core==2.50.5
       - pygments==2.21.1
       - pyparsing==3.3.4
-      - pyreadline3==3.6.1 ; sys_platform == 'win32'
+      - pyreadline3==5.0.5 ; sys_platform == 'win32'
       - python-calamine==0.12.0
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0
-      - regex==2027.1.3
+      - regex==2027.1.8
       - requests==2.34.2
       - rich==15.0.0
       - rpds-py==2026.12.2
@@ -104,10 +104,10 @@ dependencies:
       - sqlmodel==0.0.37
       - sympy==1.14.0
       - tabulate==0.10.0
-      - tenacity==9.2.1
+      - tenacity==9.3.0
       - threadpoolctl==3.8.0
       - throttler==1.2.3
-      - tifffile==2027.1.1
+      - tifffile==2027.1.8
       - timm==1.1.0
       - tokenizers==0.23.3
       - tomlkit==0.15.3
@@ -118,7 +118,7 @@ dependencies:
       - transformers==5.27.1
       - tree-sitter==0.27.0
       - tree-sitter-java==0.23.5
-      - treelite==4.8.1
+      - treelite==5.0.0
       - truststore==0.10.5 ; sys_platform != 'emscripten'
       - typer==0.37.1
       - typing-extensions==4.16.0
@@ -128,5 +128,5 @@ dependencies:
       - wrapt==2.5.2
       - xgboost==3.5.1
       - xopen==2.1.0
-      - yte==1.9.4
+      - yte==1.9.5
       - zlib-ng==1.1.0 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'

@@ -35,6 +35,9 @@ logger.addFilter(lambda record: f"exit status {runs.EXPLAINED_FAILURE}." not in 
 # These paths are not in the commands, since Snakemake would run everything again when they move.
 in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 os.environ.update(XAI_PYTHON="python" if in_conda else sys.executable, XAI_STAGE=str(SCRIPT))
+if runs.is_a_job() and "SLURM_STEP_ID" in os.environ and not in_conda:
+    # One submission holds many jobs of a ranker.
+    plan.start_jobs_warm(plan.of_kind("ranking"))
 ALLOCATOR = " ".join(f"{name}={value}" for name, value in warm.ALLOCATOR.items())
 JOB = "--settings {params.settings} --key {params.key:q} --threads {threads} --log {log:q}"
 
@@ -126,9 +129,9 @@ def environment(wildcards):
     return "../envs/torch.yaml" if has_network(wildcards) else "../envs/core.yaml"
 
 
-def for_subsets(group):
+def for_subsets(wildcards):
     """On a cluster, a ranker's short jobs share their submissions. The profile says how many."""
-    return lambda wildcards: group if study(wildcards).kind == "ranking" else None
+    return "subsets" if study(wildcards).kind == "ranking" else None
 
 
 include: "inputs.smk"

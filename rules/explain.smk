@@ -8,7 +8,7 @@ rule coalitions:
         "results/{study}/logs/coalitions/{shard}.log",
     priority: 22
     group:
-        for_subsets("coalitions")
+        for_subsets
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).shards))
@@ -33,9 +33,10 @@ rule explain:
         "results/{study}/work/attributions/{method}/{shard}.pkl",
     log:
         "results/{study}/logs/explain/{method}/{shard}.log",
-    wildcard_constraints:
-        study=plan.pattern("table", "text", "image"),
-    priority: 20
+    # Anchor is one long job, which should not be left for last.
+    priority: lambda wildcards: 26 if wildcards.method == "anchor" else 20
+    group:
+        for_subsets
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).shards) * len(work(w).labels))
@@ -50,11 +51,3 @@ rule explain:
             "explain --shard {input.shard:q} --coalitions {input.coalitions:q} "
             "--second-models {input.second_models:q}"
         )
-
-
-# On a cluster, one method's jobs on the subsets of a ranker share their submissions.
-use rule explain as explain_subset with:
-    wildcard_constraints:
-        study=plan.pattern("ranking"),
-    group:
-        "explain.{study}.{method}"

@@ -9,7 +9,7 @@ rule judge:
         "results/{study}/logs/judge/{shard}.log",
     priority: 10
     group:
-        for_subsets("judge")
+        for_subsets
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).judged(Requires.REMOVALS, Requires.GAINS)))
@@ -33,7 +33,7 @@ rule measure:
     log:
         "results/{study}/logs/measure/{metric}/{shard}.log",
     group:
-        for_subsets("judge")
+        for_subsets
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).shards) * len(work(w).chosen.asking))

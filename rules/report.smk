@@ -15,6 +15,8 @@ rule tabulate:
         "results/{study}/logs/tabulate/{table}.log",
     wildcard_constraints:
         table="importance|prediction_change|words|reference",
+    group:
+        "report"
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -47,6 +49,8 @@ rule evaluate:
         tables=expand("results/{{study}}/{table}.csv", table=OTHER_TABLES),
     log:
         "results/{study}/logs/evaluate.log",
+    group:
+        "report"
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -77,6 +81,8 @@ rule reasons:
         table=report("results/{study}/reasons.csv", category="{study}"),
     log:
         "results/{study}/logs/reasons.log",
+    group:
+        "report"
     conda:
         environment
     threads: plan.share_of_cores()
@@ -107,6 +113,8 @@ rule figures:
         ),
     log:
         "results/{study}/logs/figures.log",
+    group:
+        "report"
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -128,6 +136,8 @@ rule rows:
         "results/{study}/rows.html",
     log:
         "results/{study}/logs/rows.log",
+    group:
+        "report"
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -154,6 +164,8 @@ rule report:
         record="results/{study}/logs/record.json",
     log:
         "results/{study}/logs/report.log",
+    group:
+        "report"
     conda:
         "../envs/core.yaml"
     threads: 1
@@ -177,6 +189,7 @@ rule index:
         "results/index.html",
     log:
         "results/_sources/logs/index.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
     threads: 1

@@ -63,7 +63,7 @@ rule train:
         "results/{study}/logs/train/{shard}.log",
     priority: 30
     group:
-        for_subsets("train")
+        for_subsets
     conda:
         environment
     threads: lambda w: plan.share_of_cores(len(work(w).shards))

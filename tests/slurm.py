@@ -33,7 +33,7 @@ SelectType=select/cons_tres
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=200000 Gres=gpu:1
+NodeName={host} NodeAddr=127.0.0.1 CPUs={cpus} RealMemory=200000 Gres=gpu:1
 PartitionName=other Nodes=ALL Default=YES State=UP
 PartitionName=plain Nodes=ALL State=UP
 PartitionName=graphics Nodes=ALL State=UP
@@ -62,13 +62,13 @@ def why_not():
 
 
 @contextlib.contextmanager
-def cluster():
+def cluster(cpus=16):
     """Gives the words that run a command inside it."""
     with tempfile.TemporaryDirectory() as name:
         folder, settings = Path(name), Path(name, "slurm.conf")
         folder.chmod(0o755)
         settings.write_text(
-            SETTINGS.format(folder=folder, host=socket.gethostname().partition(".")[0])
+            SETTINGS.format(folder=folder, cpus=cpus, host=socket.gethostname().partition(".")[0])
         )
         files = {
             "cgroup.conf": "CgroupPlugin=cgroup/v1",

@@ -1,5 +1,6 @@
 """Runs one job of the workflow: `stage.py STAGE --name VALUE...`, as each rule spells out."""
 
+import atexit
 import os
 import sys
 
@@ -10,6 +11,8 @@ for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
 if __name__ == "__main__":
     from xai_audit.workflow import warm
 
+    # Registered first, so that it runs last.
+    atexit.register(warm.leave_quickly)
     if sys.argv[1] == "serve":
         warm.serve(*sys.argv[2:])
     elif "--key" in sys.argv:
@@ -21,3 +24,4 @@ if __name__ == "__main__":
         probes.ask_again(*sys.argv[2:])
     else:
         runner.Job(sys.argv[1:]).run(getattr(jobs, sys.argv[1]))
+        warm.succeeded.set()

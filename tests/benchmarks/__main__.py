@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks import (
     agnostic,
+    given_values,
     images,
     live,
     maps,
@@ -14,6 +15,7 @@ from benchmarks import (
     tables,
     text,
     verdict,
+    whole,
     words,
     workflow,
 )
@@ -31,6 +33,8 @@ MODULES = (
     live,
     sizes,
     workflow,
+    whole,
+    given_values,
     verdict,
 )
 BENCHMARKS = {name: run for module in MODULES for name, run in module.BENCHMARKS.items()}

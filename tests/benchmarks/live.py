@@ -1,26 +1,12 @@
-"""Given models: by `audit()`, and in a Python of their own."""
+"""Given models in a Python of their own."""
 
 import subprocess
 import sys
-from functools import partial
 
-from xgboost import XGBClassifier
-
-import xai_audit
 from benchmarks.runs import new_folder, run_study
 from benchmarks.shapes import SHAPES, table_of
-from benchmarks.timing import Comparison, by_turns
+from benchmarks.timing import Comparison
 from xai_audit.support.environments import ROOT
-
-
-def live(data):
-    for name in ("small", "usual"):
-        training, table = table_of(SHAPES[name], seed=1), table_of(SHAPES[name])
-        model = XGBClassifier().fit(training.drop(columns="y"), training.y)
-        audit = partial(xai_audit.audit, model, table.drop(columns="y"), table.y, progress=False)
-        (first, _), (again, _) = by_turns(audit, audit, rounds=1)
-        yield f"| {name}, by `audit()` | | | {first:.1f} s | | {again:.1f} s when called again |"
-
 
 TRAIN = """
 import sys, joblib, pandas as pd
@@ -50,4 +36,4 @@ def their_python(data):
         yield Comparison(f"{last} behind an encoder, with `python`", "In process", *seconds)
 
 
-BENCHMARKS = {"live": live, "their_python": their_python}
+BENCHMARKS = {"their_python": their_python}

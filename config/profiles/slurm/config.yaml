@@ -3,7 +3,7 @@ executor: slurm
 jobs: 100
 # The most that one submission asks for.
 cores: 8
-# For downloads, which run on the submitting host.
+# For downloads and the index, which run on the submitting host.
 local-cores: 2
 # Memory and time grow with each attempt.
 retries: 2
@@ -13,10 +13,7 @@ rerun-incomplete: true
 scheduler: greedy
 # So many subsets of a ranker share a submission.
 group-components:
-  train: 20
-  coalitions: 20
-  explain.{study}.{method}: 20
-  judge: 20
+  subsets: 20
 # With sacct, the plugin hangs where accounting is off, and misses a cancelled job.
 slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 10
+slurm-init-seconds-before-status-checks: 3

@@ -1,6 +1,7 @@
 """Digests of our modules, and the versions of the libraries that can change a result."""
 
 import ast
+import os
 import sys
 
 from xai_audit.support.digests import sha256
@@ -23,8 +24,10 @@ def code_digests() -> dict[str, str]:
     templates = sorted((PACKAGE / "report" / "templates").iterdir())
     pages = [template.read_text(encoding="utf-8") for template in templates]
     sources[f"{PACKAGE.name}.report.pages"] += f"\nTEMPLATES = {pages!r}"
+    # Beside the bytecode, they also serve the first run in each other folder.
+    shared = PACKAGE / "__pycache__"
     digests = remembered(
-        STATE / "modules",
+        (shared if os.access(shared, os.W_OK) else STATE) / "modules",
         sha256(repr([sys.version, sources])),
         lambda: {module: _digest(source) for module, source in sources.items()},
     )

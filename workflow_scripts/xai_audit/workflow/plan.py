@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -181,9 +181,12 @@ class Plan:
             runs.begin()
         except InputError as error:
             sys.exit(str(error))
-        os.environ[warm.SOCKETS] = json.dumps(warm_up(self.studies) if jobs_run_here else {})
+        self.start_jobs_warm(self.studies if jobs_run_here else [])
         for name in ("", *self.studies):
             Ledger(RESULTS / name).open()
+
+    def start_jobs_warm(self, names: Iterable[str]) -> None:
+        os.environ[warm.SOCKETS] = json.dumps(warm_up({name: self.studies[name] for name in names}))
 
     def reports(self) -> str:
         pages = (self.folder / RESULTS / name / "report.html" for name in self.studies)
@@ -214,7 +217,7 @@ class Plan:
 def warm_up(studies: Mapping[str, Study]) -> dict[str, str]:
     """By study, the socket of a process that holds what its jobs import."""
     # Elsewhere, the system's libraries are not safe in a fork.
-    if sys.platform != "linux":
+    if sys.platform != "linux" or not studies:
         return {}
     common = ("xai_audit.workflow.jobs", "pandas", "scipy.special", "jinja2")
     sockets = {n: warm.start(str(SCRIPT), common + s.heavy_imports) for n, s in studies.items()}

@@ -1,6 +1,5 @@
 """Running one job: its command line, its log, its errors and the atomic writing of its outputs."""
 
-import gc
 import glob
 import logging
 import re
@@ -152,8 +151,6 @@ class Job:
             reason = f"{type(error).__name__}: {error}".splitlines()[0]
             runs.fail(self.title, f"{reason} (details in {self.log_file})")
         log.info("Finished in %.2f s", time.monotonic() - started)
-        # Or else Python spends up to a second on sweeping the libraries' objects as it exits.
-        gc.freeze()
 
     def _withdraw_verdict(self) -> None:
         folder = self.ledger.folder

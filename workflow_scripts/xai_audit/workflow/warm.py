@@ -7,6 +7,7 @@ its arguments, environment and streams, and waits. Without such a process, it ru
 import atexit
 import gc
 import importlib
+import io
 import json
 import os
 import select
@@ -22,6 +23,8 @@ SOCKETS = "XAI_AUDIT_WARM"
 # Or else glibc returns each large array to the system, and the next one pays for fresh pages.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "33554432", "MALLOC_TRIM_THRESHOLD_": "268435456"}
 _STREAMS = [0, 1, 2]
+
+succeeded = threading.Event()
 
 
 @cache
@@ -90,6 +93,17 @@ def serve(listening: str, *libraries: str) -> None:
         _report_on(job, line)
     _become_the_caller(line)
     signal.signal(signal.SIGINT, on_interrupt)
+
+
+def leave_quickly() -> None:
+    """Taking the libraries apart would take as long as many a job."""
+    if succeeded.is_set():
+        # The user's code may have left a file open.
+        for thing in (*gc.get_objects(), sys.stdout, sys.stderr):
+            if issubclass(type(thing), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
+                with suppress(OSError, ValueError):
+                    thing.flush()
+        os._exit(0)
 
 
 def _become_the_caller(line: socket.socket) -> None:
