@@ -26,10 +26,9 @@ onstart:
     plan.begin(jobs_run_here=not (workflow.non_local_exec or in_conda))
 
 
-# At exit, so that Snakemake's own last lines do not bury these.
 onsuccess:
-    atexit.register(print, plan.reports())
+    plan.end()
 
 
 onerror:
-    atexit.register(print, runs.failures(), file=sys.stderr)
+    plan.end(runs.failures())

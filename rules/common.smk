@@ -1,4 +1,3 @@
-import atexit
 import os
 import re
 import sys
@@ -10,7 +9,7 @@ from snakemake.settings.types import DeploymentMethod
 sys.path.insert(0, f"{workflow.current_basedir}/../workflow_scripts")
 
 from xai_audit.common.options import CumulativeOptions, DropColumnOptions, ExplainOptions
-from xai_audit.common.options import JudgeOptions, Options
+from xai_audit.common.options import JudgeOptions, RetrainOptions
 from xai_audit.config.files import read_yaml
 from xai_audit.config.record import described
 from xai_audit.support.errors import InputError

@@ -99,6 +99,10 @@ def tabulated(wildcards):
     return attributions(wildcards)
 
 
+def reasons(wildcards):
+    return rules.reasons.output.facts if work(wildcards).has_reasons else []
+
+
 def tables(wildcards):
     return expand(rules.tabulate.output, study=wildcards.study, table=work(wildcards).tables)
 

@@ -129,9 +129,11 @@ rule figures:
 
 
 rule rows:
-    """The page that holds the user's texts, with each method's values on them."""
+    """The page that looks up single rows, texts or images."""
     input:
         summary=rules.evaluate.output.summary,
+        reasons=reasons,
+        attributions=lambda w: [] if reasons(w) or work(w).outline.has_one_row else attributions(w),
     output:
         "results/{study}/rows.html",
     log:
@@ -146,9 +148,12 @@ rule rows:
     params:
         **told("rows", lambda w: study(w).report.title or w.study),
     message:
-        "{wildcards.study}: highlight the texts"
+        "{wildcards.study}: write the page of single rows"
     shell:
-        stage("rows --summary {input.summary:q}")
+        stage(
+            "rows --summary {input.summary:q} --reasons {input.reasons:q} "
+            "--attributions {input.attributions:q}"
+        )
 
 
 rule report:
@@ -158,7 +163,7 @@ rule report:
         figures=rules.figures.output.drawn,
         tables=tables,
         rows=lambda w: rules.rows.output if work(w).has_rows_page else [],
-        reasons=lambda w: rules.reasons.output.facts if work(w).has_reasons else [],
+        reasons=reasons,
     output:
         page=report("results/{study}/report.html", category="{study}"),
         record="results/{study}/logs/record.json",
@@ -182,11 +187,12 @@ rule report:
 
 
 rule index:
-    """The page that links the studies."""
+    """The page that links the studies, and all their standings."""
     input:
         summaries=expand(rules.evaluate.output.summary, study=plan.studies),
     output:
-        "results/index.html",
+        page="results/index.html",
+        standings="results/standings.csv",
     log:
         "results/_sources/logs/index.log",
     localrule: True

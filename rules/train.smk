@@ -96,7 +96,7 @@ rule augment:
     resources:
         **needs(2500, per_input_mb=10, minutes=240),
     params:
-        **told("augment", lambda w: (chosen_methods(w), Options.of(study(w)))),
+        **told("augment", lambda w: (chosen_methods(w), RetrainOptions.of(study(w)))),
     message:
         "{wildcards.study}: train model {wildcards.number} of {wildcards.method}"
     shell:

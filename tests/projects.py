@@ -59,11 +59,11 @@ class Project:
         return done.stdout
 
     def run(self, *options, succeeds=True):
-        return self.call("xai-audit", "run", *options, succeeds=succeeds)
+        return self.call("xai-audit", "run", *options, "--verbose", succeeds=succeeds)
 
     def start(self, *options, inside=()):
         """A run that the test can kill, with or without its jobs."""
-        command = [*inside, BIN / "xai-audit", "run", *options]
+        command = [*inside, BIN / "xai-audit", "run", *options, "--verbose"]
         log = (self.folder / "run.log").open("w")
         return subprocess.Popen(
             command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True

@@ -55,7 +55,12 @@ def first_fold(data):
 
 def whole_command(data):
     study = {"data": str(table_file(data)), "target": "Malware", "score": "accuracy"}
-    study |= {"methods": KIMS_METHODS, "metrics": KIMS_CRITERIA, "random_orders": 0}
+    study |= {
+        "methods": KIMS_METHODS,
+        "metrics": KIMS_CRITERIA,
+        "random_orders": 0,
+        "retrain_rows": "all",
+    }
     output = new_folder() / "plain.csv"
     script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
     (theirs, _), (ours, run) = by_turns(

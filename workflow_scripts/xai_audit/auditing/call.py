@@ -1,12 +1,9 @@
 """`audit()`: the stages of the pipeline in turn, on a model and data in memory."""
 
-import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
-
-from tqdm.auto import tqdm
 
 from xai_audit import pipeline
 from xai_audit.auditing.doors import door_for
@@ -15,7 +12,7 @@ from xai_audit.common.options import (
     CumulativeOptions,
     DropColumnOptions,
     ExplainOptions,
-    Options,
+    RetrainOptions,
 )
 from xai_audit.common.stages import Shard, Trained
 from xai_audit.config.record import described
@@ -28,18 +25,12 @@ from xai_audit.report.record import record_of
 from xai_audit.report.result import Result
 from xai_audit.settings.study import Study
 from xai_audit.support import parallel
+from xai_audit.support.bar import Bar
 from xai_audit.support.digests import digest_of
 from xai_audit.support.errors import InputError
 from xai_audit.support.privacy import public
 from xai_audit.support.versions import versions_of
 from xai_audit.verdict.evidence import Measured
-
-
-class _Bar(tqdm):  # type: ignore[misc]
-    """With a lock of its own, since tqdm's leaves a helper process behind."""
-
-
-_Bar.set_lock(threading.RLock())
 
 
 def audit(
@@ -74,7 +65,7 @@ def audit(
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"cores: should be a whole number above 0, but is {cores!r}.")
     threads = cores or parallel.cores()
-    with as_in_a_job(), _Bar(total=1, unit="step", leave=False, disable=not progress) as bar:
+    with as_in_a_job(), Bar(total=1, unit="step", leave=False, disable=not progress) as bar:
         bar.set_description("Preparing")
         door = door_for(X, settings.get("kind"))
         study = read_study(door.settings(model, X, y, background, settings))
@@ -122,7 +113,7 @@ def _steps(
         second: pipeline.SecondModels = {}
         if choice.method.train_second_model and learner:
             train = partial(
-                pipeline.augment, shard, learner, choice=choice, options=Options.of(study)
+                pipeline.augment, shard, learner, choice=choice, options=RetrainOptions.of(study)
             )
             for models in parallel.thread_map(
                 train, numbers, threads if learner.thread_safe else 1

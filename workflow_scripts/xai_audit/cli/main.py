@@ -16,7 +16,7 @@ def main() -> None:
         if chosen.command == "run":
             from xai_audit.cli.run import run
 
-            sys.exit(run(rest, chosen.check, chosen.slurm))
+            sys.exit(run(rest, chosen.check, chosen.slurm, chosen.verbose))
         elif chosen.command == "init":
             from xai_audit.cli.init import init
 
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     runner = commands.add_parser(
         "run",
         help="run the workflow in this folder",
-        usage="xai-audit run [FILE] [--check] [--slurm] [Snakemake options]",
+        usage="xai-audit run [FILE] [--check] [--slurm] [--verbose] [Snakemake options]",
         description="Runs the studies of FILE, or else of config.yaml, or else the example. "
         "Paths and results/ are relative to this folder. All cores are used unless --cores says "
         "otherwise. See `snakemake --help` for the options, such as --dry-run.",
@@ -72,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         help="exit with 3 if `require` or `thresholds` are not met, or nothing beats chance",
     )
     runner.add_argument("--slurm", action="store_true", help="submit the jobs to SLURM")
+    runner.add_argument("--verbose", action="store_true", help="show Snakemake's own output")
     comparer = commands.add_parser("compare", help="say what differs between two studies' results")
     for name in ("old", "new"):
         comparer.add_argument(name, type=Path, metavar=name.upper(), help="a study's folder")

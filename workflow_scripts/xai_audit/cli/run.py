@@ -7,8 +7,11 @@ import re
 import secrets
 import shutil
 import sys
+import time
+from contextlib import nullcontext
 from pathlib import Path
 
+from xai_audit.cli.terminal import quietly
 from xai_audit.config.files import read_yaml, usual_config
 from xai_audit.config.root import read_config
 from xai_audit.support.environments import ROOT
@@ -17,6 +20,12 @@ from xai_audit.workflow import runs
 from xai_audit.workflow.plan import RESULTS, Plan, warm_up
 
 CHECK_FAILED = 3
+CAUSE_LINES = 12
+_SETS_THE_OUTPUT = r"-[a-zA-Z]*[pqhv]$|--(printshell|quiet|logger|debug|help|version|show-failed)"
+_ROUTINE = (
+    r"\[\w{3} \w{3} |Job \d+:|Finished jobid|\d+ of \d+ steps|Select jobs|Execute \d|Reason:"
+    r"|Complete log|Shutting down|Exiting because|WorkflowError:$|At least one job|Removing output"
+)
 _MAY_CHANGE_THE_CONFIG = r"-\w*[Cd]|--(conf|dir|prof|workflow-prof)"
 _MAY_RUN_ELSEWHERE = r"-e|--(executor|sdm|software-dep|use-conda)"
 _SETS_THE_CORES = r"-[a-z]*[cj]|--(cores|jobs|profile|workflow-profile)"
@@ -36,7 +45,7 @@ _DEFAULTS = [
 ]
 
 
-def run(options: list[str], check: bool, slurm: bool) -> int:
+def run(options: list[str], check: bool, slurm: bool, verbose: bool) -> int:
     file, options = _config_file(options)
     if (
         file
@@ -59,14 +68,28 @@ def run(options: list[str], check: bool, slurm: bool) -> int:
         options = ["--profile", profile, "--slurm-jobname-prefix", prefix, *options]
     options = [*([] if _has(options, _SETS_THE_CORES) else ["--cores", "all"]), *options]
     config = ["--configfile", str(file)] if file else []
-    if not _snakemake([*_DEFAULTS, *config, "--snakefile", str(ROOT / "Snakefile"), *options]):
-        return 1
-    if (plan := Plan.latest) is None or _has(options, _ONLY_LOOKING):
-        return 0
-    # The workflow names its reports only when it has run a job.
-    if (index := plan.folder / RESULTS / "index.html").exists():
-        print(f"All reports: {index}", file=sys.stderr)
-    return _check(plan) if check else 0
+    arguments = [*_DEFAULTS, *config, "--snakefile", str(ROOT / "Snakefile"), *options]
+    looking = _has(options, _ONLY_LOOKING)
+    log = None if verbose or looking or _has(options, _SETS_THE_OUTPUT) else _new_log()
+    succeeded, plan, last_words = _snakemake(arguments, log), Plan.latest, ""
+    if plan and not looking:
+        # The workflow has them only if it has run a job.
+        last_words, plan.last_words = plan.verdicts() if succeeded else plan.last_words, ""
+    if log and not succeeded:
+        last_words = f"The run failed. Snakemake's log is {log}\n{last_words or _cause_in(log)}"
+    print(last_words, end="\n" * bool(last_words), file=sys.stderr)
+    return 1 if not succeeded else _check(plan) if check and plan and not looking else 0
+
+
+def _new_log() -> Path:
+    return Path(f".snakemake/log/{time.strftime('%Y-%m-%dT%H%M%S')}.{os.getpid()}.log").absolute()
+
+
+def _cause_in(log: Path) -> str:
+    """Where no job has left a reason, as when one is killed or an option is wrong."""
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    telling = [line[:300] for line in lines if line.strip() and not re.match(_ROUTINE, line)]
+    return "\n".join(telling[-CAUSE_LINES:])
 
 
 def _has(options: list[str], pattern: str) -> bool:
@@ -85,14 +108,16 @@ def _config_file(options: list[str]) -> tuple[Path | None, list[str]]:
     return file, options
 
 
-def _snakemake(arguments: list[str]) -> bool:
+def _snakemake(arguments: list[str], log: Path | None) -> bool:
     """In this process, so that a kill of the command is one of the whole run."""
     from snakemake.cli import main
+    from snakemake.logging import logger
 
     # What is imported stays for good, so the collector need not sweep it again and again.
     gc.freeze()
     try:
-        main(arguments)
+        with quietly(log, logger) if log else nullcontext():
+            main(arguments)
     except SystemExit as end:
         if isinstance(end.code, str):
             raise

@@ -98,6 +98,23 @@ class Subgroup:
 
 
 @dataclass(frozen=True)
+class Listed:
+    """What one method says most for and against each of some rows, for the page that shows them."""
+
+    split: str
+    method: str
+    ids: Array
+    predictions: list[str]
+    features: Array
+    """By row and place, their positions."""
+    effects: Array
+    """On the explained class. 0 where a place is empty."""
+    cells: Array | None = None
+    """The row's own values of those features."""
+    faithful: Array | None = None
+
+
+@dataclass(frozen=True)
 class Reasons:
     """What one method gives as the reasons for each row's prediction."""
 
@@ -114,6 +131,7 @@ class Reasons:
     """How many rows got another first reason under another seed and data set, and of how many."""
     disagreement: dict[str, float] = field(default_factory=dict)
     """By method, the share of rows for which it gives another first reason."""
+    listed: list[Listed] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

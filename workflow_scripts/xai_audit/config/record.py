@@ -41,6 +41,7 @@ def described(name: str, study: Study, chosen: Selection) -> Described:
         {"python": platform.python_version()} | versions_of(["xai-audit", "numpy", "scipy"]),
         [*(Path(function.file) for function in own if function), *read],
         {hub: folder_of(hub) / REVISION_FILE} if hub else {},
+        list(type(study).model_fields),
     )
 
 

@@ -54,7 +54,8 @@ def _regression(kept: Array, weights: Array | float = 1) -> Array:
     # With an equal split taken out of both sides, what remains to fit sums to zero.
     design = between - share[:, None]
     weighted = design * weights
-    fit = weighted @ np.linalg.pinv(design.T @ weighted, rtol=1e-10, hermitian=True)
+    # The constant fills the one direction that this leaves open, and changes no other.
+    fit = np.linalg.solve(design.T @ weighted + 1, weighted.T).T
     full = 1 / players - share @ fit
     return np.vstack([-full - fit.sum(axis=0), fit, full])
 
@@ -97,6 +98,7 @@ def _sample(players: int, pairs: int, rng: np.random.Generator) -> tuple[Array, 
         drawn = rng.choice(sizes, (pairs, 1), p=chance / chance.sum())
         half = rng.permuted(np.arange(players) < drawn, axis=1)
         # A sample that cannot tell two players apart would split their credit equally.
-        if np.linalg.matrix_rank(half - drawn / players) == players - 1:
+        design = half - drawn / players
+        if np.linalg.matrix_rank(design.T @ design, hermitian=True, rtol=1e-10) == players - 1:
             kept = np.vstack([np.zeros(players, bool), half, ~half, np.ones(players, bool)])
             return kept, _regression(kept)

@@ -1,13 +1,18 @@
 """A row's reasons, and whether removing them bears them out."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
+from xai_audit.common.results import Listed
+from xai_audit.common.scores import explained_output
 from xai_audit.core.masker import Masker
 from xai_audit.core.split import Rows, Schema
 from xai_audit.metrics._trial import Trial, by_removal
 from xai_audit.support.arrays import Array
 
-MOST_REASONS = 4
+MOST_REASONS, MOST_AGAINST = 4, 2
 # The reasons are held against the best that can be picked from this many features.
 CANDIDATES = 16
 FAITHFUL_SHARE = 0.5
@@ -57,12 +62,62 @@ def borne_out(masker: Masker, effects: Array, classes: Array, draws: int, thread
 def reason_lines(
     schema: Schema, rows: Rows, effects: Array, classes: Array, faithful: Array
 ) -> dict[str, Array]:
-    """The columns of reasons.csv. A group's value is that of each of its columns."""
+    """The columns of reasons.csv."""
     order = np.argsort(-effects, axis=1, kind="stable")[:, :MOST_REASONS]
     row, place = np.nonzero(np.take_along_axis(effects, order, axis=1) > 0)
-    unit, values = order[row, place], np.empty(len(row), object)
+    unit = order[row, place]
+    names = np.array(schema.classes or [""], object)
+    return {
+        "row": rows.ids[row],
+        "rank": place + 1,
+        "feature": np.array(list(schema.units), object)[unit],
+        "value": _cells(schema, rows.x, row, unit),
+        "effect": effects[row, unit],
+        "faithful": faithful[row],
+        "class": names[classes[row].astype(int) if schema.classes else 0 * row],
+    }
+
+
+def listed(
+    split: str, method: str, ids: Array, classes: Sequence[str], outputs: Array, effects: Array
+) -> Listed:
+    """The reasons, and then what speaks most against them. `outputs` are the explained ones."""
+    order = np.argsort(-effects, axis=1, kind="stable")
+    ends = order[:, :MOST_REASONS], order[:, ::-1][:, :MOST_AGAINST]
+    helping, hindering = (np.take_along_axis(effects, end, axis=1) for end in ends)
+    chances = np.exp(-np.logaddexp(0, -outputs))
+    predictions = [
+        f"{chance:.1%} for {name}" if name else f"{output:z,.6g}"
+        for name, output, chance in zip(classes, outputs.tolist(), chances.tolist(), strict=True)
+    ]
+    shown = np.hstack([np.maximum(helping, 0), np.minimum(hindering, 0)])
+    return Listed(split, method, ids, predictions, np.hstack(ends), shown)
+
+
+def listed_with_cells(
+    masker: Masker, schema: Schema, rows: Rows, method: str, values: Array
+) -> Listed:
+    """Of the masker's explained rows, which `rows` holds with their groups still apart."""
+    effects, classes = toward_the_class(masker, values)
+    outputs = explained_output(schema.task, masker.look(masker.split.explain)[0], classes)
+    names = [schema.classes[int(number)] if schema.classes else "" for number in classes]
+    found = listed(masker.split.name, method, rows.ids, names, outputs, effects)
+    if masker.model.judged_by_labels:
+        said = [
+            name if output > 0 else f"not {name}"
+            for name, output in zip(names, outputs, strict=True)
+        ]
+        found = replace(found, predictions=said)
+    row = np.arange(len(rows)).repeat(found.features.shape[1])
+    cells = _cells(schema, rows.x, row, found.features.ravel())
+    return replace(found, cells=cells.reshape(len(rows), -1))
+
+
+def _cells(schema: Schema, x: Array, row: Array, unit: Array) -> Array:
+    """As the user's table has them. A group's value is that of each of its columns."""
+    values = np.empty(len(row), object)
     for number, (name, columns) in enumerate(schema.units.items()):
-        cells, again = np.unique(rows.x[row[unit == number]][:, columns], True, True, axis=0)[::2]
+        cells, again = np.unique(x[np.ix_(row[unit == number], columns)], True, True, axis=0)[::2]
         labels = [f"{schema.names[c]} = " * (name in schema.groups) for c in columns]
         features = [schema.features[column] for column in columns]
         words = [
@@ -72,16 +127,7 @@ def reason_lines(
             for line in cells.tolist()
         ]
         values[unit == number] = np.array(words, object)[again]
-    names = np.array(schema.classes or [""], object)
-    return {
-        "row": rows.ids[row],
-        "rank": place + 1,
-        "feature": np.array(list(schema.units), object)[unit],
-        "value": values,
-        "effect": effects[row, unit],
-        "faithful": faithful[row],
-        "class": names[classes[row].astype(int) if schema.classes else 0 * row],
-    }
+    return values
 
 
 def _leading(effects: Array, most: int | Array) -> Array:

@@ -13,6 +13,7 @@ from xai_audit.common.options import (
 )
 from xai_audit.common.results import (
     Judged,
+    Listed,
     Reasons,
     RowScores,
     Subgroup,
@@ -34,6 +35,7 @@ from xai_audit.support.seeds import stream
 # Each level is judged on this many rows if it has them, and on fewer if the levels are many.
 LEVEL_ROWS, FEWEST_LEVEL_ROWS, SUBGROUP_ROWS = 200, 50, 2000
 REPEATED_ROWS = 300
+LISTED_ROWS = 50_000
 
 
 def subgroups(
@@ -112,6 +114,12 @@ def reasons(
     def first_reasons(name: str, rows: Rows, values: Array) -> Array:
         return _reasons.first_reasons(effects_on(name, rows, values[: len(rows)])[1])
 
+    def listed(name: str, rows: Rows, label: str, values: Array) -> Listed:
+        rows = rows.take(np.arange(min(len(rows), len(values), LISTED_ROWS // len(shard.names))))
+        masker = masker_of(shard.explaining(name, rows), name, judging, threads)
+        return _reasons.listed_with_cells(masker, schema, rows, label, values[: len(rows)])
+
+    schema, shown = shard.split(shard.names[0]).schema, []
     lines, sizes, differs = [], np.zeros(2, int), defaultdict[str, list[bool]](list)
     for name, following in zip(shard.names, np.roll(shard.names, -1).tolist(), strict=True):
         split, own = shard.split(name), said[name][method]
@@ -130,6 +138,9 @@ def reasons(
         masker, effects, classes = effects_on(name, rows, values)
         faithful = _reasons.borne_out(masker, effects, classes, judge.draws, threads)
         lines.append(_reasons.reason_lines(split.schema, rows, effects, classes, faithful))
+        drawn = split.explain.take(split.draw_order(judging.seed))
+        shown += [listed(name, drawn, label, some) for label, some in signed.items()]
+        shown.append(replace(listed(name, rows, method, values), faithful=faithful))
         sizes += len(rows), len(every)
         # What a comparison of two audits must put down to noise.
         few = sample.take(
@@ -153,6 +164,7 @@ def reasons(
         float(borne_out.mean()) if len(borne_out) else 0,
         (sum(repeated), len(repeated)),
         {other: float(np.mean(some)) for other, some in differs.items()},
+        shown,
     )
 
 

@@ -9,7 +9,7 @@ from itertools import product
 from xai_audit.common.learner import Learner
 from xai_audit.common.options import (
     ExplainOptions,
-    Options,
+    RetrainOptions,
 )
 from xai_audit.common.results import Coalitions
 from xai_audit.common.stages import Shard
@@ -21,26 +21,30 @@ from xai_audit.methods.case import Case
 from xai_audit.methods.game import coalitions_of
 from xai_audit.pipeline.shards import for_each, masker_of
 from xai_audit.support.arrays import Array
+from xai_audit.support.errors import in_prose
 from xai_audit.support.memo import Memo
 from xai_audit.support.seeds import stream
 
 CONTEXT_ROWS = 1000
 
-type SecondModels = dict[str, tuple[Model, Effort]]
-"""By data set, the model that a method has trained for itself, and what that took."""
+type SecondModels = dict[str, tuple[Model, Effort, list[str]]]
+"""By data set, the model that a method has trained for itself, what that took, and notes on it."""
 
 
 def augment(
-    shard: Shard, learner: Learner, number: int, choice: MethodChoice, options: Options
+    shard: Shard, learner: Learner, number: int, choice: MethodChoice, options: RetrainOptions
 ) -> SecondModels:
     """Train a method's own model, as Hybrid Feature Dropout does on its zeroed copies."""
     assert choice.method.train_second_model is not None
     split = next(shard.training(number))
     rng = stream(options.seed, "second model", choice.label, split.name)
-    started = time.perf_counter()
+    started, corners = time.perf_counter(), list[str]()
+    if options.retrain_rows is None:
+        learner, corners = learner.thrifty(split)
     model = choice.method.train_second_model(split, learner, rng, **choice.parameters)
     effort = Effort(seconds=time.perf_counter() - started)
-    return dict.fromkeys(shard.trainings[number - 1], (model, effort))
+    note = corners and f"To save time, its model gets {in_prose(corners)}; see `retrain_rows`."
+    return dict.fromkeys(shard.trainings[number - 1], (model, effort, [note] if note else []))
 
 
 def coalitions(
@@ -70,9 +74,10 @@ def explain(
 
     def explain_one(name: str, threads: int) -> list[Attribution]:
         masker = masker_of(shard, name, options, threads, memo, by_column)
-        second, spent = second_models[name] if second_models else (None, Effort())
+        second, spent, notes = second_models[name] if second_models else (None, Effort(), [])
         shared = threads, second, coalitions.get(name), spent
-        return masker.completed([_run(c, Case(masker, options, c.label, *shared)) for c in choices])
+        said = [_run(c, Case(masker, options, c.label, *shared)) for c in choices]
+        return masker.completed([_noted(one, notes) for one in said])
 
     if shard.masker.has_one_row:
         # A fault in given values shows before the long work.
@@ -85,6 +90,11 @@ def threads_for(shard: Shard, choices: Sequence[MethodChoice], threads: int) -> 
     """A user's method may put hooks on the network, which would see the other threads' passes."""
     ours = all(choice.method.is_ours for choice in choices)
     return threads if ours or not shard.masker.has_one_row else 1
+
+
+def _noted(said: Attribution, notes: list[str]) -> Attribution:
+    explanation = said.explanation
+    return replace(said, explanation=replace(explanation, notes=[*explanation.notes, *notes]))
 
 
 def _run(choice: MethodChoice, case: Case) -> Attribution:

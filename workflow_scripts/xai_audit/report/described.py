@@ -20,3 +20,5 @@ class Described:
     """Those that its methods come from, or read."""
     revisions: dict[str, Path] = field(default_factory=dict)
     """By a model's name on the hub, the file that holds its revision once it is fetched."""
+    settings: list[str] = field(default_factory=list)
+    """The names of all that its kind of study has."""

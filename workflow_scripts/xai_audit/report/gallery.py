@@ -35,6 +35,7 @@ def exhibits(summary: Summary) -> list[Exhibit]:
     if summary.evidence.unit != "image":
         return []
     rows = [row for row in ranked_rows(summary) if row.seen.picture]
+    rows = [row for row in rows if row.scores] or rows
     some = min(AT_EACH_END, len(rows) // 2)
     ends = [("worst", row) for row in rows[: max(1, some)]]
     ends += [("best", row) for row in rows[::-1][:some]]

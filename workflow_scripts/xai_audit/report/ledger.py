@@ -30,6 +30,7 @@ STUDY_FILES = (
     rf"report\.html|verdict\.json|({_TABLES})\.csv|figures/({_FIGURES})\.svg|maps/\d+\.npz"
     r"|explanations/[^/]+/[^/]+/(rows|standard_errors|curves|rules)\.csv"
 )
+INDEX_FILES = ("index.html", "standings.csv")
 _PAGE_TITLE = "· xai-audit</title>".encode()
 
 
@@ -81,7 +82,12 @@ class Ledger:
         once the folder is."""
         found = list(public)
         if not self.exists and self._is_from_first_release(found):
-            for path in set(found) - set(self.matching(_SINCE_THE_FIRST_RELEASE)):
+            # Beside its index, that release wrote no standings.
+            since = (
+                _SINCE_THE_FIRST_RELEASE
+                + r"|standings\.csv" * (self.folder / "index.html").exists()
+            )
+            for path in set(found) - set(self.matching(since)):
                 self.enter(path, path)
         self.refuse(found if self.exists else [*found, *private])
 

@@ -1,6 +1,8 @@
 """Filling the templates. A page is one file that needs no network."""
 
 import math
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +11,19 @@ from markupsafe import Markup
 
 from xai_audit.support.errors import in_prose
 
+TEMPLATES = Path(__file__).with_name("templates")
+
 
 def render(template: str, **context: Any) -> str:
+    """The context's `settings` are the words that the filter `with_settings` shows as code."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "number": number,
         "percent": "{:z.1%}".format,
@@ -26,6 +32,8 @@ def render(template: str, **context: Any) -> str:
         "along": lambda value, longest: round(min(max(100 * value / longest, 0), 100), 1),
         "in_prose": in_prose,
         "with_code": _with_code,
+        "with_settings": lambda text: _with_code(text, context["settings"]),
+        "whole": lambda value: "" if math.isnan(value) else f"{value:z,.0f}",
     }
     return environment.get_template(template).render(**context)
 
@@ -47,7 +55,9 @@ def _p_value(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else f"{p:.2g}"
 
 
-def _with_code(text: str) -> Markup:
-    """Settings stand between backticks."""
-    pieces = enumerate(text.split("`") if text.count("`") % 2 == 0 else [text])
+def _with_code(text: str, only: Collection[str] | None = None) -> Markup:
+    """What stands between backticks. A text that holds the user's names, which may have backticks
+    of their own, needs `only`: the words with which code can start."""
+    start = "[^`]" if only is None else rf"(?:{'|'.join(map(re.escape, only)) or '(?!)'})(?=[:`])"
+    pieces = enumerate(re.split(rf"`({start}[^`]*)`", text))
     return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in pieces)

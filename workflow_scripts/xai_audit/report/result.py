@@ -1,6 +1,7 @@
 """What `audit()` returns."""
 
 import json
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -13,17 +14,18 @@ from xai_audit.common.results import Reasons
 from xai_audit.core.attribution import by_method
 from xai_audit.report.comparison import Comparison, compare
 from xai_audit.report.described import Described
+from xai_audit.report.figures.drawing import draw_all
 from xai_audit.report.findings import Findings
 from xai_audit.report.ledger import STUDY_FILES, Ledger
 from xai_audit.report.method_tables import detail_files, importance_table, reference_table
 from xai_audit.report.pages import render
 from xai_audit.report.privacy import for_page
 from xai_audit.report.rows_page import rows_page
-from xai_audit.report.study_page import study_page
+from xai_audit.report.study_page import first_screen, study_page
 from xai_audit.report.tables import reason_files, summary_tables
 from xai_audit.report.verdict_file import verdict_of
 from xai_audit.report.warnings import warnings_about
-from xai_audit.report.words import cards
+from xai_audit.report.words import in_brief, shortfalls
 from xai_audit.support.errors import InputError
 from xai_audit.support.files import Table, as_json
 from xai_audit.verdict.evidence import Measured
@@ -126,8 +128,6 @@ class Result:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of a study's folder, and give the path of its page. A file there that
         xai-audit did not write is never replaced."""
-        from xai_audit.report.figures.drawing import draw_all
-
         ledger, features = Ledger(Path(folder).expanduser()), self._summary.overview.features
         if (ledger.folder / "work" / "overview.pkl").exists():
             raise InputError(f"{folder} holds a study of the workflow. Save to another folder.")
@@ -138,10 +138,10 @@ class Result:
         said = self._measured.attributions
         for attributions in by_method(said).values() if features else [said]:
             files |= detail_files(self._shard, features, attributions)
-        if self._summary.evidence.unit == "text":
-            files["rows.html"] = rows_page(self._described.title, self._summary)
         reasons = self._reasons if features and "rows" in self._summary.verdict.answers else None
         files |= reason_files(reasons) if reasons else {}
+        if self._summary.evidence.maps or reasons:
+            files["rows.html"] = rows_page(self._described.title, self._summary, reasons, [])
         files["logs/record.json"] = as_json(self.record)
         files["report.html"] = study_page(
             self._described, self._summary, drawn, self.record, reasons
@@ -153,17 +153,13 @@ class Result:
 
     def __repr__(self) -> str:
         summary = for_page(self._summary)
-        answers = [f"{c.question} {c.headline}.\n  {c.how_sure}" for c in self._asked()]
-        warnings = [f"Warning: {warning}" for warning in warnings_about(summary)]
-        missed = summary.failures if summary.required else [miss.advice for miss in summary.misses]
-        return (
-            "\n".join([*answers, *warnings, *missed]) or "No question was asked. See .importance."
-        )
+        warnings = (f"Watch out: {warning}" for warning in warnings_about(summary))
+        lines = [*in_brief(summary), *warnings, *shortfalls(summary)]
+        wrapped = (textwrap.fill(line, 100, subsequent_indent="  ") for line in lines)
+        return "\n".join(wrapped) or "No question was asked. See .importance."
 
     def _repr_html_(self) -> str:
-        summary = for_page(self._summary)
-        shown = {"summary": summary, "cards": self._asked(), "warnings": warnings_about(summary)}
-        return render("notebook.html", **shown)
+        return render("notebook.html", **first_screen(self._described, for_page(self._summary)))
 
     @cached_property
     def _reasons(self) -> Reasons:
@@ -184,9 +180,6 @@ class Result:
     def _by_row(self, table: pd.DataFrame) -> pd.DataFrame:
         """A text's name is its position."""
         return table.astype({"row": int}) if self._summary.evidence.unit == "text" else table
-
-    def _asked(self) -> list[Any]:
-        return [card for card in cards(self._summary) if card.mood != "unasked"]
 
     def _tables(self) -> dict[str, Table]:
         features, reference = self._summary.overview.features, self._measured.reference

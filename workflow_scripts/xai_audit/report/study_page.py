@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,14 @@ from xai_audit.common.scores import SCORES
 from xai_audit.core.attribution import by_method
 from xai_audit.metrics.base import Evidence
 from xai_audit.report.captions import Caption
-from xai_audit.report.colours import colours_of
 from xai_audit.report.described import Described
 from xai_audit.report.effort import work_of
 from xai_audit.report.gallery import exhibits
 from xai_audit.report.pages import number, render
 from xai_audit.report.privacy import for_page
 from xai_audit.report.rules import common_rules
-from xai_audit.report.warnings import warnings_about
-from xai_audit.report.words import cards
+from xai_audit.report.warnings import about_the_papers_metrics, about_the_verdict
+from xai_audit.report.words import alarm, cards, shortfalls
 from xai_audit.support.errors import listing
 from xai_audit.support.orders import order_of
 from xai_audit.table.folded import fold_names
@@ -28,12 +27,23 @@ from xai_audit.verdict.summary import PREVIEW_ROWS, Summary
 
 MOST_FEATURES = 6
 MOST_NAMED_SCORES = 6
+WARNING_WORDS = 130
 
 
-def index_page(kinds: dict[str, str], summaries: Iterable[Summary]) -> str:
-    pairs = zip(kinds.items(), summaries, strict=True)
-    studies = [(*named, summary.overview.facts, cards(summary)) for named, summary in pairs]
-    return render("index.html", studies=studies)
+def first_screen(described: Described, summary: Summary) -> dict[str, Any]:
+    """What the page shares with a notebook's cell."""
+    names = " ".join([*summary.evidence.features, *summary.evidence.importances])
+    warnings = about_the_verdict(summary)
+    lengths = np.cumsum([len(warning.split()) for warning in warnings])
+    return {
+        "summary": summary,
+        "settings": [name for name in described.settings if f"`{name}" not in names],
+        "cards": cards(summary),
+        "alarm": alarm(summary),
+        "shortfalls": shortfalls(summary),
+        "warnings": warnings,
+        "open_warnings": max(1, int(np.searchsorted(lengths, WARNING_WORDS))),
+    }
 
 
 def study_page(
@@ -50,34 +60,44 @@ def study_page(
     for caption, picture in drawn:
         figures[caption.section].append((caption, base64.b64encode(picture).decode()))
     ends = [end for found in summary.vote.features.values() for end in (found.value, found.high)]
-    context = vars(described) | {
-        "summary": summary,
-        "record": record,
-        "reasons": reasons,
-        "evidence": evidence,
-        "colours": colours_of(evidence.importances, evidence.controls),
-        "cards": cards(summary),
-        "warnings": warnings_about(summary),
-        "vote": summary.vote,
-        "longest": np.nanmax([1e-9, *ends]),
-        "facts": overview.facts | _model_facts(summary),
-        "notes": _notes(summary),
-        "metrics": {m: line for m, line in described.metrics.items() if m in summary.measures},
-        "figures": figures,
-        "leaders": {
-            m: _top_features(evidence, m) for m in evidence.importances if evidence.features
-        },
-        "rules": {
-            m: common_rules(some, evidence.features)
-            for m, some in own.items()
-            if some[0].explanation.rules
-        },
-        "exhibits": exhibits(summary),
-        "disputes": summary.disputes,
-        "preview": PREVIEW_ROWS,
-        "works": {method: work_of(some) for method, some in own.items()},
-    }
+    context = (
+        vars(described)
+        | first_screen(described, summary)
+        | {
+            "record": record,
+            "reasons": reasons,
+            "evidence": evidence,
+            "charted": _charted(summary),
+            "paper_warnings": list(about_the_papers_metrics(summary)),
+            "vote": summary.vote,
+            "longest": np.nanmax([1e-9, *ends]),
+            "facts": overview.facts | _model_facts(summary),
+            "notes": _notes(summary),
+            "metrics": {m: line for m, line in described.metrics.items() if m in summary.measures},
+            "figures": figures,
+            "leaders": {
+                m: _top_features(evidence, m) for m in evidence.importances if evidence.features
+            },
+            "rules": {
+                m: common_rules(some, evidence.features)
+                for m, some in own.items()
+                if some[0].explanation.rules
+            },
+            "exhibits": exhibits(summary),
+            "disputes": summary.disputes,
+            "preview": PREVIEW_ROWS,
+            "works": {method: work_of(some) for method, some in own.items()},
+        }
+    )
     return render("study.html", **context)
+
+
+def _charted(summary: Summary) -> dict[str, float]:
+    """The methods from the best on the first question down, with their cost for one row."""
+    ranked = [m for answer in summary.verdict.answers.values() for m in answer.standings]
+    own, controls = by_method(summary.attributions), summary.evidence.controls
+    ranked = sorted(dict.fromkeys(ranked), key=lambda method: method in controls)
+    return {method: float(np.mean([one.cost for one in own[method]])) for method in ranked}
 
 
 def _notes(summary: Summary) -> list[str]:

@@ -55,7 +55,9 @@ def reason_files(reasons: Reasons) -> dict[str, Any]:
     lines = ((*cells, reasons.method) for cells in zip(*columns, strict=True))
     return {
         "reasons.csv": Table.of("row rank feature value effect faithful class method", lines),
-        "reasons.json": as_json({k: v for k, v in vars(reasons).items() if k != "columns"}),
+        "reasons.json": as_json(
+            {k: v for k, v in vars(reasons).items() if k not in ("columns", "listed")}
+        ),
     }
 
 

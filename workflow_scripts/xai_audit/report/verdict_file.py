@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from xai_audit.report.warnings import warnings_about
+from xai_audit.report.words import in_brief
 from xai_audit.support.files import as_json
 from xai_audit.verdict.answers import Answer
 from xai_audit.verdict.summary import QUESTIONS, Summary
@@ -14,6 +15,7 @@ def verdict_of(summary: Summary) -> str:
     content = {
         **dict.fromkeys(QUESTIONS),
         **{name: _answer(one, verdict.clones[name]) for name, one in verdict.answers.items()},
+        "in_words": in_brief(summary),
         "clones": verdict.clones["model"],
         "caveats": verdict.caveats,
         "reference_ceiling": summary.ceiling,

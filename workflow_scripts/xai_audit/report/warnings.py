@@ -18,12 +18,15 @@ SURELY_ABOVE_CHANCE = 0.002
 
 
 def warnings_about(summary: Summary) -> list[str]:
+    return [*about_the_verdict(summary), *about_the_papers_metrics(summary)]
+
+
+def about_the_verdict(summary: Summary) -> list[str]:
     return [
         *_weak_model(summary),
         *summary.overview.warnings,
         *_subgroups(summary),
         *_thin_evidence(summary),
-        *_noisy_reference(summary),
         *_copies(summary),
         *dict.fromkeys(_controls(summary)),
         *_maps(summary),
@@ -55,8 +58,6 @@ def _thin_evidence(summary: Summary) -> Iterator[str]:
             f"On the {in_prose(names)} question, there are too few random orders and data sets to "
             "tell a good order from a lucky one. Raise `random_orders`."
         )
-    if (splits := len(evidence.splits)) < 3 and not evidence.maps:
-        yield f"With {count(splits, 'data set')}, some of the papers' metrics have no interval."
 
 
 def _weak_model(summary: Summary) -> Iterator[str]:
@@ -72,15 +73,17 @@ def _weak_model(summary: Summary) -> Iterator[str]:
         yield (
             "If the model does better in your hands, it does not get here what it gets there. "
             "XGBoost's own files keep no `missing` value such as -999: save the estimator with "
-            "joblib instead. No file keeps a `base_margin`, an `init_score`, or preprocessing "
+            "joblib instead. No file keeps a base_margin, an init_score, or preprocessing "
             'outside a pipeline: apply them in a function, and name it as "file.py:predict". '
             "A model without column names needs the table's columns in the order of its "
             "training, and `classes` gives the order of its outputs."
         )
 
 
-def _noisy_reference(summary: Summary) -> Iterator[str]:
+def about_the_papers_metrics(summary: Summary) -> Iterator[str]:
     evidence, ceiling = summary.evidence, summary.ceiling
+    if (splits := len(evidence.splits)) < 3 and not evidence.maps:
+        yield f"With {count(splits, 'data set')}, some of the papers' metrics have no interval."
     if (
         evidence.reference is not None
         and len(evidence.splits) > 1

@@ -4,43 +4,68 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xai_audit.metrics._trial import REMOVALS
-from xai_audit.support.errors import count, in_prose
+from xai_audit.support.errors import count, in_prose, listing
 from xai_audit.verdict.answers import Answer, Status
 from xai_audit.verdict.summary import Summary, Verdict
 
-QUESTIONS = {
-    "rows": "Why this prediction?",
-    "model": "What does this model use?",
-    "task": "What does the task need?",
+USES = {
+    "rows": "To explain one prediction",
+    "model": "To describe the model overall",
+    "task": "To choose features",
 }
-_NOT_ASKED = {
-    "rows": "It takes a method with signed values per row, and the metric row_fidelity.",
-    "model": "It takes the model itself, and the metric fidelity.",
-    "task": "It takes a model that can be retrained, and the metric cumulative_auc.",
-}
+MOST_NAMED = 3
 _REMOVED = dict(zip(REMOVALS, ("set to a fixed value", "taken from other rows"), strict=True))
 
 
 @dataclass(frozen=True)
 class Card:
     name: str
-    question: str
+    use: str
     headline: str
     how_sure: str
     mood: str
-    """sure, unsure, none or unasked."""
+    """sure, unsure or none."""
+    others: str
+    """What else there is to say of its rivals."""
 
 
 def cards(summary: Summary) -> list[Card]:
+    """For the questions that were asked."""
     verdict, maps = summary.verdict, summary.evidence.maps
+    unit, missing = maps.unit if maps else "row", {miss.method for miss in summary.misses}
 
-    def card(name: str) -> Card:
-        if (answer := verdict.answers.get(name)) is None:
-            return Card(name, QUESTIONS[name], "Not asked", _NOT_ASKED[name], "unasked")
-        headline, mood, *sentences = _words(name, answer, verdict, maps.unit if maps else "row")
-        return Card(name, QUESTIONS[name], headline, " ".join(sentences), mood)
+    def card(name: str, answer: Answer) -> Card:
+        headline, mood, *sentences = _words(name, answer, verdict, unit)
+        others = list(_others(name, answer, unit))
+        if mood != "sure":
+            sentences, others = [*sentences, *others], []
+        if mood != "none" and (first := answer.recommended or answer.leader) in missing:
+            leads = f"{first} is best" if mood == "sure" else headline
+            headline, mood = f"{leads}, but misses your threshold", "unsure"
+        return Card(name, USES[name], headline, " ".join(sentences), mood, " ".join(others))
 
-    return list(map(card, ["rows"] if maps else QUESTIONS))
+    return [card(*asked) for asked in verdict.answers.items() if not maps or asked[0] == "rows"]
+
+
+def alarm(summary: Summary) -> str:
+    """What belongs in the headline because the user has asked for it and not got it."""
+    if missing := list(dict.fromkeys(miss.method for miss in summary.misses)):
+        return f"{_some(missing)} {'misses' if len(missing) == 1 else 'miss'} your thresholds."
+    return "A method that you require does not win." * bool(summary.required and summary.failures)
+
+
+def shortfalls(summary: Summary) -> list[str]:
+    return summary.failures if summary.required else [miss.advice for miss in summary.misses]
+
+
+def in_brief(summary: Summary) -> list[str]:
+    """A line per question, after any alarm."""
+    lines = [f"{card.use}: {card.headline}. {card.how_sure}" for card in cards(summary)]
+    return [*filter(None, [alarm(summary)]), *lines]
+
+
+def _some(names: list[str]) -> str:
+    return in_prose(names) if len(names) <= MOST_NAMED else listing(names, MOST_NAMED - 1)
 
 
 def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[str]:
@@ -57,35 +82,35 @@ def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[s
     elif not answer.beats_chance:
         yield from ("No method beats chance", "none")
         yield f"On {over}, none could be told from a random order."
-        yield from _to_settle(name, answer, unit)
     else:
         won = answer.recommended is not None
         yield from (f"Trust {first}", "sure") if won else (f"Not settled: {first} leads", "unsure")
-        yield from _of_the_first(name, answer, verdict, first, over, unit)
+        yield _figure(name, answer, first)
+        shown = f"beat chance and to be within {answer.margin:g} points of every rival"
+        yield f"On {over}, {'it' if won else 'no method'} was shown to {shown}."
+        yield from _about(name, answer, verdict, first, unit)
         if others := answer.winners[1:]:
             cheaper = f", and {answer.cheapest} costs least" if answer.cheapest != first else ""
-            verb = "is" if len(others) == 1 else "are"
-            yield f"{in_prose(others)} {verb} within {answer.margin:g} points of the best{cheaper}."
-        if worse := len(answer.having(Status.WORSE)):
-            yield f"{count(worse, 'method')} did worse."
-        yield from _to_settle(name, answer, unit)
+            yield f"{_some(others)} {'is' if len(others) == 1 else 'are'} as good{cheaper}."
 
 
-def _of_the_first(
-    name: str, answer: Answer, verdict: Verdict, first: str, over: str, unit: str
-) -> Iterator[str]:
-    own = answer.standings[first]
+def _figure(name: str, answer: Answer, first: str) -> str:
     if answer.gains.leader == first:
-        yield f"On {over}, no order that was tried did better, so it stands for 100%."
-    else:
-        found = own.estimate
-        between = f" ({found.low:z.0f} to {found.high:z.0f})" if found.low == found.low else ""
-        best = answer.gains.leader or "the best order found"
-        yield f"On {over} it scores {found.value:z.0f}%{between}, where chance is 0 and {best} 100."
+        return "Nothing that was tried did better, so it counts as 100%."
+    found = answer.standings[first].estimate
+    between = f" ({found.low:z.0f} to {found.high:z.0f})" if found.low == found.low else ""
+    figure = f"{found.value:z.0f}%"
+    return (
+        f"It scores {figure}{between}." if name == "task" else f"It is {figure} faithful{between}."
+    )
+
+
+def _about(name: str, answer: Answer, verdict: Verdict, first: str, unit: str) -> Iterator[str]:
+    own = answer.standings[first]
     if caveat := verdict.caveats.get(first):
         yield f"Note that it {'is ' * (not caveat.startswith('explains'))}{caveat}."
     for _, *rest in (group for group in verdict.clones[name] if group[0] == first):
-        yield f"{in_prose(rest)} {'gives' if len(rest) == 1 else 'give'} the same results."
+        yield f"{_some(rest)} {'gives' if len(rest) == 1 else 'give'} the same results."
     removed = ("left out", "masked or replaced") if unit == "text" else _REMOVED.values()
     for way, words in enumerate(removed if len(own.by_removal) > 1 else ()):
         values = {rival: answer.standings[rival].by_removal[way] for rival in answer.rivals}
@@ -97,8 +122,10 @@ def _of_the_first(
             )
 
 
-def _to_settle(name: str, answer: Answer, unit: str) -> Iterator[str]:
-    if not (open_ := answer.undecided):
+def _others(name: str, answer: Answer, unit: str) -> Iterator[str]:
+    if answer.beats_chance and (worse := len(answer.having(Status.WORSE))):
+        yield f"{count(worse, 'method')} did worse."
+    if not (answer.has_scale and (open_ := answer.undecided)):
         return
     who = f"{in_prose(open_)} is" if len(open_) == 1 else f"{count(len(open_), 'method')} are"
     if name == "task":

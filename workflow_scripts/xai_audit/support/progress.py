@@ -1,4 +1,4 @@
-"""Progress on long work, as whole lines, because several jobs share one terminal."""
+"""Progress on long work, as whole lines, because several jobs share one stream."""
 
 import logging
 import threading
@@ -28,5 +28,8 @@ class Progress:
                 log.info(f"{self._done:,} {self._unit} so far")
                 return
             left = (now - self._started) * (self._total / max(self._done, 1) - 1)
-            estimate = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
-            log.info(f"{self._done:,} of {self._total:,} {self._unit}, about {estimate} left")
+            log.info(f"{self._done:,} of {self._total:,} {self._unit}, about {duration(left)} left")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

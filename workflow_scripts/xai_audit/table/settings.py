@@ -127,7 +127,8 @@ class TableStudy(DelimitedStudy, ExplainedStudy):
     every coalition is scored."""
     retrain_rows: HowMany = None
     """The most training rows for a retraining, or `all`. Default: from 2,000 to 20,000 by what a
-    row costs, with fewer trees, bins and steps. Any value here turns those three savings off."""
+    row costs, with fewer trees, bins and steps. Any value turns those three savings off, for
+    `hfd` too."""
     retrain_features: HowMany = None
     """How many features drop-column leaves out in turn, or `all`. Default: all of up to 100, and
     else the 50 that move the model most."""

@@ -222,13 +222,19 @@ def report(job: Job) -> None:
 def rows(job: Job) -> None:
     from xai_audit.report.rows_page import rows_page
 
-    job.write(job.outputs[0], rows_page(job.settings, job.load("summary")))
+    reasons = next(map(load, job.paths("reasons")), None)
+    job.write(
+        job.outputs[0],
+        rows_page(job.settings, job.load("summary"), reasons, job.load_all("attributions")),
+    )
 
 
 def index(job: Job) -> None:
-    from xai_audit.report.study_page import index_page
+    from xai_audit.report.index_page import index_files
 
-    job.write(job.outputs[0], index_page(job.settings, map(load, job.paths("summaries"))))
+    files = index_files(job.settings, map(load, job.paths("summaries")))
+    for path, value in zip(job.outputs, files, strict=True):
+        job.write(path, value)
 
 
 def _methods(job: Job) -> Any:

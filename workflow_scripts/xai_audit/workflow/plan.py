@@ -1,5 +1,6 @@
 """From a config to the jobs of a run: which exist, what each is told, and when it runs again."""
 
+import atexit
 import json
 import os
 import re
@@ -16,7 +17,7 @@ from xai_audit.config.root import read_config
 from xai_audit.config.selection import Selection, installs, select
 from xai_audit.core.metric import Requires
 from xai_audit.methods.base import MethodChoice
-from xai_audit.report.ledger import STUDY_FILES, Ledger
+from xai_audit.report.ledger import INDEX_FILES, STUDY_FILES, Ledger
 from xai_audit.settings.sources import SOURCES, path_of
 from xai_audit.settings.study import Study
 from xai_audit.support.digests import sha256
@@ -29,6 +30,7 @@ from xai_audit.workflow.code import code_digests
 from xai_audit.workflow.fetching import is_folder, to_fetch
 from xai_audit.workflow.probes import changed_models
 from xai_audit.workflow.receipts import Receipt
+from xai_audit.workflow.verdicts import verdicts
 
 RESULTS = SOURCES.parent
 SCRIPT = ROOT / "workflow_scripts" / "stage.py"
@@ -92,7 +94,7 @@ class Work:
 
     @property
     def has_rows_page(self) -> bool:
-        return self.outline.forms == ("words",)
+        return self.outline.has_one_row or "rows" in self.chosen.questions
 
     @property
     def has_reasons(self) -> bool:
@@ -120,7 +122,7 @@ class Plan:
             str(p): s for study in self.studies.values() for p, s in to_fetch(study).items()
         }
         self._work = dict[tuple[str, int], Work]()
-        self._told = set[Path]()
+        self._told, self.last_words = set[Path](), ""
         if not runs.is_a_job():
             self._check(memory_mb)
             changed = changed_models(self.studies, [sys.executable, str(SCRIPT), "ask_again"])
@@ -188,9 +190,13 @@ class Plan:
     def start_jobs_warm(self, names: Iterable[str]) -> None:
         os.environ[warm.SOCKETS] = json.dumps(warm_up({name: self.studies[name] for name in names}))
 
-    def reports(self) -> str:
-        pages = (self.folder / RESULTS / name / "report.html" for name in self.studies)
-        return "".join(f"\nReport: {page}" for page in pages if page.exists())
+    def end(self, failures: str | None = None) -> None:
+        """At exit, so that Snakemake's own last lines do not bury these."""
+        self.last_words = self.verdicts() if failures is None else failures.strip()
+        atexit.register(lambda: self.last_words and print(self.last_words, file=sys.stderr))
+
+    def verdicts(self) -> str:
+        return "\n".join(verdicts(self.folder / RESULTS, self.studies))
 
     def _rerun_key(self, job: str) -> str:
         """The number of the run that last had to do the job for a cause that only we can see."""
@@ -211,7 +217,7 @@ class Plan:
                 ledger.claim(ledger.matching(STUDY_FILES + models), ledger.matching(_PRIVATE_FILES))
             except InputError as error:
                 raise InputError(f"Error in {name}: {error}") from error
-        Ledger(RESULTS).claim([page for page in [RESULTS / "index.html"] if page.exists()])
+        Ledger(RESULTS).claim(filter(Path.exists, (RESULTS / name for name in INDEX_FILES)))
 
 
 def warm_up(studies: Mapping[str, Study]) -> dict[str, str]:

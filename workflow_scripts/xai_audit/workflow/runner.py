@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from xai_audit.common.stages import Probe
-from xai_audit.report.ledger import STUDY_FILES, Ledger
+from xai_audit.report.ledger import INDEX_FILES, STUDY_FILES, Ledger
 from xai_audit.support import progress
 from xai_audit.support.digests import sha256
 from xai_audit.support.errors import InputError
@@ -59,7 +59,8 @@ class Job:
         self.ledger = Ledger(folder.parent if self.stage == "index" else folder)
         self._private = folder / "work", folder.with_name("_sources")
         private = "|".join(re.escape(str(path)) for path in self._private)
-        public = rf"{re.escape(str(folder))}/({STUDY_FILES}|models/.+)|results/index\.html"
+        joint = "|".join(map(re.escape, INDEX_FILES))
+        public = rf"{re.escape(str(folder))}/({STUDY_FILES}|models/.+)|results/({joint})"
         self.recorder = Recorder(re.compile(f"({private})/.+|{public}"))
         self._pending = dict[Path, Path]()
         self._renames = ExitStack()
@@ -155,7 +156,7 @@ class Job:
     def _withdraw_verdict(self) -> None:
         folder = self.ledger.folder
         self.ledger.remove(folder / f for f in ("verdict.json", "standings.csv", "report.html"))
-        Ledger(folder.parent).remove([folder.with_name("index.html")])
+        Ledger(folder.parent).remove(map(folder.with_name, INDEX_FILES))
 
     def _enter_public_outputs(self) -> None:
         for path, content in self._pending.items():

@@ -25,7 +25,8 @@ _OBJECTIVES = {
 }
 # XGBoost lifts a weight of 0 to 1e-6, so beside weights of 1 such a column is sometimes drawn.
 _CERTAIN = 1e30
-FEW_BINS = 32
+# The second is for more than WIDE columns times classes.
+FEW_BINS, FEWEST_BINS, WIDE = 32, 16, 200
 
 
 class BoostedLearner(Learner):
@@ -55,8 +56,9 @@ class BoostedLearner(Learner):
         own = self._parameters.get("learning_rate", COARSEST_RATE)
         rounds, rate = quicker_boosting(self._rounds, own)
         pairs = zip(split.train.x.T, split.schema.features, strict=True)
-        finer = any(len(np.unique(column)) > FEW_BINS for column, f in pairs if not f.unordered)
-        bins = min(self._bins, FEW_BINS) if finer else self._bins
+        few = FEW_BINS if split.train.x.shape[1] * self.cost(split.schema) <= WIDE else FEWEST_BINS
+        finer = any(len(np.unique(column)) > few for column, f in pairs if not f.unordered)
+        bins = min(self._bins, few) if finer else self._bins
         corners = [f"{rounds} rounds at a rate of {rate:.2g}"] * (rounds < self._rounds)
         corners += [f"{bins} bins per column"] * (bins < self._bins)
         return type(self)(rounds, bins, **self._parameters | {"learning_rate": rate}), corners
