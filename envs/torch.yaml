@@ -30,8 +30,8 @@ dependencies:
       - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
       - h11==0.16.0 ; sys_platform != 'emscripten'
       - hf-xet==1.9.0 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
-      - httpcore2==2.19.1 ; sys_platform != 'emscripten'
-      - httpx2==2.19.1
+      - httpcore2==2.18.5 ; sys_platform != 'emscripten'
+      - httpx2==2.18.5
       - httpx2-jsfetch==1.0 ; sys_platform == 'emscripten'
       - huggingface-hub==2.10.0
       - humanfriendly==10.1

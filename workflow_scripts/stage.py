@@ -16,7 +16,13 @@ if __name__ == "__main__":
     if sys.argv[1] == "serve":
         warm.serve(*sys.argv[2:])
     elif "--key" in sys.argv:
-        warm.hand_over(sys.argv[sys.argv.index("--key") + 1].partition("/")[0])
+        job = sys.argv[sys.argv.index("--key") + 1].rpartition("@")[0]
+        if (status := warm.hand_over(job.partition("/")[0])) is not None:
+            if status < 0:
+                from xai_audit.workflow import runs
+
+                runs.killed(job, -status)
+            os._exit(status)
 
     from xai_audit.workflow import jobs, probes, runner
 

@@ -59,7 +59,7 @@ def test_only_what_is_needed_or_has_changed_runs(project):
 
     (project.folder / "table.csv").touch()
     printed = project.run()
-    assert not jobs(printed) and "results/index.html" in printed
+    assert not jobs(printed) and "results/s/report.html" in printed
 
     project.configure(s=QUICK | {"methods": ["tree_shap", "drop_zero"], "metrics": ["covariance"]})
     assert jobs(project.run()) == SUMMARIES | {"explain": 1, "drop_column": 3, "tabulate": 2}

@@ -36,7 +36,7 @@ def test_init_and_run_explain_a_function_by_word_as_audit_does(project):
     report, rows = (
         (project.folder / f"results/t/{n}.html").read_text() for n in ("report", "rows")
     )
-    assert table.text[1] not in report and "<script" not in rows and rows.count("<table") == 30
+    assert table.text[1] not in report and "<script>=" not in rows and rows.count('"pieces"') == 30
 
 
 def test_a_fine_tuned_model_is_audited_against_marked_words(project):

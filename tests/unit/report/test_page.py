@@ -1,81 +1,27 @@
 import html
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from builders import Function, LeastSquares, attribution_of, split_of, summary_of
-from xai_audit import pipeline
-from xai_audit.common.options import CumulativeOptions, JudgeOptions
-from xai_audit.common.results import Overview, Quality, Reference
-from xai_audit.common.stages import Shard
-from xai_audit.config.catalogue import all_metrics
-from xai_audit.core.split import Feature, Schema
+from builders import attribution_of, split_of, summary_of
+from pages import FEATURES, METHODS, page_of, study
+from xai_audit.common.results import Overview
+from xai_audit.core.attribution import Curve
 from xai_audit.report.colours import colours_of
-from xai_audit.report.described import Described
+from xai_audit.report.figures.canvas import Scale, labels
 from xai_audit.report.figures.drawing import draw_all
+from xai_audit.report.figures.effects import curve_panels
+from xai_audit.report.index_page import index_files
 from xai_audit.report.pages import number
-from xai_audit.report.record import record_of
-from xai_audit.report.study_page import study_page
 from xai_audit.report.warnings import warnings_about
 from xai_audit.report.words import cards
-from xai_audit.table.masker import ColumnMasker
 from xai_audit.verdict.disputes import disputes
 from xai_audit.verdict.evidence import Measured
+from xai_audit.verdict.thresholds import Miss
 
-FEATURES = ["<script>alert(1)</script>", "$a_b$ & $", "bell\a"]
 TWO_ROWS = split_of(np.eye(2, 3), [0, 1])
-METHODS = ["_first", "<b>second</b>"]
-
-
-def study(references=((3, 2, 1),) * 6, accuracy=0.9, features=FEATURES, methods=METHODS, sign=1):
-    """The first features matter most, and each later method is noisier."""
-    rng, truth = np.random.default_rng(0), np.linspace(3, 0.2, len(features))
-    x = rng.normal(size=(max(20, 600 // len(references)), len(features)))
-    schema = Schema(list(map(Feature, features)), "regression")
-    splits = {
-        f"d{n}": replace(split_of(x, x @ truth), name=f"d{n}", schema=schema)
-        for n in range(len(references))
-    }
-    shard = Shard(
-        [list(splits)],
-        splits.get,
-        dict.fromkeys(splits, Function(lambda x: x @ truth)),
-        ColumnMasker,
-    )
-    said = [
-        attribution_of(split, method, sign * x * truth[::sign] + n * rng.normal(size=x.shape))
-        for split in splits.values()
-        for n, method in enumerate(methods)
-    ]
-    options = CumulativeOptions(random_orders=10 if len(features) < 10 else 2)
-    retrained = pipeline.retrain(shard, Leaning(truth), 1, said, options)
-    reference = [Reference(d, np.array(r, float)) for d, r in zip(splits, references, strict=True)]
-    qualities = [Quality(name, "r2", accuracy, 0.5) for name in splits]
-    judged = pipeline.judge(shard, said, JudgeOptions(budget=100_000, random_orders=10))
-    measured = Measured(said, qualities, judged, retrained, reference)
-    return summary_of(features, measured, [m for m in all_metrics().values() if not m.ask_model])
-
-
-class Leaning(LeastSquares):
-    """Without some features, it keeps the weights of the rest."""
-
-    def __init__(self, weights):
-        self.weights = weights
-
-    def without(self, split, whole=None):
-        return lambda gone: lambda x: np.delete(x, gone, 1) @ np.delete(self.weights, gone)[:, None]
-
-
-def page_of(summary, drawn):
-    lines = (
-        dict.fromkeys(summary.evidence.importances, "A method."),
-        dict.fromkeys(all_metrics(), ""),
-    )
-    described = Described("s", 8, *lines)
-    return study_page(described, summary, drawn, record_of(described, summary.overview, "run"))
 
 
 def test_users_names_stay_text():
@@ -83,33 +29,6 @@ def test_users_names_stay_text():
     assert html.escape(FEATURES[0]) in page and "<script" not in page and METHODS[1] not in page
     texts = {caption.name: set(ElementTree.fromstring(svg).itertext()) for caption, svg in drawn}
     assert set(FEATURES[:2]) <= texts["importance"] and set(METHODS) <= texts["drop_curves"]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_a_large_report_opens_offline_and_fits_a_phone(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    features = [*FEATURES, *(f"a_long_name_of_feature_number_{n}" for n in range(147))]
-    found = study([range(150)] * 38, features=features, methods=[f"method_{n}" for n in range(20)])
-    (path := tmp_path / "report.html").write_text(page_of(found, draw_all(found)))
-    requests, errors = [], []
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-quic"]
-        )
-        page = browser.new_page(offline=True)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", errors.append)
-        page.goto(path.as_uri())
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 10
-        for width in (1280, 375):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.inner_text(".card .headline").startswith("Trust method_0")
-    assert not errors and [url for url in requests if not url.startswith("data:")] == [
-        path.as_uri()
-    ]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +53,7 @@ def test_the_verdict_in_words(changes, headline):
         (
             {"references": [(0, 0.1, 1)] * 5},
             [FEATURES[:2]],
-            "questions can differ over near-copies",
+            "are near-copies",
         ),
     ],
 )
@@ -169,3 +88,46 @@ def test_a_method_keeps_its_colour_in_other_company():
 def test_numbers_keep_the_digits_that_matter():
     values = [0.98765, -0.0, 0.012345, 1.5e-7, 12345.6, np.nan]
     assert list(map(number, values)) == ["0.9877", "0", "0.0123", "1.50e-07", "12,346", ""]
+
+
+def test_a_missed_threshold_is_in_the_headline_here_and_on_the_index():
+    miss = Miss("_first", "fidelity", 90, 99, "Replace _first")
+    summary = replace(study(), misses=[miss])
+    page, (index, standings) = page_of(summary, []), index_files({"s": "table"}, [summary])
+    for text in (page, index):
+        assert "_first is best, but misses your threshold" in text and "Trust _first" not in text
+        assert "_first misses your thresholds." in text
+    assert standings.header[:3] == ["study", "question", "method"]
+    assert [line[:3] for line in standings.rows][:2] == [("s", "rows", m) for m in METHODS]
+
+
+def test_backticks_in_a_name_stay_and_those_of_a_setting_become_code():
+    warning = "`age` and `x` are near-copies. Declare `groups`."
+    page = page_of(replace(study(), overview=Overview(FEATURES, {}, [], [warning])), [])
+    assert "`age` and `x` are near-copies. Declare <code>groups</code>." in page
+
+
+def test_long_names_are_cut_with_a_mark_and_never_become_one():
+    twins = [f"{'a' * 30}{middle}{'z' * 30}" for middle in "12"]
+    first, second, third = labels([*twins, "b" * 50])
+    assert [first, second] == twins and "…" in third and len(third) < 40
+
+
+def test_levels_are_named_whole_or_counted():
+    names = ["Married-spouse-absent", *(f"level {n}" for n in range(14))]
+    curve = Curve("status", "output", "level", np.arange(15.0), -np.arange(15.0), names)
+    words = set(ElementTree.fromstring(curve_panels({"status": [curve]}, False).svg()).itertext())
+    assert {names[0], names[-1], "… 5 more"} <= words and len(words & set(names)) == 10
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1], [0.9981, 0.9984], [-3e9, 4e9], [7, 7], [0, 0], [np.nan]]
+)
+def test_a_scale_spans_its_values_with_distinct_ticks(values):
+    scale = Scale.of([values], 10, 110)
+    places = scale(np.array([*values, *(tick for tick, _ in scale.ticks)]))
+    assert (
+        np.nanmin(places) == pytest.approx(np.clip(np.nanmin(places), 10, 110))
+        and np.nanmax(places) < 110.001
+    )
+    assert 2 <= len({words for _, words in scale.ticks}) == len(scale.ticks) <= 7

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 
 from xai_audit.support.bar import Bar
 from xai_audit.support.progress import duration
+from xai_audit.workflow.plan import TOGETHER
 
 # About how long a job of each rule takes, if any other takes 1.
 WEIGHTS = {"fine_tune": 200, "retrain": 8, "augment": 6, "judge": 6, "reasons": 6, "train": 4}
@@ -42,7 +43,10 @@ class Display(logging.Filter):
             case "run_info" if "stats" in told:
                 self._left = Counter({r: n for r, n in told["stats"].items() if r != "total"})
             case "job_info":
-                self._running[told["jobid"]] = told["rule_name"], told["rule_msg"] or "Finishing"
+                message = (told["rule_msg"] or "Finishing").replace(
+                    f"by {TOGETHER}", "by all methods"
+                )
+                self._running[told["jobid"]] = told["rule_name"], message
             case "job_finished" if told["job_id"] in self._running:
                 rule, _ = self._running.pop(told["job_id"])
                 self._left -= Counter([rule])

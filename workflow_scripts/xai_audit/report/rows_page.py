@@ -64,7 +64,7 @@ def _by_feature(summary: Summary, every: Iterable[Listed], methods: list[str]) -
                 (feature, float(f"{effect:.3g}"), cell) for feature, effect, cell in said if effect
             ]
             score, holds = _judged(scores.get((some.split, name), {}).get(some.method))
-            holds = holds if some.faithful is None else int(some.faithful[at])
+            holds = holds if some.faithful is None else int(some.faithful[at] and holds != 0)
             entry = {"id": name, "set": some.split, "says": some.predictions[at], "by": {}}
             rows.setdefault((some.split, name), entry)["by"][number] = score, holds, values
     return list(rows.values())

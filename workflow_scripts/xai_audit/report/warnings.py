@@ -114,9 +114,9 @@ def _copies(summary: Summary) -> Iterator[str]:
             named.append(in_prose(names) if len(names) < 5 else listing(names, 3))
     if named:
         yield (
-            f"The questions can differ over near-copies ({'; '.join(named[:3])}). This model uses "
-            "them, but one retrained without one leans on another. To judge them together, declare "
-            "`groups`."
+            f"Some features are near-copies ({'; '.join(named[:3])}). This model uses them, but a "
+            "model that is retrained without one leans on another, so the best methods can "
+            "differ. To judge them together, declare `groups`."
         )
 
 

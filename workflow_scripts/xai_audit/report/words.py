@@ -86,8 +86,10 @@ def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[s
         won = answer.recommended is not None
         yield from (f"Trust {first}", "sure") if won else (f"Not settled: {first} leads", "unsure")
         yield _figure(name, answer, first)
-        shown = f"beat chance and to be within {answer.margin:g} points of every rival"
-        yield f"On {over}, {'it' if won else 'no method'} was shown to {shown}."
+        shown = (
+            f"it was shown to beat chance and to be within {answer.margin:g} points of every rival"
+        )
+        yield f"On {over}, {shown if won else 'no method could be shown to be among the best'}."
         yield from _about(name, answer, verdict, first, unit)
         if others := answer.winners[1:]:
             cheaper = f", and {answer.cheapest} costs least" if answer.cheapest != first else ""

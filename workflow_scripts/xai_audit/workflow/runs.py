@@ -5,6 +5,7 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -77,6 +78,11 @@ def fail(title: str, reason: str, status: int | str = EXPLAINED_FAILURE) -> NoRe
     _FAILURES.mkdir(parents=True, exist_ok=True)
     (_FAILURES / f"{time.time_ns()}-{os.getpid()}").write_text(json.dumps([title, reason]))
     sys.exit(status)
+
+
+def killed(job: str, number: int) -> NoReturn:
+    why = " That is how the system ends a job when memory runs out." * (number == signal.SIGKILL)
+    fail(job.replace("/", " "), f"It was killed by {signal.Signals(number).name}.{why}")
 
 
 def failures() -> str:

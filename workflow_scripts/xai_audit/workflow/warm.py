@@ -52,8 +52,8 @@ def start(script: str, libraries: tuple[str, ...]) -> str:
     return f"{folder.name}/jobs"
 
 
-def hand_over(study: str) -> None:
-    """Exits with the job's status, unless no process takes the job."""
+def hand_over(study: str) -> int | None:
+    """The job's status, which is negative for a signal, or None if no process takes the job."""
     with socket.socket(socket.AF_UNIX) as line:
         try:
             line.connect(json.loads(os.environ.get(SOCKETS, "{}")).get(study, os.devnull))
@@ -61,11 +61,12 @@ def hand_over(study: str) -> None:
             line.sendall(json.dumps([sys.argv, dict(os.environ), os.getcwd()]).encode() + b"\n")  # noqa: PTH109
             taken = line.recv(1)
         except OSError:
-            return
-        if taken:
-            # The job gets an interrupt too, and this process must outlast it.
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            os._exit(int(line.recv(8) or 1))
+            return None
+        if not taken:
+            return None
+        # The job gets an interrupt too, and this process must outlast it.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        return int(line.recv(8) or 1)
 
 
 def serve(listening: str, *libraries: str) -> None:
@@ -132,6 +133,5 @@ def _report_on(job: int, line: socket.socket) -> None:
     threading.Thread(target=follow_the_caller, daemon=True).start()
     status = os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])
     with suppress(OSError):
-        # As a shell reports a signal.
-        line.sendall(str(status if status >= 0 else 128 - status).encode())
+        line.sendall(str(status).encode())
     os._exit(0)

@@ -54,8 +54,9 @@ function map(row, cells) {
 }
 
 function verdict([score, holds]) {
-  const words = holds === null ? "not judged" : holds ? "holds" : "does not hold";
-  return element("span", holds === 0 ? "fails" : "soft", words, score === null ? "" : `, ${score}%`);
+  const fails = score >= 50 ? "its first reasons fail" : "does not hold";
+  const words = holds === null ? "not judged" : holds ? "holds" : fails;
+  return element("span", holds === 0 ? "fails" : "soft", score === null ? "" : `${score}%, `, words);
 }
 
 function card(row) {
