@@ -24,7 +24,7 @@ def test_a_trained_ranker_from_papers_to_a_report(project):
     methods = ["shapley", "kernel_shap", "ale", "anchor"]
     study = STUDY | {"queries": "q.csv", "methods": methods, "xgboost": {"max_depth": 2}}
     ran = jobs(project.configure(s=study).run())
-    assert (ran["train_ranker"], ran["coalitions"], ran["explain_subset"]) == (1, 3, 12)
+    assert (ran["train_ranker"], ran["coalitions"], ran["explain"]) == (1, 3, 12)
 
     values = project.result("s/importance.csv").pivot_table(
         "value", ["dataset", "feature"], "method"

@@ -106,7 +106,7 @@ def test_one_subsets_records_run_that_subsets_jobs(tmp_path):
         project.folder / "papers.jsonl", [given[0] | {"title": "Longer " * 50}, *given[1:]]
     )
     printed = project.run()
-    own = ["train", "coalitions", "explain_subset", "judge"]
+    own = ["train", "coalitions", "explain", "judge"]
     assert jobs(printed) == SUMMARIES + Counter(["prepare_s", *own])
     assert sum(subset in title for title in titles(printed)) == len(own)
     assert set(before[before.value != project.result("s/importance.csv").value].dataset) == {subset}

@@ -1,9 +1,13 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.ensemble import GradientBoostingRegressor
 
 from builders import Function, LeastSquares, booster, fitted, split_of
+from xai_audit import audit
+from xai_audit.common.learner import quicker_boosting
 from xai_audit.common.quality import quality_of
 from xai_audit.common.retraining import Retraining
 from xai_audit.common.scores import SCORES
@@ -74,10 +78,10 @@ def test_of_many_features_only_those_that_move_the_model_most_are_left_out():
 @pytest.mark.parametrize(
     ("shape", "classes", "limit", "rows", "bins"),
     [
-        ((16_000, 50), 2, None, 16_000, None),
-        ((60_000, 3), 2, None, 50_000, None),
-        ((3000, 500), 2, None, 2000, 51),
-        ((3000, 20), 20, None, 2500, 64),
+        ((16_000, 20), 2, None, 16_000, 32),
+        ((60_000, 3), 2, None, 20_000, 32),
+        ((3000, 500), 2, None, 2000, 16),
+        ((3000, 20), 20, None, 2000, 16),
         ((3000, 500), 2, 2900, 2900, None),
         ((3000, 500), 2, "all", 3000, None),
     ],
@@ -88,5 +92,41 @@ def test_a_costly_table_is_retrained_on_less_and_says_so(shape, classes, limit, 
     learner = booster(n_estimators=1)
     found = Retraining(split, learner, SCORES["log_loss"], fitted(learner, split)).within(limit)
     assert len(found.split.train) == rows
-    assert (f"sample of {rows:,}" in found.note) == (found.model is None) == (rows < shape[0])
+    assert (f"sample of {rows:,}" in found.note) == (rows < shape[0])
     assert (f"{bins} bins" in found.note) == (found.learner is not learner) == bool(bins)
+    assert (found.model is None) == (limit != "all")
+
+
+@pytest.mark.parametrize(
+    ("given", "quicker"),
+    [
+        ((100, 0.1), (33, 0.303)),
+        ((1000, 0.01), (250, 0.04)),
+        ((100, 0.3), (100, 0.3)),
+        ((20, 0.01), (20, 0.01)),
+    ],
+)
+def test_fewer_rounds_go_as_far(given, quicker):
+    assert quicker_boosting(*given) == pytest.approx(quicker, rel=1e-3)
+
+
+@pytest.mark.parametrize("retrain_rows", [None, "all"])
+def test_the_page_tells_of_every_saving_and_all_rows_turns_them_off(retrain_rows, tmp_path):
+    x = np.random.default_rng(0).normal(size=(120, 7))
+    settings = {"methods": ["hfd"], "metrics": ["cumulative_auc"], "folds": 1, "random_orders": 0}
+    model = GradientBoostingRegressor(n_estimators=40, max_depth=1)
+    audit(model, x, x[:, 0], retrain_rows=retrain_rows, progress=False, **settings).save(tmp_path)
+    page, cheaper = (tmp_path / "report.html").read_text(), retrain_rows is None
+    assert page.count("30 trees in place of 40") == 2 * cheaper
+    assert ("Only the top 1, 2, 3, 4 and 6 features" in page) == cheaper
+    assert (5 not in set(pd.read_csv(tmp_path / "drop_curves.csv").dropped)) == cheaper
+
+
+@pytest.mark.parametrize(("budget", "rows"), [({}, 100), ({"budget": 2_000_000}, 200)])
+def test_folds_share_the_budget_unless_it_is_stated(budget, rows, tmp_path):
+    x = np.random.default_rng(0).normal(size=(2000, 13))
+    # 5,400 predictions for each row.
+    audit(lambda x: x[:, 0], x, methods=["kernel_shap"], metrics=[], progress=False, **budget).save(
+        tmp_path
+    )
+    assert pd.read_csv(tmp_path / "logs/effort.csv").rows_explained.item() == 5 * rows

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
-import treelite
 import xgboost
 from sklearn import ensemble
 
@@ -148,11 +147,9 @@ def test_a_forest_of_several_classes_explains_each_rows_own():
     np.testing.assert_allclose(found, expected[range(len(rows)), :, outputs], atol=1e-9)
 
 
-def test_treelite_still_needs_the_names_of_levels_taken_out():
+def test_a_booster_that_holds_the_names_of_its_levels_is_read():
     frame = pd.DataFrame({"city": pd.Categorical(list("abc") * 20)})
     trained = xgboost.train({}, xgboost.DMatrix(frame, [0, 1, 0] * 20, enable_categorical=True), 2)
-    with pytest.raises(treelite.TreeliteError):
-        treelite.frontend.from_xgboost(trained)
     found = ForestModel(Forest.of_xgboost(trained)).predict(np.arange(3.0)[:, None])
     np.testing.assert_array_equal(found[:, 0], trained.inplace_predict(frame[:3]))
 

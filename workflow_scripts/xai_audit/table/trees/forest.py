@@ -52,13 +52,7 @@ class Forest(Uncached):
     def of_xgboost(cls, booster: Any) -> Self:
         import treelite
 
-        if booster.feature_names and "c" in (booster.feature_types or []):
-            # Treelite refuses a model that holds its levels' names, which the trees do not need.
-            saved = json.loads(booster.save_raw("json"))
-            _trees_in(saved).pop("cats", None)
-            model = treelite.frontend.from_xgboost_json(json.dumps(saved))
-        else:
-            model = treelite.frontend.from_xgboost(booster)
+        model = treelite.frontend.from_xgboost(booster)
         return replace(cls._read(model, "sum_hess", True), base=_base_margin(booster))
 
     @classmethod
