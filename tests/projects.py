@@ -43,9 +43,9 @@ class Project:
         (self.folder / "config.yaml").write_text(yaml.safe_dump({"studies": studies}))
         return self
 
-    def call(self, program, *arguments, succeeds=True):
+    def call(self, program, *arguments, succeeds=True, inside=()):
         done = subprocess.run(
-            [BIN / program, *arguments],
+            [*inside, BIN / program, *arguments],
             cwd=self.folder,
             env=os.environ | {"no_proxy": "127.0.0.1"},
             stdout=subprocess.PIPE,
@@ -89,6 +89,11 @@ class Project:
             for path in sorted(results.glob(pattern))
             if path.is_file()
         }
+
+
+def examples_in(page):
+    """Each one's language and text."""
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def titles(printed):

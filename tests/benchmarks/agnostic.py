@@ -119,9 +119,9 @@ def kernel_shap(data):
     peer, (theirs, peers_values) = min(timed.items(), key=lambda item: item[1][0])
     budget = kernel_shap_method.COALITIONS
     while error(ours(coalitions=budget)) > error(peers_values):
-        budget += 10_000
+        budget += 4000
     ways = by_turns(ours, lambda: ours(coalitions=budget))
-    for way, (seconds, values) in zip(("from the trees", "sampled"), ways, strict=True):
+    for way, (seconds, values) in zip(("by default", "at the peer's error"), ways, strict=True):
         work = f"KernelSHAP {way}, {KERNEL_ROWS} rows"
         check = f"RMS error {error(values):.1e} against {error(peers_values):.1e}"
         yield Comparison(work, f"{peer}, the fastest", theirs, seconds, check)

@@ -77,9 +77,11 @@ def _memory(process):
     return sum(member.memory_full_info().pss for member in family)
 
 
-def run_study(study, *options, command="xai-audit run", before=(), most_seconds=math.inf):
+def run_study(
+    study, *options, command="xai-audit run", before=(), most_seconds=math.inf, folder=None
+):
     """A run that takes `most_seconds` is stopped, and has no results."""
-    folder = new_folder()
+    folder = folder or new_folder()
     (folder / "config.yaml").write_text(json.dumps({"studies": {"bench": study}}))
     peak = 0
     with (folder / "printed").open("w") as printed:

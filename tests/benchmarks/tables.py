@@ -12,6 +12,7 @@ from sklearn.inspection import permutation_importance
 
 from benchmarks import plain_kim
 from benchmarks.runs import new_folder, run_study
+from benchmarks.shapes import Shape, table_of
 from benchmarks.timing import CORES, Comparison, by_turns, run_process
 from builders import case_of
 from xai_audit import pipeline
@@ -54,7 +55,19 @@ def first_fold(data):
 
 
 def whole_command(data):
-    study = {"data": str(table_file(data)), "target": "Malware", "score": "accuracy"}
+    yield _kim(table_file(data), "Malware")
+
+
+def whole_command_elsewhere(data):
+    """On tables that no shortcut was made for: a real one, and a dense one without zeros."""
+    if data:
+        yield _kim(data / "tables" / "spambase.data", "email")
+    table_of(Shape(3000, 24)).to_csv(file := new_folder() / "dense.csv", index=False)
+    yield _kim(file, "y")
+
+
+def _kim(file, target):
+    study = {"data": str(file), "target": target, "score": "accuracy"}
     study |= {
         "methods": KIMS_METHODS,
         "metrics": KIMS_CRITERIA,
@@ -62,7 +75,7 @@ def whole_command(data):
         "retrain_rows": "all",
     }
     output = new_folder() / "plain.csv"
-    script = [sys.executable, plain_kim.__file__, table_file(data), "Malware", output]
+    script = [sys.executable, plain_kim.__file__, file, target, output]
     (theirs, _), (ours, run) = by_turns(
         lambda: run_process(script), lambda: run_study(study), rounds=1
     )
@@ -70,7 +83,8 @@ def whole_command(data):
     plain = pd.read_csv(output, index_col="method").cumulative_auc
     gap = (scores["cumulative_auc"] - plain).abs().max()
     check = f"`cumulative_auc` within {gap:.3f}, on other folds"
-    yield Comparison("Kim's experiment, whole command", "plain script", theirs, ours, check)
+    work = f"Kim's experiment on {file.name}"
+    return Comparison(work, "plain script", theirs, ours, f"{check}; {run.profile}")
 
 
 def drop_column(data):
@@ -169,6 +183,7 @@ def fresh(model):
 
 BENCHMARKS = {
     "whole_command": whole_command,
+    "whole_command_elsewhere": whole_command_elsewhere,
     "drop_column": drop_column,
     "hfd": hfd,
     "permutation": permutation,

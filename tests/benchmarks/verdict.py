@@ -8,7 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.runs import run_study
+from benchmarks.runs import new_folder, run_study
 from benchmarks.timing import CORES
 from simulation import PAPERS, TASKS, rates
 from xai_audit import audit
@@ -71,6 +71,30 @@ def seeds(data):
             yield f"| {file} | {question} | {named} | {', '.join(worse) or 'none'} |"
 
 
+def savings(data):
+    """Does cheap retraining ever make a winner of a method that exact retraining calls worse?"""
+    yield "\n| Table | Winners by default | Winners, exactly | Worse, exactly | Both | Mean gap |"
+    yield "|---" * 6 + "|"
+    tables = TABLES | FIVE_TABLES | {"adult-train.csv": "last"} if data else {}
+    studies = [{"data": str(data / "tables" / file), "target": y} for file, y in tables.items()]
+    for study in [{"data": {"example": "breast_cancer"}, "target": "target"}, *studies]:
+        study |= {"task": "regression"} if study["target"] == "quality" else {}
+        study, folder, found = study | {"metrics": ["cumulative_auc"]}, new_folder(), []
+        for more in ({}, {"retrain_rows": "all"}):
+            results = run_study(study | more, folder=folder).results
+            found.append(pd.read_csv(results / "standings.csv", index_col="method"))
+        cheap, exact = found
+        won, worse = (
+            cheap.index[cheap.status == "winner"],
+            exact.index[exact.status == "worse than the best"],
+        )
+        named = won, exact.index[exact.status == "winner"], worse, won.intersection(worse)
+        cells = " | ".join(
+            ", ".join(some) if 0 < len(some) < 4 else str(len(some)) for some in named
+        )
+        yield f"| {str(study['data']).rpartition('/')[2]} | {cells} | {(cheap.value - exact.value).abs().mean():.0f} |"
+
+
 def hfd_against_tree_shap(data):
     """By the damage that retraining shows, in log loss. Above 0, HFD's order is the better."""
     yield "\n| Table | TreeSHAP | HFD less TreeSHAP | 95% interval |\n|---|---|---|---|"
@@ -80,7 +104,9 @@ def hfd_against_tree_shap(data):
             "target": target,
             "metrics": ["cumulative_auc"],
         }
-        results = run_study(study | {"methods": ["hfd", "tree_shap"], "random_orders": 0}).results
+        results = run_study(
+            study | {"methods": ["hfd", "tree_shap"], "random_orders": 0, "retrain_rows": "all"}
+        ).results
         scores = pd.read_csv(results / "scores_by_dataset.csv").pivot_table(
             "value", "dataset", "method"
         )
@@ -92,5 +118,6 @@ def hfd_against_tree_shap(data):
 BENCHMARKS = {
     "simulation": simulation,
     "seeds": seeds,
+    "savings": savings,
     "hfd_against_tree_shap": hfd_against_tree_shap,
 }

@@ -59,7 +59,7 @@ def test_results_of_the_first_release_run_again(project):
     results, before = project.folder / "results", project.results()
     for folder in (".written", "c/.written", "c/work", "../.snakemake"):
         shutil.rmtree(results / folder)
-    for name in ("row_fidelity.csv", "subgroups.csv", "logs/record.json"):
+    for name in ("row_fidelity.csv", "subgroups.csv", "logs/record.json", "../standings.csv"):
         (results / "c" / name).unlink()
     project.write(".snakemake/xai-audit/code/note", "")
     project.write("results/c/work/overview.zip", "").write("results/c/figures/mine.svg", "mine")

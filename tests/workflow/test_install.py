@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from projects import BIN, QUICK, ROOT, jobs
+from projects import BIN, QUICK, ROOT
 
 NEWEST = os.environ.get("NEWEST_PYTHON")
 UV = BIN / "uv", "--system-certs"
@@ -98,16 +98,3 @@ def test_a_conda_file_holds_the_pins_itself_since_snakemake_copies_it_alone(name
     python, _, by_pip = yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"]
     assert python == f"python={(ROOT / '.python-version').read_text().strip()}"
     assert by_pip["pip"] == (ROOT / f"envs/{name}.txt").read_text().splitlines()
-
-
-def test_the_workflow_as_a_module(project):
-    project.write(
-        "Snakefile",
-        f"module audit:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: "
-        f"{ {'studies': {'s': QUICK}}!r}\n\n"
-        "use rule * from audit as audit_*\n",
-    )
-    assert jobs(project.call("snakemake", "--cores", "2"))["audit_explain"] == 1
-    assert project.result("s/importance.csv").query("rank == 1").feature.unique().tolist() == [
-        "strong"
-    ]

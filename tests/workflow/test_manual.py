@@ -2,42 +2,93 @@
 
 import json
 import re
-import shlex
+from pathlib import Path
 
-import numpy as np
+import joblib
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from projects import QUICK, ROOT, copy_of_the_workflow, run_the_copy
+from papers import records, write_records
+from projects import BIN, QUICK, ROOT, copy_of_the_workflow, examples_in, run_the_copy
+from texts import planted
 
 
-@pytest.fixture
-def follow(project):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"age": rng.integers(18, 80, 400), "city": rng.choice(["Oslo", "Rome"], 400)}
+def test_every_example_is_on_a_page_that_a_test_follows():
+    tests = "".join(file.read_text() for file in Path(__file__).parent.glob("test_*.py"))
+    for page in (ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")):
+        if examples_in(page):
+            assert f'"{page.relative_to(ROOT)}"' in tests, page
+
+
+def test_the_readme_prints_what_it_shows(project, follow):
+    customers = pd.read_csv(project.folder / "customers.csv")
+    joblib.dump(
+        LogisticRegression().fit(customers[["age"]], customers.left),
+        project.folder / "churn.joblib",
     )
-    table["left"] = np.where(
-        table.age / 10 + (table.city == "Rome") + rng.normal(size=400) > 5, "yes", "no"
+    assert "results/customers/report.html" in follow("README.md")[-1]
+    shown, printed = (
+        dict(examples_in(ROOT / "README.md"))["text"],
+        project.call("python", "first.py"),
     )
-    table.to_csv(project.folder / "customers.csv", index=False)
+    # Which of two equal methods leads overall can rest on the last bit of a sum.
+    assert shown.partition("\nTo describe")[0] in printed and "overall: Trust" in printed
+    assert (project.folder / "audit/rows.html").exists()
 
-    def follow(page):
-        printed = []
-        for kind, text in re.findall(
-            r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL
-        ):
-            if named := re.match(r"# (\S+)\n", text):
-                project.write(named[1], text[named.end() :])
-            for command in text.splitlines() if kind == "sh" else []:
-                printed.append(project.call(*shlex.split(command)))
-        return printed
 
-    return follow
+def test_the_reference_and_the_verdict(project, follow):
+    follow("config/README.md")
+    assert "permutation_20" in project.run("--dry-run")
+    follow("docs/verdict.md")
+    verdict = json.loads((project.folder / "results/churn/verdict.json").read_text())
+    assert verdict["thresholds"] == {"fidelity": 80, "stability": 0.2}
+
+
+def test_text(project, follow):
+    texts = planted(30)
+    texts.rename(columns={"label": "team"}).to_csv(project.folder / "tickets.csv", index=False)
+    reviews = pd.DataFrame(
+        {"text": texts["first"] + " fine " + texts["last"], "label": texts.label}
+    )
+    reviews.to_csv(project.folder / "reviews.csv", index=False)
+    follow("docs/text.md")
+    words = project.result("reviews/words.csv").query("method == 'occlusion' and value != 0")
+    assert set(words.word) == {"fine"}
+    assert set(project.result("tickets/importance.csv").feature) == {"first", "middle", "last"}
+
+
+def test_images(project, follow):
+    follow("docs/images.md")
+    gains = project.result("photos/standings.csv").groupby("method").value.mean()
+    assert gains["grad_cam"] > gains["random"]
+
+
+def test_ranking(project, follow):
+    write_records(project.folder / "papers.jsonl.gz", records(120))
+    follow("docs/ranking.md")
+    sizes = project.result("mine/importance.csv").query("method == 'shapley' and value > 0")
+    assert set(sizes.feature) == {"title", "n_citations"}
+    assert (project.folder / "results/papers/rows.html").exists()
+
+
+def test_papers(project, follow):
+    """The two commands that would download their data are planned, and not run."""
+    customers = pd.read_csv(project.folder / "customers.csv")
+    customers.rename(columns={"left": "Malware"}).to_csv(
+        project.folder / "my_copy.csv", index=False
+    )
+    malware, _, code = follow("docs/papers.md")
+    assert "retrain" in malware and "fetch" in code
+    assert "hfd" in set(project.result("malware/scores.csv").method)
+
+
+def test_performance(follow):
+    assert "| SciPy |" in follow("docs/performance.md")[0]
 
 
 def test_my_model(project, follow):
-    follow("my_model.md")
+    follow("docs/my_model.md")
     means = (
         project.result("customers/importance.csv")
         .pivot_table("value", "method", "feature")
@@ -54,7 +105,7 @@ def test_my_model(project, follow):
 
 
 def test_my_explainer(project, follow):
-    follow("my_explainer.md")
+    follow("docs/my_explainer.md")
     verdict = json.loads((project.folder / "results/churn/verdict.json").read_text())
     standings = project.result("churn/standings.csv").query("question == 'model'")
     standings = standings.set_index("method").value
@@ -63,14 +114,16 @@ def test_my_explainer(project, follow):
 
 
 def test_python(project, follow):
-    follow("python.md")
+    follow("docs/python.md")
     means = pd.read_csv(project.folder / "churn/importance.csv").query("method == 'tree_shap'")
     assert means.groupby("feature").value.mean().idxmax() == "age"
     assert "<h1" in (project.folder / "churn/report.html").read_text()
 
 
 def test_decisions(project, follow):
-    _, checked, compared = follow("decisions.md")
+    (project.folder / "prod").symlink_to(BIN.parent)
+    _, checked, compared, _ = follow("docs/decisions.md")
+    assert len(project.result("old/importance.csv"))
     assert "The check passed." in checked.splitlines()
     reasons, patients = (
         project.result("first/reasons.csv"),

@@ -107,7 +107,7 @@ def test_one_subsets_records_run_that_subsets_jobs(tmp_path):
     )
     printed = project.run()
     own = ["train", "coalitions", "explain", "judge"]
-    assert jobs(printed) == SUMMARIES + Counter(["prepare_s", *own])
+    assert jobs(printed) == SUMMARIES + Counter(["prepare_s", "rows", *own])
     assert sum(subset in title for title in titles(printed)) == len(own)
     assert set(before[before.value != project.result("s/importance.csv").value].dataset) == {subset}
     assert not jobs(project.run())

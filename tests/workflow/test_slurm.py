@@ -67,7 +67,7 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
     def held_job(other_than=None):
         def running():
             listed = slurm.ask(inside, "squeue", "-h", "-t", "RUNNING", "-o", "%i %k").splitlines()
-            numbers = [line.split()[0] for line in listed if "explain." in line]
+            numbers = [line.split()[0] for line in listed if "subsets" in line]
             return [] if other_than in numbers else numbers
 
         wait_for(running, 200)
@@ -77,9 +77,11 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
 
     with slurm.cluster() as inside:
         run = project.start(*OPTIONS, inside=inside)
-        orphan = held_job()
-        run.kill()
-        run.wait()
+        try:
+            orphan = held_job()
+        finally:
+            run.kill()
+            run.wait()
         run = project.start(*OPTIONS, inside=inside)
         try:
             slurm.ask(inside, "scancel", cancelled := held_job(other_than=orphan))
@@ -101,5 +103,12 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
         and partition != "other"
         for _, _, partition, what in table
     )
-    finished = [what for _, state, _, what in table if state == "COMPLETED" and "explain." in what]
-    assert len(finished) == 2
+    finished = [what for _, state, _, what in table if state == "COMPLETED" and "subsets" in what]
+    assert len(finished) == 1
+
+
+def test_the_manuals_example(project, follow):
+    with slurm.cluster() as inside:
+        follow("docs/cluster.md", inside)
+    assert set(project.result("churn/standings.csv").method) == {"tree_shap", "lime"}
+    assert set(project.result("inner/importance.csv").method) == {"ale"}

@@ -110,9 +110,8 @@ def text(run, selector):
 
 
 def enter(run, name, value, event):
-    run(
-        f"Object.assign(document.getElementById('{name}'), {{value: '{value}'}}).dispatchEvent(new Event('{event}'))"
-    )
+    run(f"document.getElementById('{name}').value = '{value}'")
+    run(f"document.getElementById('{name}').dispatchEvent(new Event('{event}'))")
 
 
 def test_the_report_is_short_until_it_is_unfolded_and_then_fits(opened, large):

@@ -23,6 +23,7 @@ _OPENING = """\
 A config is a YAML file with one or more studies. An unknown key is an error.
 
 ```yaml
+# config.yaml
 studies:
   churn:
     kind: table
