@@ -130,6 +130,9 @@ def environment(wildcards):
 
 def for_subsets(wildcards):
     """On a cluster, a ranker's short jobs share their submissions. The profile says how many."""
+    if runs.is_a_job() and workflow.group_settings:
+        # The SLURM plugin does not pass this on, and would start Snakemake anew for each subset.
+        workflow.group_settings.group_components = {"subsets": sys.maxsize}
     return "subsets" if study(wildcards).kind == "ranking" else None
 
 

@@ -108,5 +108,7 @@ def tables(wildcards):
 
 
 def final_outputs(wildcards):
+    chosen = workflow.dag_settings
+    plan.is_whole = not (chosen.until or chosen.omit_from or chosen.allowed_rules or chosen.batch)
     pages = expand(rules.report.output.page, study=plan.studies)
     return [*rules.index.output, *pages, *expand(rules.evaluate.output, study=plan.studies)]

@@ -92,7 +92,8 @@ def savings(data):
         cells = " | ".join(
             ", ".join(some) if 0 < len(some) < 4 else str(len(some)) for some in named
         )
-        yield f"| {str(study['data']).rpartition('/')[2]} | {cells} | {(cheap.value - exact.value).abs().mean():.0f} |"
+        gap = (cheap.value - exact.value).abs().mean()
+        yield f"| {str(study['data']).rpartition('/')[2]} | {cells} | {gap:.0f} |"
 
 
 def hfd_against_tree_shap(data):

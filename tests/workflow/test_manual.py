@@ -1,5 +1,6 @@
 """The worked pages, run as they stand."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,8 @@ import joblib
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 
 from papers import records, write_records
 from projects import BIN, QUICK, ROOT, copy_of_the_workflow, examples_in, run_the_copy
@@ -23,9 +26,9 @@ def test_every_example_is_on_a_page_that_a_test_follows():
 
 def test_the_readme_prints_what_it_shows(project, follow):
     customers = pd.read_csv(project.folder / "customers.csv")
+    model = make_pipeline(OrdinalEncoder(), LogisticRegression())
     joblib.dump(
-        LogisticRegression().fit(customers[["age"]], customers.left),
-        project.folder / "churn.joblib",
+        model.fit(customers[["age", "city"]], customers.left), project.folder / "churn.joblib"
     )
     assert "results/customers/report.html" in follow("README.md")[-1]
     shown, printed = (
@@ -65,7 +68,8 @@ def test_images(project, follow):
 
 
 def test_ranking(project, follow):
-    write_records(project.folder / "papers.jsonl.gz", records(120))
+    plain = write_records(project.folder / "plain", records(120))
+    (project.folder / "papers.jsonl.gz").write_bytes(gzip.compress(plain.read_bytes()))
     follow("docs/ranking.md")
     sizes = project.result("mine/importance.csv").query("method == 'shapley' and value > 0")
     assert set(sizes.feature) == {"title", "n_citations"}

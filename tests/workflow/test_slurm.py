@@ -110,5 +110,5 @@ def test_a_cluster_gives_the_local_results_after_a_kill_and_a_cancelled_job(tmp_
 def test_the_manuals_example(project, follow):
     with slurm.cluster() as inside:
         follow("docs/cluster.md", inside)
-    assert set(project.result("churn/standings.csv").method) == {"tree_shap", "lime"}
+    assert set(project.result("churn/importance.csv").method) == {"tree_shap"}
     assert set(project.result("inner/importance.csv").method) == {"ale"}

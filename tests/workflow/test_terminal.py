@@ -33,6 +33,9 @@ def test_a_run_ends_in_its_verdict_and_keeps_snakemakes_output_in_a_log(project)
         "Finished jobid" in log.read_text() for log in project.folder.glob(".snakemake/log/*")
     )
     assert lines[-2] in project.call("xai-audit", "run").splitlines()
+    project.call("xai-audit", "run", "--check", "-Rexplain", succeeds=3)
+    partly = project.call("xai-audit", "run", "--check", "--until", "prepare", succeeds=1)
+    assert "needs a whole run" in partly and "tree_shap" not in partly
     assert "Nothing to be done" in project.call("xai-audit", "run", "--dry-run")
 
 

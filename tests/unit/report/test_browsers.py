@@ -152,4 +152,4 @@ def test_a_row_is_found_by_its_id_and_the_worst_come_first(opened, looked_up):
     card = text(run, ".row")
     assert card.startswith("Row n12") and text(run, "#status") == "Showing 20 of 111."
     assert f"{x.loc[12] @ [3, 2, 1]:.6g}" in card and f"{abs(values.a[12]):.3g}" in card
-    assert f"{ATTACK} = {x[ATTACK][12]}" in card and not run("document.images.length")
+    assert f"{ATTACK} = {str(x[ATTACK][12])[:7]}" in card and not run("document.images.length")

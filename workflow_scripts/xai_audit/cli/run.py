@@ -21,7 +21,7 @@ from xai_audit.workflow.plan import RESULTS, Plan, warm_up
 
 CHECK_FAILED = 3
 CAUSE_LINES = 12
-_SETS_THE_OUTPUT = r"-[a-zA-Z]*[pqhv]$|--(printshell|quiet|logger|debug|help|version|show-failed)"
+_SETS_THE_OUTPUT = r"-[Ffk]*[pqhv]|--(printshell|quiet|logger|debug|help|version|show-failed)"
 _ROUTINE = (
     r"\[\w{3} \w{3} |Job \d+:|Finished jobid|\d+ of \d+ steps|Select jobs|Execute \d|Reason:"
     r"|Complete log|Shutting down|Exiting because|WorkflowError:$|At least one job|Removing output"
@@ -30,7 +30,7 @@ _MAY_CHANGE_THE_CONFIG = r"-\w*[Cd]|--(conf|dir|prof|workflow-prof)"
 _MAY_RUN_ELSEWHERE = r"-e|--(executor|sdm|software-dep|use-conda)"
 _SETS_THE_CORES = r"-[a-z]*[cj]|--(cores|jobs|profile|workflow-profile)"
 _ONLY_LOOKING = (
-    r"-[a-zA-Z]*n|--(dry-?run|lint|report|(detailed-)?summary|(d3)?dag|(rule|file)graph|list.*)"
+    r"-[Ffkp]*n|--(dry-?run|lint|report|(detailed-)?summary|(d3)?dag|(rule|file)graph|list.*)"
     r"(=.*)?$"
 )
 _DEFAULTS = [
@@ -54,6 +54,9 @@ def run(options: list[str], check: bool, slurm: bool, verbose: bool) -> int:
     ):
         # A fault is told before Snakemake's import, which takes longer than all the rest.
         studies = read_config(given).studies
+        if slurm and not _has(options, _ONLY_LOOKING):
+            # Before the plan is made, since a cancelled job of a dead run removes its outputs.
+            runs.begin()
         if not (slurm or _has(options, f"{_ONLY_LOOKING}|{_MAY_RUN_ELSEWHERE}")):
             # The libraries load while Snakemake does.
             warm_up(studies)
@@ -127,8 +130,10 @@ def _snakemake(arguments: list[str], log: Path | None) -> bool:
 
 def _check(plan: Plan) -> int:
     files = {name: plan.folder / RESULTS / name / "verdict.json" for name in plan.studies}
-    if not all(path.exists() for path in files.values()):
-        raise InputError("--check needs a whole run, but some study has no verdict yet.")
+    if not (plan.is_whole and all(path.exists() for path in files.values())):
+        raise InputError(
+            "--check needs a whole run, without a target or an option such as --until."
+        )
     verdicts = {name: json.loads(path.read_bytes()) for name, path in files.items()}
     asked = ("thresholds", "require", "rows", "model", "task")
     if not any(verdict[key] for verdict in verdicts.values() for key in asked):

@@ -95,7 +95,9 @@ def _one_by_one(summary: Summary) -> Iterator[_Entry]:
 
 
 def _judged(score: float | None) -> tuple[int | None, int | None]:
-    return (None, None) if score is None else (round(score), int(score >= 100 * FAITHFUL_SHARE))
+    return (
+        (None, None) if score is None else (round(score), int(round(score) >= 100 * FAITHFUL_SHARE))
+    )
 
 
 def _says(seen: Seen) -> str:

@@ -14,6 +14,7 @@ USES = {
     "task": "To choose features",
 }
 MOST_NAMED = 3
+MANY_ROWS = 20_000
 _REMOVED = dict(zip(REMOVALS, ("set to a fixed value", "taken from other rows"), strict=True))
 
 
@@ -85,14 +86,19 @@ def _words(name: str, answer: Answer, verdict: Verdict, unit: str) -> Iterator[s
     else:
         won = answer.recommended is not None
         yield from (f"Trust {first}", "sure") if won else (f"Not settled: {first} leads", "unsure")
-        yield _figure(name, answer, first)
-        shown = (
-            f"it was shown to beat chance and to be within {answer.margin:g} points of every rival"
-        )
-        yield f"On {over}, {shown if won else 'no method could be shown to be among the best'}."
+        if won:
+            yield _figure(name, answer, first)
+            within = f"within {answer.margin:g} points of every rival"
+            yield f"On {over}, it was shown to beat chance and to be {within}."
+        else:
+            yield f"On {over}, no method could be shown to be among the best."
+            yield from [_figure(name, answer, first)] * (answer.gains.leader != first)
         yield from _about(name, answer, verdict, first, unit)
-        if others := answer.winners[1:]:
-            cheaper = f", and {answer.cheapest} costs least" if answer.cheapest != first else ""
+        # One method that serves several uses should not hide among "2 more".
+        elsewhere = {other.recommended for other in verdict.answers.values()}
+        if others := sorted(answer.winners[1:], key=lambda method: method not in elsewhere):
+            who = "" if others == [answer.cheapest] else f"{answer.cheapest} "
+            cheaper = f", and {who}costs least" if answer.cheapest != first else ""
             yield f"{_some(others)} {'is' if len(others) == 1 else 'are'} as good{cheaper}."
 
 
@@ -131,7 +137,8 @@ def _others(name: str, answer: Answer, unit: str) -> Iterator[str]:
         return
     who = f"{in_prose(open_)} is" if len(open_) == 1 else f"{count(len(open_), 'method')} are"
     if name == "task":
-        yield f"{who} undecided: retraining is noisy, and the table is too small to settle it."
+        few = ", and the data has too few rows to settle it" * (answer.gains.rows < MANY_ROWS)
+        yield f"{who} undecided: retraining is noisy{few}."
     elif answer.more_rows > 0:
         yield f"{who} undecided, and about {answer.more_rows:,.0f} more {unit}s would settle that."
     elif answer.beats_chance:

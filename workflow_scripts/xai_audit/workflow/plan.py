@@ -122,6 +122,8 @@ class Plan:
             str(p): s for study in self.studies.values() for p, s in to_fetch(study).items()
         }
         self._work = dict[tuple[str, int], Work]()
+        self.is_whole = False
+        """Whether the run aims at all results. If not, a verdict on disk may be outdated."""
         self._told, self.last_words = set[Path](), ""
         if not runs.is_a_job():
             self._check(memory_mb)
@@ -196,7 +198,7 @@ class Plan:
         atexit.register(lambda: self.last_words and print(self.last_words, file=sys.stderr))
 
     def verdicts(self) -> str:
-        return "\n".join(verdicts(self.folder / RESULTS, self.studies))
+        return "\n".join(verdicts(self.folder / RESULTS, self.studies)) if self.is_whole else ""
 
     def _rerun_key(self, job: str) -> str:
         """The number of the run that last had to do the job for a cause that only we can see."""

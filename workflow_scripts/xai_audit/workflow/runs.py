@@ -50,6 +50,7 @@ def note(**found: Any) -> None:
 @cache
 def begin() -> IO[str]:
     """The system drops this lock when the process dies, however that happens."""
+    STATE.mkdir(parents=True, exist_ok=True)
     lock = (STATE / "running").open("a")
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -57,9 +58,9 @@ def begin() -> IO[str]:
         raise InputError(
             "Another run is at work in this folder. Wait for it, or stop it."
         ) from error
+    _cancel_orphans()
     with atomically(_LATEST) as temporary:
         temporary.write_text(number())
-    _cancel_orphans()
     for earlier in _NOTES.glob("[0-9]*"):
         if int(earlier.name) < int(number()):
             earlier.unlink()

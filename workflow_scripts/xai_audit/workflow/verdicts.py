@@ -20,7 +20,10 @@ def verdicts(results: Path, studies: Iterable[str]) -> list[str]:
         if len(lines) <= MOST_LINES:
             return [*lines, *index * (len(folders) > 1)]
     firsts = (f"{folder.name}: {next(_sentences(folder, False), 'done')}" for folder in folders)
-    return [*islice(firsts, MOST_LINES), *index]
+    more = [f"The index also has the other {len(folders) - MOST_LINES}."] * (
+        len(folders) > MOST_LINES
+    )
+    return [*islice(firsts, MOST_LINES), *more, *index]
 
 
 def _sentences(folder: Path, whole: bool) -> Iterator[str]:

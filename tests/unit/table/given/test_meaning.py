@@ -369,3 +369,17 @@ def test_a_live_exported_module_is_asked_as_it_is(monkeypatch):
 def test_a_function_may_answer_with_a_tensor_that_numpy_cannot_read():
     answer = torch.ones(len(X), dtype=torch.bfloat16, requires_grad=True)
     assert (predictor_of(lambda _: answer, "f").answers(X) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("objective", "caveat"), [("binary", False), ("regression", False), ("poisson", True)]
+)
+def test_lightgbms_tree_shap_has_a_caveat_only_behind_a_link(objective, caveat):
+    from lightgbm import Dataset, train
+
+    from xai_audit import audit
+
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    model = train({"objective": objective, "verbose": -1}, Dataset(x, 1.0 * (x[:, 0] > 0)), 5)
+    result = audit(model, x, methods=["tree_shap"], metrics=[], progress=False)
+    assert bool(result.verdict["caveats"]) == caveat

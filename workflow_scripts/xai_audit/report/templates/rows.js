@@ -20,7 +20,8 @@ function reasons(row, values) {
   const largest = Math.max(...values.map(([, effect]) => Math.abs(effect)));
   return values.map(([feature, effect, cell]) => {
     const shade = Math.sign(effect) * Math.ceil(4 * Math.abs(effect) / largest);
-    const words = features[feature] + (cell === null ? "" : ` = ${cell}`);
+    const short = cell?.replace(/^(-?\d+\.0*\d{6})\d+$/, "$1…");
+    const words = features[feature] + (cell === null ? "" : ` = ${short}`);
     const figure = element("b", "", `${effect > 0 ? "+" : "−"}${Math.abs(effect)}`);
     return element("mark", `reason s${shade}`, element("bdi", "", words), " ", figure);
   });

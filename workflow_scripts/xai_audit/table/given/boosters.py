@@ -166,14 +166,15 @@ def _lightgbm(model: Any, task: str | None) -> Predictor:
         ["sigmoid:1"],
     )
     logits = classifies and logistic and not described["average_output"]
+    plain = objective in _LIGHTGBM_IDENTITY and not options and not classifies
+    linked = described["average_output"] or not (logits or plain)
     return Predictor(
         card,
         lambda frame: ask(frame, raw_score=logits),
         "margin" if logits else usual,
         tree_shap,
-        "raw score",
-        linked=described["average_output"]
-        or not (logits or (objective in _LIGHTGBM_IDENTITY and not options and not classifies)),
+        "raw score" if linked else "margin",
+        linked=linked,
         forest=partial(Forest.of_lightgbm, booster),
     )
 

@@ -38,7 +38,7 @@ from xai_audit.table.remote.proxies import is_a
 _QUICK = r"^(xgboost|lightgbm)\.|\.(linear_model|naive_bayes|discriminant_analysis)\.|HistGradient"
 FOREST_COST = 15
 _TREES = r"(RandomForest|ExtraTrees|(Hist)?GradientBoosting|XGB|LGBM)(Classifier|Regressor)$"
-_ALIASES = r"eta|shrinkage_rate|n_iter|nrounds|num_(iteration|tree|round|boost_round)s?"
+_ALIASES = r"eta|shrinkage_rate|(max|n)_iter|nrounds|num_(iteration|tree|round|boost_round)s?"
 USUAL_TREES = 100
 
 
@@ -117,10 +117,13 @@ class EstimatorLearner(Uncached, Learner):
             rounds, rate = quicker_boosting(trees, settings["learning_rate"] or COARSEST_RATE)
             changes = {name: rounds, "learning_rate": rate}
         # These are other names for the same two settings, and would overrule or contradict them.
-        if changes[name] >= trees or any(re.fullmatch(_ALIASES, other) for other in settings):
+        if changes[name] >= trees or any(
+            re.fullmatch(_ALIASES, other) for other in settings.keys() - {name}
+        ):
             return self, []
         quicker = type(self)(self._template, self._seed, changes)
-        return quicker, [f"{changes[name]} trees in place of {trees}"]
+        faster = [f"a learning rate of {changes['learning_rate']:.2g}"] if len(changes) > 1 else []
+        return quicker, [f"{changes[name]} trees in place of {trees}", *faster]
 
     def without(self, split: Split, whole: Model | None = None) -> Refit:
         """A dropped column becomes constant, since a pipeline asks for its columns by name."""
