@@ -54,9 +54,6 @@ def run(options: list[str], check: bool, slurm: bool, verbose: bool) -> int:
     ):
         # A fault is told before Snakemake's import, which takes longer than all the rest.
         studies = read_config(given).studies
-        if slurm and not _has(options, _ONLY_LOOKING):
-            # Before the plan is made, since a cancelled job of a dead run removes its outputs.
-            runs.begin()
         if not (slurm or _has(options, f"{_ONLY_LOOKING}|{_MAY_RUN_ELSEWHERE}")):
             # The libraries load while Snakemake does.
             warm_up(studies)
@@ -67,6 +64,9 @@ def run(options: list[str], check: bool, slurm: bool, verbose: bool) -> int:
             )
         # The next run finds this one's jobs by their names.
         prefix = os.environ[runs.SLURM_VARIABLE] = f"xai{secrets.token_hex(5)}"
+        if not _has(options, f"{_ONLY_LOOKING}|-[Ffkp]*d|--dir"):
+            # Before the plan is made, since a cancelled job of a dead run removes its outputs.
+            runs.begin()
         profile = str(ROOT / "config" / "profiles" / "slurm")
         options = ["--profile", profile, "--slurm-jobname-prefix", prefix, *options]
     options = [*([] if _has(options, _SETS_THE_CORES) else ["--cores", "all"]), *options]
