@@ -17,6 +17,7 @@ function element(tag, kind, ...children) {
 }
 
 function reasons(row, values) {
+  if (!values.length) return [element("span", "soft", "Every value is 0.")];
   const largest = Math.max(...values.map(([, effect]) => Math.abs(effect)));
   return values.map(([feature, effect, cell]) => {
     const shade = Math.sign(effect) * Math.ceil(4 * Math.abs(effect) / largest);
