@@ -3,6 +3,7 @@ import csv
 import numpy as np
 
 from xai_audit.core.attribution import Attribution, Explanation
+from xai_audit.report import ledger
 from xai_audit.support.files import Table, load, unguard, write
 
 
@@ -22,3 +23,11 @@ def test_names_stay_text_in_a_spreadsheet_and_can_be_read_back(tmp_path):
     rows = list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))[1:]
     assert [row[0][0] for row in rows] == ["'", "'", "'", "'", "p", "-"]
     assert [(unguard(name), value) for name, value in rows] == [(name, "-1.5") for name in names]
+
+
+def test_two_jobs_may_withdraw_one_file_at_once(tmp_path, monkeypatch):
+    (own := ledger.Ledger(tmp_path)).write("standings.csv", "old")
+    digest_of = ledger.digest_of
+    monkeypatch.setattr(ledger, "digest_of", lambda path: path.unlink() or digest_of(path))
+    own.remove([tmp_path / "standings.csv"])
+    assert not (tmp_path / "standings.csv").exists()

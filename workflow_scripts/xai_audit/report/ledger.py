@@ -45,7 +45,10 @@ class Ledger:
         return self._notes.is_dir()
 
     def owns(self, path: Path) -> bool:
-        return path.is_file() and digest_of(path) in self._digests(path)
+        # Another job may be removing it at this very moment.
+        with suppress(FileNotFoundError):
+            return path.is_file() and digest_of(path) in self._digests(path)
+        return False
 
     def enter(self, path: Path, content: Path) -> None:
         """Before `content` takes the place of `path`, so that a kill leaves either one ours."""
