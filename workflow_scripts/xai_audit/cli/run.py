@@ -72,16 +72,26 @@ def run(options: list[str], check: bool, slurm: bool, verbose: bool) -> int:
     options = [*([] if _has(options, _SETS_THE_CORES) else ["--cores", "all"]), *options]
     config = ["--configfile", str(file)] if file else []
     arguments = [*_DEFAULTS, *config, "--snakefile", str(ROOT / "Snakefile"), *options]
-    looking = _has(options, _ONLY_LOOKING)
-    log = None if verbose or looking or _has(options, _SETS_THE_OUTPUT) else _new_log()
-    succeeded, plan, last_words = _snakemake(arguments, log), Plan.latest, ""
-    if plan and not looking:
-        # The workflow has them only if it has run a job.
-        last_words, plan.last_words = plan.verdicts() if succeeded else plan.last_words, ""
+    if _has(options, _ONLY_LOOKING):
+        return 0 if _snakemake(arguments, None) else 1
+    log = None if verbose or _has(options, _SETS_THE_OUTPUT) else _new_log()
+    succeeded, plan = _snakemake(arguments, log), Plan.latest
+    if last_words := _last_words(plan, succeeded, log):
+        print(last_words, file=sys.stderr)
+    if not succeeded:
+        return 1
+    return _check(plan) if check and plan else 0
+
+
+def _last_words(plan: Plan | None, succeeded: bool, log: Path | None) -> str:
+    """The workflow would print its own at exit, and has them only if it has run a job."""
+    words = ""
+    if plan:
+        words = plan.verdicts() if succeeded else plan.last_words
+        plan.last_words = ""
     if log and not succeeded:
-        last_words = f"The run failed. Snakemake's log is {log}\n{last_words or _cause_in(log)}"
-    print(last_words, end="\n" * bool(last_words), file=sys.stderr)
-    return 1 if not succeeded else _check(plan) if check and plan and not looking else 0
+        return f"The run failed. Snakemake's log is {log}\n{words or _cause_in(log)}"
+    return words
 
 
 def _new_log() -> Path:
