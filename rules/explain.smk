@@ -39,7 +39,7 @@ rule explain:
         for_subsets
     conda:
         environment
-    threads: lambda w: plan.share_of_cores(len(work(w).shards) * len(work(w).labels))
+    threads: threads_to_explain
     resources:
         **needs(2500, per_input_mb=5, minutes=120, network=asks_a_network),
     params:

@@ -49,6 +49,13 @@ def second_models(wildcards):
     return expand(rules.augment.output, number=numbers, **wildcards)
 
 
+def threads_to_explain(wildcards):
+    """Anchor takes about as long as all other methods together, so it gets half of the cores."""
+    jobs = work(wildcards)
+    ways = min(2, len(jobs.labels)) if wildcards.method == "anchor" else len(jobs.labels)
+    return plan.share_of_cores(len(jobs.shards) * ways)
+
+
 def attributions(wildcards):
     """Every method's, for one shard or for all."""
     jobs = work(wildcards)

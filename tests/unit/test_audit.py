@@ -127,6 +127,9 @@ def test_test_rows_are_the_ones_that_are_explained(tmp_path):
         (LogisticRegression(), X, Y, {"sheet": "a"}, "is for files"),
         (LogisticRegression(), X, Y, {"background": X[["a"]]}, "lacks these columns of `X`: b, c"),
         (LogisticRegression().fit(X, Y), X[["a", "b"]], Y, {}, "'c'|needs c"),
+        (len, sparse.eye(10**6), None, {}, "`X` has 1,000,000 columns, and the limit is 5,000"),
+        (len, np.broadcast_to(0, (10**8, 2)), None, {}, "the limit is 50,000,000. Give a sample"),
+        (len, np.broadcast_to(0, (10**7, 5000)), None, {}, "need about 2,500,000 MB"),
         (lambda x: x.height, X, None, {}, "raised AttributeError"),
     ],
 )

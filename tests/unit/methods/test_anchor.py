@@ -56,6 +56,14 @@ def test_where_quartiles_are_too_coarse_finer_bins_are_tried():
     assert (rule.words, rule.confirmed) == ("x0 > 150", True)
 
 
+@pytest.mark.parametrize(("budget", "confirmed"), [(5000, False), (2_000_000, True)])
+def test_folds_that_share_a_budget_try_finer_bins_while_it_lasts(budget, confirmed):
+    x = np.random.default_rng(0).normal(size=(2000, 2))
+    split = split_of(x, x[:, 0] > 0.3, "binary")
+    case = case_of(split, lambda x: x[:, 0] - 0.3, budget=budget, sharing=5, judge_rows=40)
+    assert all(rule.confirmed for rule in anchor.explain(case).explanation.rules) == confirmed
+
+
 def test_needless_conditions_cannot_narrow_a_rule_to_a_few_lucky_rows():
     x = np.random.default_rng(0).normal(size=(3000, 8))
     split = split_of(x, x[:, 2] > 2, "binary", held_out=300)

@@ -146,11 +146,11 @@ def test_a_table_past_the_memory_is_refused_with_the_setting_that_helps(tmp_path
         path := tmp_path / "t.csv", index=False
     )
     with pytest.raises(InputError, match=r"about 100,0.. rows.* of the 3 MB given. Set `every: 4`"):
-        limits.check_size(path, 2, 1, memory_mb=3)
-    limits.check_size(path, 2, 4, memory_mb=3)
+        limits.check_table(path, Dialect(), [], [], 0, memory_mb=3)
+    limits.check_table(path, Dialect(every=4), [], [], 0, memory_mb=3)
     assert read(path, ["label"], every=4)["a"].tolist() == list(range(10**5, 2 * 10**5, 4))
     with pytest.raises(InputError, match="limit is 5,000"):
-        limits.check_size(path, 5001, 1, 3)
+        limits.check_size(path, 10, 5001)
 
 
 def test_an_oversized_typed_file_is_refused_without_reading_it_through(tmp_path):

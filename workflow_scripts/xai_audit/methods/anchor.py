@@ -63,7 +63,12 @@ def anchor(
         trials = Trials(case.evaluator, outcomes, reference, met, columns, threshold, delta, seed)
         return Search(trials, candidates, outcomes.classify(outputs), case.threads)
 
-    finder = Finder(schema, positions, candidates, bins, start_search)
+    def may_refine() -> bool:
+        sharing = case.options.sharing
+        unlimited = sharing == 1 or bool(case.explain_rows)
+        return unlimited or case.evaluator.model_rows < case.budget / sharing
+
+    finder = Finder(schema, positions, candidates, bins, start_search, may_refine)
     size = _search_within_budget(case, finder)
     case.first_rows(size)
     found = [finder.rule_of(row) for row in np.argsort(drawn[:size])]

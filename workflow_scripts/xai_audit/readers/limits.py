@@ -42,27 +42,30 @@ def check_table(
     if format_of(path) == "json":
         # Only the whole of a JSON file tells all its columns, so its size comes first.
         columns = typed_columns(path, dialect.encoding, SAMPLED_LINES)
-        check_size(path, len(columns) - ignored, dialect.every, memory_mb)
+        check_size(path, _rows_in(path), len(columns) - ignored, dialect.every, memory_mb)
         if named is None:
             return
     columns = read_header(path, dialect, required, named or []).names
-    check_size(path, len(columns) - ignored, dialect.every, memory_mb)
+    check_size(path, _rows_in(path), len(columns) - ignored, dialect.every, memory_mb)
 
 
-def check_size(path: Path, columns: int, every: int, memory_mb: float) -> None:
+def check_size(
+    source: Path | str, rows: int, columns: int, every: int = 1, memory_mb: float | None = None
+) -> None:
+    """`source` is a file, or the name of a table in memory."""
+    is_file, memory_mb = isinstance(source, Path), memory_mb or min(_memory_limits()) / 1e6
     if columns > MOST_COLUMNS:
+        advice = "List some under `ignore`." if is_file else "Give fewer."
         raise InputError(
-            f"{path} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "List some under `ignore`."
+            f"{source} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. {advice}"
         )
-    rows = _rows_in(path)
     needed_mb = rows * columns * BYTES_PER_CELL / 1e6
     if (excess := max(rows / MOST_ROWS, needed_mb / memory_mb)) > every:
         why = f"they need about {needed_mb / every:,.0f} MB of the {memory_mb:,.0f} MB given"
         if rows / every > MOST_ROWS:
             why = f"the limit is {MOST_ROWS:,}"
-        advice = f"Set `every: {math.ceil(excess)}` to read fewer."
-        raise InputError(f"{path} has about {rows:,} rows, and {why}. {advice}")
+        advice = f"Set `every: {math.ceil(excess)}` to read fewer." if is_file else "Give a sample."
+        raise InputError(f"{source} has about {rows:,} rows, and {why}. {advice}")
 
 
 @contextmanager

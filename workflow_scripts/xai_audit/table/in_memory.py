@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xai_audit.readers.limits import check_size
 from xai_audit.settings.sources import Live
 from xai_audit.support.errors import InputError, listing
 from xai_audit.table.frames import stacked
@@ -127,6 +128,8 @@ def _has_columns(rows: Any) -> bool:
 
 def frame_of(rows: Any, argument: str, names: list[str] | None, key: Any = None) -> pd.DataFrame:
     """The index becomes a column too, if `key` is its name."""
+    if len(shape := getattr(rows, "shape", ())) == 2:
+        check_size(f"`{argument}`", *shape)
     if isinstance(rows, pd.DataFrame) and key and rows.index.name == key and key not in rows:
         rows = rows.assign(**{key: rows.index})
     if getattr(getattr(rows, "columns", None), "nlevels", 1) > 1:

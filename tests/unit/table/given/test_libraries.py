@@ -163,7 +163,7 @@ def test_a_saved_booster_predicts_the_same_and_its_values_add_up_to_the_margin(
         found.values.sum(axis=1) + found.base, margin.reshape(len(x), -1)[:, -1], atol=1e-4
     )
     said = tree_shap.tree_shap.explain(case_of(folded.split("fold1"), model)).explanation
-    assert bool(said.caveat) == (task == "multiclass" or train is not by_xgboost or y is COUNTS)
+    assert bool(said.caveat) == (task == "multiclass" or y is COUNTS)
 
 
 def pipeline():

@@ -26,6 +26,8 @@ class Finder:
     bins: int
     start_search: Callable[[Array, Array], Search]
     """From the rows that meet each condition, and the conditions' columns."""
+    may_refine: Callable[[], bool]
+    """Whether there is time for finer conditions than any row has had."""
 
     def __post_init__(self) -> None:
         self._levels: list[tuple[list[Condition], Search]] = []
@@ -34,6 +36,8 @@ class Finder:
         """`rows` are positions among the candidates."""
         for level, fineness in enumerate(FINENESS):
             if level == len(self._levels):
+                if level and not self.may_refine():
+                    return
                 conditions, met = conditions_on(
                     self.schema, self.positions, self.candidates, self.bins * fineness
                 )

@@ -285,7 +285,7 @@ def _catboost(model: Any, _task: str | None) -> Predictor:
         predict,
         "margin" if classes else "value",
         tree_shap,
-        "raw formula value",
+        "raw formula value" if linked else "margin",
         linked=linked,
         thread_safe=False,
     )
