@@ -5,8 +5,10 @@ from pathlib import Path
 
 from benchmarks import (
     agnostic,
+    doors,
     given_values,
     images,
+    limits,
     live,
     maps,
     methods,
@@ -34,6 +36,8 @@ MODULES = (
     sizes,
     workflow,
     whole,
+    doors,
+    limits,
     given_values,
     verdict,
 )
