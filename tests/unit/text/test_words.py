@@ -212,7 +212,10 @@ def test_lists_of_words_read_alike_in_every_format(tmp_path, suffix):
     savers.get(suffix, lambda to: frame.to_json(to, orient="records", lines=True))(path)
     first, second = read_passages(path, (None, None, "m"), [], None)
     assert (first.text, first.marks.tolist()) == ("He is ,", [[0, 2]])
-    assert (second.spans.tolist(), second.marks.tolist()) == ([[0, 8], [9, 11]], [[9, 11]])
+    assert (second.beginning(9)[1].tolist(), second.marks.tolist()) == (
+        [[0, 8], [9, 11]],
+        [[9, 11]],
+    )
 
 
 @pytest.mark.parametrize(
@@ -249,3 +252,14 @@ def test_numbered_labels_go_by_their_size_and_sizes_are_about_no_class():
     sizes = {"attributions": {"mine": [[1, 0]]}, "methods": [], "toward": "0"}
     signed, unsigned = (audit(weighted, ["w1 w2"], **sizes, unsigned=u) for u in ([], ["mine"]))
     assert signed.row_fidelity.gain[0] == -unsigned.row_fidelity.gain[0] != 0
+
+
+@pytest.mark.parametrize(("words", "searched"), [(8, True), (100_000, False)])
+def test_a_long_text_is_cut_and_gets_no_search(words, searched):
+    def model(texts):
+        return [0.9 if "fine" in text else 0.2 for text in texts]
+
+    texts = ["fine" + " film" * words, "dull" + " film" * words]
+    result = audit(model, texts, methods=["occlusion"], max_tokens=400, progress=False)
+    assert result.words.position.max() == min(words, 399)
+    assert ("search" in result.verdict["rows"]["yardstick"]) == searched

@@ -4,7 +4,6 @@ This needs no pandas, so the plan can refuse a missing column before any job sta
 """
 
 import io
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +18,7 @@ from xai_audit.readers.formats import format_of, is_typed, sheet_as_csv, typed_c
 from xai_audit.readers.text import open_text
 from xai_audit.support.errors import InputError, suggestion
 
-HEADER_WITHIN_LINES = 50
+HEADER_WITHIN_LINES, HEADER_WITHIN_CHARACTERS = 50, 500_000
 _POSITION = re.compile(r"(?i)last|-1|(?:column ?)?(\d+)")
 UNNAMED = "(unnamed column {})"
 
@@ -109,7 +108,7 @@ def name_key(name: str) -> str:
 
 def _find_header(path: Path, dialect: Dialect, required: Sequence[str]) -> Header:
     with open_table(path, dialect) as file:
-        lines = list(itertools.islice(file, HEADER_WITHIN_LINES))
+        lines = file.readlines(HEADER_WITHIN_CHARACTERS)[:HEADER_WITHIN_LINES]
     if not "".join(lines).strip():
         raise InputError(f"{path} is empty.")
     if "\0" in lines[0]:

@@ -17,6 +17,7 @@ from xai_audit.support.errors import InputError, listing
 from xai_audit.text.words.splitting import SPACELESS, joined, words_in
 
 LONGEST_NAME = 2
+MOST_WORDS_PER_TOKEN = 10
 _LIST = regex.compile(
     r"""\[\s*(?:('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[01](?:\.0?)?),?\s*)*+\]"""
 )
@@ -32,10 +33,12 @@ class Passage:
     marks: Array | None = None
     """The spans that are marked."""
 
-    @property
-    def spans(self) -> Array:
-        spans = words_in(self.text) if self.given_spans is None else self.given_spans
-        return spans[spans[:, 1] > spans[:, 0]]
+    def beginning(self, tokens: int) -> tuple[str, Array]:
+        """Surely more of the text than so many tokens, and the spans of its words."""
+        most = MOST_WORDS_PER_TOKEN * tokens
+        spans = words_in(self.text, most) if self.given_spans is None else self.given_spans[:most]
+        text = self.text if len(spans) < most else self.text[: spans[-1, 1]]
+        return text, spans[spans[:, 1] > spans[:, 0]]
 
 
 def passage_of(name: str, text: Any, label: str | None, marks: Any, place: str) -> Passage:

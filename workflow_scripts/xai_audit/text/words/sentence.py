@@ -18,6 +18,8 @@ class Reader(Uncached, ABC):
     """A classifier, as all texts of a data set share it."""
 
     classes: list[str]
+    limit: int
+    """How many tokens of a text it reads."""
     others: list[Any]
     """The words or tokens that can take a removed word's place."""
     masks = False

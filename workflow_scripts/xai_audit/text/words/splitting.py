@@ -1,6 +1,7 @@
 """Finding what a reader would call the words of a text."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import regex
@@ -20,10 +21,10 @@ _WORD = regex.compile(
 SPACELESS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
-def words_in(text: str) -> Array:
+def words_in(text: str, most: int | None = None) -> Array:
     """Where each starts and ends. Scripts without spaces are cut by ICU's dictionaries."""
     spans = []
-    for found in _WORD.finditer(text):
+    for found in islice(_WORD.finditer(text), most):
         if SPACELESS.search(found[0]):
             from icu4py.breakers import WordBreaker
 

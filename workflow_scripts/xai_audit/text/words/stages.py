@@ -37,7 +37,7 @@ USUAL_TOKENS = 520_000
 # each word that is told apart. The yardstick's search takes its own for each word.
 PASSES, PASSES_PER_PLAYER, PASSES_OF_SEARCH = 475, 14, 25
 FEWEST_PLAYERS, MOST_PLAYERS = 16, 256
-SEARCHING_SPEED = 10
+SEARCHING_SPEED, FEWEST_SEARCHED_TEXTS = 10, 20
 
 
 @dataclass(frozen=True)
@@ -98,12 +98,13 @@ def train(study: TextStudy, data: dict[str, Passages], shard: str, fitted: Path 
     allowance = USUAL_TOKENS * reader.speed * study.budget / MODEL_ROW_BUDGET
     asked = len(own.passages) if study.explain_rows == "all" else study.explain_rows
     asked = max(asked or 0, study.judge_rows or 0)
-    searched, facts = reader.speed >= SEARCHING_SPEED, dict[str, str]()
+    searched, facts = _can_search(reader, own.passages, allowance), dict[str, str]()
     models, spent, short, cut = dict[str, Sentence](), 0.0, 0, 0
     for passage in own.passages:
         if len(models) >= (asked or JUDGED_ROWS):
             break
-        spans, tokens, owner = reader.read(passage.text, whole := passage.spans)
+        text, whole = passage.beginning(reader.limit)
+        spans, tokens, owner = reader.read(text, whole)
         if len(spans) < 2:
             short += 1
             continue
@@ -129,6 +130,13 @@ def train(study: TextStudy, data: dict[str, Passages], shard: str, fitted: Path 
     tried = [sentence.text for sentence in list(models.values())[:TRIED_TEXTS]]
     whole_shard = Shard([list(models)], split, dict(models), WordMasker)
     return Trained(whole_shard, probe=loading.probe_of(study, tried))
+
+
+def _can_search(reader: Reader, passages: list[Passage], allowance: float) -> bool:
+    """The search takes time by the square of a text's length, so long texts leave it out."""
+    read = [reader.read(*one.beginning(reader.limit)) for one in passages[:TRIED_TEXTS]]
+    each = PASSES_OF_SEARCH * np.mean([len(spans) * len(tokens) for spans, tokens, _ in read])
+    return reader.speed >= SEARCHING_SPEED and bool(FEWEST_SEARCHED_TEXTS * each <= allowance)
 
 
 def _split_of(models: dict[str, Sentence], name: str) -> Split:
@@ -184,7 +192,7 @@ def _abilities(reader: Reader) -> tuple[list[Need], dict[str, str]]:
     if isinstance(reader, FunctionReader):
         return [], {}
     text = Passage("", "a b c")
-    sentence = Sentence(reader, text.text, *reader.read(text.text, text.spans))
+    sentence = Sentence(reader, text.text, *reader.read(*text.beginning(reader.limit)))
 
     def gradients() -> None:
         if not importlib.util.find_spec("captum"):
@@ -207,7 +215,7 @@ def _other_words(reader: Reader, passages: list[Passage]) -> list[Any]:
     """Words of the corpus that are one token each, as often as they occur."""
     found = []
     for passage in passages:
-        _, tokens, owner = reader.read(passage.text, passage.spans)
+        _, tokens, owner = reader.read(*passage.beginning(reader.limit))
         sizes = Counter(owner.tolist())
         found += [
             token for token, word in zip(tokens, owner.tolist(), strict=True) if sizes[word] == 1
