@@ -60,8 +60,10 @@ class Feature:
             return MISSING
         if self.levels is not None:
             return self.levels[int(value)]
-        if self.exact and (found := self.exact[1][self.exact[0] == value]).size:
-            return str(found[0])
+        if self.exact:
+            floats, exact = self.exact
+            if (at := floats.searchsorted(value)) < len(floats) and floats[at] == value:
+                return str(exact[at])
         return spell_number(value)
 
     def labels(self, values: Array) -> list[str]:

@@ -161,4 +161,5 @@ def _read(path: Path, version: int, features: tuple[str, ...], key: str | None) 
 def _names(values: Sequence[str] | Array | pd.Series) -> pd.Index:
     """As text, whether a file holds 7, 7.0 or "7"."""
     text = tidy(pd.Series(values), []).fillna("").map(unguard)
-    return pd.Index(text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True))
+    # Between columns of pandas' own text type, `isin` takes many times as long.
+    return pd.Index(text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True), dtype=object)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import pickle
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
-import numpy as np
 
 # What a spreadsheet would run, after any apostrophes that an earlier guard put there.
 _FORMULA = re.compile(r"'*\s*(?![+-]?\d+(\.\d+)?$)[=+\-@]")
@@ -81,4 +79,4 @@ def unguard(text: str) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return "" if isinstance(value, float | np.floating) and math.isnan(value) else value
+    return "" if value != value else value
