@@ -78,7 +78,7 @@ def one_fold(x, y, train, explain, judge):
 
 
 def main(table, target, output):
-    frame = pd.read_csv(table)
+    frame = pd.read_csv(table, skipinitialspace=True)
     y = frame.pop(target).to_numpy()
     x = frame.to_numpy(np.float32)
     groups = frame.groupby(list(frame)).ngroup().to_numpy()

@@ -67,7 +67,7 @@ def against_release(name, data):
 
 def one_method(data):
     """alibi's time is that of its call alone."""
-    frame, folder = table_of(Shape(int(os.environ.get("ROWS", 5000)), 20)), new_folder()
+    frame, folder = table_of(Shape(int(os.environ.get("ROWS", 12_000)), 20)), new_folder()
     XGBClassifier().fit(frame.drop(columns="y"), frame.y).save_model(folder / "model.json")
     frame.to_csv(folder / "table.csv", index=False)
     study = {"data": str(folder / "table.csv"), "target": "y", "folds": 1}
