@@ -134,9 +134,11 @@ def train(study: TextStudy, data: dict[str, Passages], shard: str, fitted: Path 
 
 def _can_search(reader: Reader, passages: list[Passage], allowance: float) -> bool:
     """The search takes time by the square of a text's length, so long texts leave it out."""
+    if reader.speed < SEARCHING_SPEED:
+        return False
     read = [reader.read(*one.beginning(reader.limit)) for one in passages[:TRIED_TEXTS]]
     each = PASSES_OF_SEARCH * np.mean([len(spans) * len(tokens) for spans, tokens, _ in read])
-    return reader.speed >= SEARCHING_SPEED and bool(FEWEST_SEARCHED_TEXTS * each <= allowance)
+    return bool(FEWEST_SEARCHED_TEXTS * each <= allowance)
 
 
 def _split_of(models: dict[str, Sentence], name: str) -> Split:
